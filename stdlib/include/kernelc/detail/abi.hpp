@@ -1,0 +1,117 @@
+// What compiled code and the runtime agree on. Objects built by one release are linked against later
+// runtimes, so nothing here may change meaning: add, and raise the module format's version.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kernelc::detail {
+
+/// One entry of the `kernelc_symbols` section, which gives the host address behind a module's symbol keys.
+struct host_symbol {
+  std::uint64_t key;
+  const void* address;
+};
+
+/// The values that `__kernelc_special` reads. The three axes of each are consecutive.
+enum special_register : int {
+  special_thread = 0,
+  special_block = 3,
+  special_block_dim = 6,
+  special_grid_dim = 9,
+  special_dynamic_shared_bytes = 12,
+  special_count = 13,
+};
+
+enum shuffle_mode : int { shuffle_mode_index, shuffle_mode_up, shuffle_mode_down, shuffle_mode_xor };
+
+enum fence_scope : int { fence_scope_block, fence_scope_device, fence_scope_system };
+
+/// What the CPU device hands to a kernel's entry.
+struct cpu_thread {
+  std::byte* shared;         ///< The block's `[[shared]]` variables, aligned to 256 bytes.
+  std::byte* dynamic_shared; ///< Aligned to 256 bytes.
+  unsigned special[special_count];
+};
+
+/// Runs one thread of a cooperative kernel, and a whole block of any other. `arguments` is the relocated
+/// argument block, aligned to `format::kernel::block_align`.
+using cpu_entry = void(const std::byte* arguments, const cpu_thread* thread);
+
+/// What an object hands to `__kernelc_register`.
+struct module_record {
+  const char* bytes; ///< An encoded `format::module`; it starts with the format's version.
+  std::size_t size;
+  const host_symbol* symbols_begin; ///< Those of the whole program or shared library; keys may repeat.
+  const host_symbol* symbols_end;
+  cpu_entry* const* cpu_entries; ///< One for each of the module's kernels.
+  std::size_t cpu_entry_count;
+};
+
+/// Written by the first thread that fails, in host memory that the device can reach.
+struct failure_report {
+  std::uint32_t failed; ///< Set last.
+  std::uint32_t block[3];
+  std::uint32_t thread[3];
+  char kernel[484];   ///< The kernel's source name. All three texts end in a null and may be cut short.
+  char where[512];    ///< `FILE:LINE` in the user's code, or empty.
+  char message[1024]; ///< `what()`, the asserted expression, ...
+};
+
+/// In device memory, so that a million failing threads do not contend across the bus.
+struct failure_state {
+  std::uint32_t claimed; ///< Zero until a thread fails; the runtime clears it once it has reported.
+  failure_report* report;
+};
+
+/// The start of the device heap. Before each launch that allocates, the runtime zeroes all of it but
+/// `capacity`. Blocks are cut from the `capacity` bytes that follow `heap_control_bytes`.
+struct heap_control {
+  std::uint64_t capacity;
+  std::uint64_t top; ///< No block lies past this offset. May exceed `capacity` after exhaustion.
+  std::int64_t live[62]; ///< The sum is the number of blocks not freed.
+  // The allocator's own state fills the rest.
+};
+inline constexpr std::size_t heap_control_bytes = 256 * 1024;
+
+} // namespace kernelc::detail
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+
+// Called by an object's constructor (priority 100, before any of the user's) and destructor.
+void __kernelc_register(const kernelc::detail::module_record* record) noexcept;
+void __kernelc_unregister(const kernelc::detail::module_record* record) noexcept;
+
+/// The host body of every kernel: reached only by calling one through a pointer, or from another compiler's
+/// code. Throws `error`.
+[[noreturn]] void __kernelc_called_on_host(const char* kernel);
+
+// Primitives that the compiler replaces in device code. Selectors must be constants once inlined. The
+// runtime defines them for the host, where all but `__kernelc_on_gpu` and `__kernelc_fence` throw `error`.
+unsigned __kernelc_special(int which);
+std::size_t __kernelc_global_id();
+void __kernelc_sync_threads();
+void __kernelc_sync_warp(unsigned mask);
+unsigned __kernelc_ballot(unsigned mask, bool predicate);
+unsigned __kernelc_shuffle(int mode, unsigned mask, unsigned value, unsigned lane);
+void __kernelc_fence(int scope);
+void* __kernelc_dynamic_shared();
+bool __kernelc_on_gpu();
+
+// Primitives for the device support library alone.
+[[noreturn]] void __kernelc_exit();
+const char* __kernelc_where(); ///< `FILE:LINE` of the nearest user code that it is inlined into, or "".
+extern const char __kernelc_kernel_name[];
+extern kernelc::detail::failure_state __kernelc_failure;
+extern kernelc::detail::heap_control __kernelc_heap;
+
+// What the CPU device provides to the code of its entries; each acts on the calling device thread.
+void __kernelc_cpu_sync_threads();
+void __kernelc_cpu_sync_warp(unsigned mask);
+unsigned __kernelc_cpu_ballot(unsigned mask, bool predicate);
+unsigned __kernelc_cpu_shuffle(int mode, unsigned mask, unsigned value, unsigned lane);
+void __kernelc_cpu_yield(); ///< Lets the block's other threads run; called in loops that poll memory.
+[[noreturn]] void __kernelc_cpu_exit(); ///< In a kernel that is not cooperative, ends the whole block.
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
