@@ -15,6 +15,9 @@ inline constexpr std::uint32_t version = 1;
 
 std::string encode(const module& value);
 
+/// Puts the header before an encoded body, which lets a fuzzer get past the checksum.
+std::string seal(std::string_view body);
+
 /// Returns a module whose every index and offset is in range, or nothing and the cause in `problem`.
 std::optional<module> decode(std::string_view bytes, std::string& problem);
 

@@ -1,0 +1,117 @@
+// What the CUDA and CPU back ends provide. Pools, ordering of frees, failures, graphs and statistics are
+// built once, on top of this. Every function may be called from any thread; destructors never throw.
+#pragma once
+
+#include <kernelc/config.hpp>
+#include <kernelc/device.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace kernelc::detail {
+
+struct registered_kernel;
+
+enum class memory_kind { host, pinned, device };
+
+/// An entry of PTX that the user loaded.
+class native_function {
+public:
+  virtual ~native_function() = default;
+  virtual std::span<const std::size_t> parameter_sizes() const noexcept = 0;
+  virtual int active_blocks(unsigned block_threads, std::size_t shared_bytes) = 0;
+};
+
+class native_module {
+public:
+  virtual ~native_module() = default;
+  /// Null if there is no such entry. The result keeps the code loaded.
+  virtual std::shared_ptr<native_function> find(const std::string& name) = 0;
+};
+
+struct kernel_launch {
+  const registered_kernel* kernel = nullptr;
+  bool is_tuned = false; ///< Which entry `parameters` were packed for. The CPU device has only one.
+  config shape{};        ///< Has passed `validate`.
+  /// On a GPU the entry's inputs, each at its `position`, and the block's address if the entry takes it. On
+  /// the CPU device the argument block. Copied before `launch` returns, so they need no alignment.
+  std::span<const std::byte> parameters{};
+  native_function* function = nullptr; ///< Instead of `kernel`; its parameters follow one another unpadded.
+};
+
+class native_event {
+public:
+  virtual ~native_event() = default;
+  virtual void wait() = 0;
+  virtual bool is_done() = 0;
+  virtual float milliseconds_since(native_event& start) = 0;
+  virtual void* handle() noexcept = 0;
+};
+
+class native_graph {
+public:
+  virtual ~native_graph() = default;
+};
+
+class native_stream {
+public:
+  virtual ~native_stream() = default;
+  /// Host memory is used when the copy runs, so the caller waits unless it is pinned.
+  virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
+  virtual void fill(void* destination, unsigned char byte, std::size_t bytes) = 0;
+  virtual void launch(const kernel_launch& work) = 0;
+  virtual void replay(const std::shared_ptr<native_graph>& graph) = 0;
+  virtual void record(native_event& marker) = 0;
+  virtual void wait_for(native_event& marker) = 0;
+  virtual void wait() = 0;
+  virtual bool is_done() = 0;
+  /// While set, this thread waits for whatever it enqueues, so the work may as well run at once.
+  virtual void expect_wait(bool) noexcept {}
+  virtual void* handle() noexcept = 0;
+};
+
+/// Memory that the driver knows and kernelc did not allocate.
+struct foreign_memory {
+  memory_kind kind;
+  std::byte* base;
+  std::size_t size;
+  int device_index; ///< Negative if every device can use it.
+};
+
+class backend {
+public:
+  virtual ~backend() = default;
+  virtual const device_properties& properties() const noexcept = 0;
+  virtual std::size_t free_memory() = 0;
+  /// Waits for all streams, other libraries' too.
+  virtual void wait() = 0;
+  virtual void* handle() = 0;
+  virtual void set_profiling(bool) {}
+
+  /// Aligned to `allocation_alignment`, or null if there is no room. Pinned memory has the same address on
+  /// every device.
+  virtual void* allocate(memory_kind kind, std::size_t bytes) = 0;
+  virtual void free(memory_kind kind, void* address) noexcept = 0;
+  /// False where a sanitizer should see each allocation's true size and lifetime.
+  virtual bool wants_pooling() const noexcept { return true; }
+  virtual std::optional<foreign_memory> find_foreign(const void*) { return std::nullopt; }
+
+  /// Clamps the priority in `options`.
+  virtual std::unique_ptr<native_stream> make_stream(stream_options& options) = 0;
+  /// Fills in `options`.
+  virtual std::unique_ptr<native_stream> wrap_stream(void* handle, stream_options& options) = 0;
+  virtual std::unique_ptr<native_event> make_event(event_options options) = 0;
+  /// `enqueue` gives the stream it is handed only copies, fills and launches.
+  virtual std::shared_ptr<native_graph> make_graph(const std::function<void(native_stream&)>& enqueue) = 0;
+  virtual std::shared_ptr<native_module> load_module(const std::string& ptx) = 0;
+
+  /// How many blocks one multiprocessor can hold at once.
+  virtual int active_blocks(const registered_kernel& kernel, unsigned block_threads,
+                            std::size_t shared_bytes) = 0;
+};
+
+} // namespace kernelc::detail

@@ -1,0 +1,48 @@
+// The devices of the process. They are found on first use and never destroyed, so buffers may outlive `main`.
+#pragma once
+
+#include "device/backend.hpp"
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace kernelc::detail {
+
+class device_state {
+public:
+  device_state(std::unique_ptr<backend> implementation, int device_index, std::size_t table_slot)
+      : index(device_index), slot(table_slot), is_cpu(implementation->properties().kind == device_kind::cpu),
+        native_(std::move(implementation)) {}
+
+  /// Throws `driver_error` in a process that was forked after its first use of a device.
+  backend& native() const;
+  const device_properties& properties() const noexcept { return native_->properties(); }
+  /// As `KERNELC_DEVICE` spells it: `cpu`, `cuda:0`.
+  std::string label() const;
+
+  const int index;
+  const std::size_t slot; ///< Below `max_devices`. Differs from `index` for the application's own contexts.
+  const bool is_cpu;
+
+private:
+  std::unique_ptr<backend> native_;
+};
+
+/// The one that `KERNELC_DEVICE` chooses. The first call finds the devices.
+device_state& default_device();
+int count_devices();
+device_state& device_at(int index);
+device_state& device_for_context(void* context);
+
+/// Whether this process was forked after its first use of a device. Nothing may then be touched, since the
+/// driver's and the pools' threads and locks stayed behind.
+bool is_forked() noexcept;
+void check_not_forked();
+
+/// Throws `launch_error` for a shape that `kernel` cannot have on `device`. Returns false for an empty grid.
+bool validate(const config& shape, const registered_kernel& kernel, const device_state& device);
+/// The same for an entry that the user loaded.
+bool validate(const config& shape, const std::string& name, const device_state& device);
+
+} // namespace kernelc::detail

@@ -1,0 +1,121 @@
+// A stream as the rest of the runtime uses it: `current_stream().state()`.
+//
+// A launch goes: validate; take a `stream_turn` if it will wait; write `failure_address()` and `new_heap()`
+// into the argument block where the kernel has offsets for them; copy up; `launch`; copy down; `synchronize`.
+#pragma once
+
+#include "device/allocation.hpp"
+#include "device/backend.hpp"
+#include "device/device_state.hpp"
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace kernelc::detail {
+
+class failure_channel;
+class fence;
+
+enum class direction { to_device, from_device, within };
+
+class stream_state {
+public:
+  stream_state(device_state& owner, std::unique_ptr<native_stream> native, stream_options settings,
+               bool is_wrapped);
+  stream_state(const stream_state&) = delete;
+  stream_state& operator=(const stream_state&) = delete;
+  ~stream_state();
+
+  device_state& device;
+  const stream_options options;
+
+  /// Device memory for this stream's work alone, which makes it reusable here as soon as it is dropped.
+  memory_handle scratch(std::size_t bytes);
+  /// Pinned memory for this stream's copies. It may be dropped while they are enqueued.
+  memory_handle staging(std::size_t bytes);
+  /// Scratch memory that starts with a `heap_control`, whose reset is enqueued. Serves one launch.
+  memory_handle new_heap();
+  /// The device address of the `failure_state` that `synchronize` looks at.
+  void* failure_address();
+
+  /// Enqueues a copy whose host side, if any, is pinned. Counts it in `stats()`.
+  void copy(void* destination, const void* source, std::size_t bytes, direction way);
+  /// Enqueues a copy from any host memory, which has been read on return; large ones are staged in chunks by
+  /// several threads. Counts as one transfer.
+  void upload(void* destination, const void* source, std::size_t bytes);
+  /// Copies to any host memory after the enqueued work, and waits. Does not look for failures: `synchronize`
+  /// first if the destination must stay untouched by a failed kernel. Counts as one transfer.
+  void download(void* destination, const void* source, std::size_t bytes);
+  void fill(void* destination, unsigned char byte, std::size_t bytes);
+  /// Allocates nothing once the kernel is loaded. Counts it in `stats()`.
+  void launch(const kernel_launch& work);
+
+  /// Waits for the enqueued work.
+  void wait();
+  /// Waits, and throws `kernel_error` if a kernel has failed since the last time.
+  void synchronize();
+
+  // The rest is for this folder.
+
+  /// For what enqueues by itself, and then calls `note_work`.
+  native_stream& native() const;
+  void note_work() noexcept { enqueued_.fetch_add(1, std::memory_order_release); }
+  /// Others may enqueue through the native handle from now on, so the stream never counts as idle.
+  void expose() noexcept { is_exposed_.store(true, std::memory_order_relaxed); }
+  /// Marks the end of the work enqueued so far; null if that is known to have ended.
+  std::shared_ptr<fence> pending_work();
+  /// Has `synchronize` look at these too, until it has done so once.
+  void watch(const std::shared_ptr<failure_channel>& channel);
+  void watch_failures_of(stream_state& other);
+  /// Waits, and prints a failure that nobody is left to catch.
+  void abandon() noexcept;
+
+  const std::uint64_t id; ///< Never reused.
+  std::atomic<std::size_t> shares = 0;
+
+private:
+  friend class stream_turn;
+
+  std::unique_ptr<native_stream> native_;
+  const bool is_wrapped_;
+  std::atomic<bool> is_exposed_;
+  std::atomic<std::uint64_t> enqueued_ = 0;
+  std::atomic<std::uint64_t> completed_ = 0;
+
+  std::recursive_mutex turn_mutex_;
+  int turn_depth_ = 0;
+
+  std::mutex mutex_; ///< Guards what follows, and is never held while waiting.
+  std::atomic<void*> failure_address_ = nullptr;
+  std::shared_ptr<failure_channel> failures_;
+  std::vector<std::shared_ptr<failure_channel>> watched_;
+  std::shared_ptr<fence> last_fence_;
+  std::uint64_t last_fence_position_ = 0;
+};
+
+/// Held by a thread from before it enqueues work until it has waited for it. Threads that share a stream then
+/// each see their own failures, and the CPU device runs the work on the calling thread. May be nested.
+class stream_turn {
+public:
+  explicit stream_turn(stream_state& stream);
+  stream_turn(const stream_turn&) = delete;
+  stream_turn& operator=(const stream_turn&) = delete;
+  ~stream_turn();
+
+private:
+  stream_state& stream_;
+};
+
+/// Whether this thread is capturing a graph. What it enqueues is then recorded instead, the memory that this
+/// refers to is kept, and whatever would wait throws `error`.
+bool is_capturing() noexcept;
+
+/// For data that kernels read or write straight in pinned memory, which no copy counts.
+void count_transfer(direction way, std::size_t bytes) noexcept;
+void count_launches(std::size_t launches) noexcept;
+
+} // namespace kernelc::detail

@@ -1,0 +1,112 @@
+// The modules that the program's objects have registered. Each is decoded when it is first needed.
+#pragma once
+
+#include "device/limits.hpp"
+#include "format/module.hpp"
+
+#include <kernelc/detail/abi.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace kernelc::detail {
+
+class registered_module;
+class symbol_table;
+
+/// What another layer derives from a kernel or a module, and keeps for as long as that is registered.
+struct attachment {
+  virtual ~attachment() = default;
+};
+
+/// Holds one attachment, made on first use. Reading it takes no lock.
+class attachment_slot {
+public:
+  attachment_slot() = default;
+  attachment_slot(const attachment_slot&) = delete;
+  attachment_slot& operator=(const attachment_slot&) = delete;
+  ~attachment_slot() { delete held_.load(); }
+
+  /// `make` returns a `unique_ptr<T>`. Threads that race may each call it; one result is kept.
+  template <class T, class Make>
+  T& get(Make make) const {
+    attachment* held = held_.load(std::memory_order_acquire);
+    if (held == nullptr) {
+      std::unique_ptr<T> made = make();
+      if (held_.compare_exchange_strong(held, made.get(), std::memory_order_acq_rel))
+        return *made.release();
+    }
+    return static_cast<T&>(*held);
+  }
+
+private:
+  mutable std::atomic<attachment*> held_ = nullptr;
+};
+
+struct registered_kernel {
+  registered_kernel(const registered_module& owner, const format::kernel& description, cpu_entry* entry)
+      : module(owner), info(description), cpu(entry) {}
+
+  const registered_module& module;
+  const format::kernel& info;
+  cpu_entry* const cpu;
+  attachment_slot marshalling;
+  std::array<attachment_slot, max_devices> code; ///< The back ends'.
+};
+
+/// Valid until its shared library is unloaded. `shared_from_this` keeps the tables for longer, but not the
+/// code and the host addresses.
+class registered_module : public std::enable_shared_from_this<registered_module> {
+public:
+  registered_module(format::module decoded, const module_record& record,
+                    std::shared_ptr<const symbol_table> symbols);
+
+  /// The host address of a function, variable or vtable, or null.
+  const void* address_of(format::symbol_key key) const;
+  /// The key of the function at `address` if it is among `info.functions`, or zero.
+  format::symbol_key function_key(const void* address) const;
+
+  const format::module info;
+  std::array<attachment_slot, max_devices> code; ///< The back ends'.
+  attachment_slot marshalling;
+  std::deque<registered_kernel> kernels;
+  std::atomic<bool> is_unloaded = false;
+
+private:
+  std::shared_ptr<const symbol_table> symbols_;
+};
+
+/// The kernel whose host function is at `address`. Takes no lock and allocates nothing once this thread has
+/// found it. Throws `launch_error` if there is none, or `error` if a module cannot be decoded.
+const registered_kernel& find_kernel(const void* address);
+
+/// The host address behind a key in any program or library that is loaded, or null.
+const void* find_address(format::symbol_key key);
+
+struct found_type {
+  const registered_module* module;
+  format::type_id type;
+};
+/// The table of `T`, given `&type_anchor<T>`.
+std::optional<found_type> find_anchor(const void* address);
+
+struct found_class {
+  const registered_module* module;
+  const format::dynamic_class* info;
+  const void* vtable; ///< The start of the module's own copy, or null.
+};
+/// The class whose vtable holds `vtable_pointer`.
+std::optional<found_class> find_class(const void* vtable_pointer);
+std::optional<found_class> find_class_by_name(std::string_view rtti_name);
+/// The class behind a device's vtable pointer; the offset in its low bits is ignored.
+std::optional<found_class> find_class_by_key(format::symbol_key vtable);
+
+/// Changes whenever a module is registered or unregistered: what caches the answers above compares it.
+std::uint64_t registry_generation() noexcept;
+
+} // namespace kernelc::detail
