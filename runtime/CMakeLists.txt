@@ -35,8 +35,33 @@ set_target_properties(kernelc_runtime_shared PROPERTIES OUTPUT_NAME kernelc LINK
 target_link_libraries(kernelc_runtime_shared PRIVATE "${KERNELC_BOOST_CONTEXT}" -pthread ${CMAKE_DL_LIBS})
 target_link_options(kernelc_runtime_shared PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 
-if(KERNELC_BUILD_TESTS)
-  kernelc_add_runtime(kernelc_runtime_asan kernelc-asan -O1 -fno-omit-frame-pointer -fsanitize=address,undefined
-                      -fno-sanitize-recover=all)
-  kernelc_add_runtime(kernelc_runtime_tsan kernelc-tsan -O1 -fsanitize=thread)
+# What users link. As on kernelc's command line, a program takes the archive and exports it, so that the shared
+# libraries that it loads use the same runtime.
+add_library(kernelc_runtime INTERFACE)
+add_library(kernelc::runtime ALIAS kernelc_runtime)
+set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+target_link_libraries(kernelc_runtime INTERFACE $<${is_program}:$<TARGET_NAME:kernelc_runtime_static>>
+                                                $<$<NOT:${is_program}>:$<TARGET_NAME:kernelc_runtime_shared>>)
+target_link_libraries(kernelc_runtime_static INTERFACE -pthread ${CMAKE_DL_LIBS})
+target_link_options(kernelc_runtime_static INTERFACE "LINKER:--export-dynamic-symbol=*kernelc*")
+target_include_directories(kernelc_runtime INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
+                                                     $<INSTALL_INTERFACE:include>)
+target_compile_features(kernelc_runtime INTERFACE cxx_std_20)
+set_target_properties(kernelc_runtime PROPERTIES EXPORT_NAME runtime)
+set_target_properties(kernelc_runtime_static PROPERTIES EXPORT_NAME runtime_static)
+set_target_properties(kernelc_runtime_shared PROPERTIES EXPORT_NAME runtime_shared)
+
+add_library(kernelc_plans_library INTERFACE)
+add_library(kernelc::plans ALIAS kernelc_plans_library)
+set_target_properties(kernelc_plans_library PROPERTIES EXPORT_NAME plans)
+target_link_libraries(
+  kernelc_plans_library
+  INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/lib/libkernelc_plans.a>"
+            "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/libkernelc_plans.a>" kernelc_runtime)
+
+# These have to match the sanitizers that kernelc links, which are Clang's. The counters guide the fuzzers.
+if(KERNELC_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  kernelc_add_runtime(kernelc_runtime_asan kernelc-asan -O0 -fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fsanitize-coverage=inline-8bit-counters,pc-table)
+  kernelc_add_runtime(kernelc_runtime_tsan kernelc-tsan -O0 -fsanitize=thread)
 endif()

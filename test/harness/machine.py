@@ -1,0 +1,88 @@
+"""What this machine offers to tests: lit's features and substitutions."""
+
+import ctypes
+import importlib.util
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+
+def has_gpu() -> bool:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    return driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 and count.value > 0
+
+
+def cuda_home() -> Path:
+    if home := os.environ.get("CUDA_HOME"):
+        return Path(home)
+    nvcc = shutil.which("nvcc")
+    return Path(nvcc).resolve().parent.parent if nvcc else Path("/usr/local/cuda")
+
+
+def features(path: str, build: Path) -> set[str]:
+    def programs(*names: str) -> bool:
+        return all(shutil.which(name, path=path) for name in names)
+
+    cuda = cuda_home()
+    present = {
+        "compiler": True,
+        "gpu": has_gpu(),
+        "sanitizers": (build / "lib/libkernelc-asan.a").exists(),
+        "ptxas": (cuda / "bin/ptxas").exists(),
+        "nvcc": (cuda / "bin/nvcc").exists(),
+        "cuda-headers": (cuda / "include/cuda.h").exists(),
+        "cublas": (cuda / "include/cublas_v2.h").exists(),
+        "libdevice": (cuda / "nvvm/libdevice/libdevice.10.bc").exists(),
+        "gdb": programs("gdb"),
+        "mpi": programs("mpicxx", "mpirun"),
+        "clangd": programs("clangd-22"),
+        "dpkg": programs("dpkg-deb", "dpkg-shlibdeps", "file"),
+        "eigen": Path("/usr/include/eigen3").exists(),
+        "glm": Path("/usr/include/glm").exists(),
+        "dlpack": Path("/usr/include/dlpack").exists(),
+        "torch": importlib.util.find_spec("torch") is not None,
+    }
+    return {name for name, found in present.items() if found}
+
+
+def substitutions(root: Path, build: Path, available: set[str]) -> list[tuple[str, str]]:
+    def quote(path: Path) -> str:
+        return shlex.quote(str(path))
+
+    cuda = cuda_home()
+    includes = f"-I{quote(root / 'test/include')}"
+    kernelc = f"{quote(build / 'bin/kernelc')} {includes}"
+    runtime = f"{quote(build / 'lib/libkernelc.a')} -pthread -ldl"
+    if "bundle" in available:
+        # One copy of the runtime keeps the bundle small, and a change to it needs no test to be built again.
+        kernelc += " --runtime=shared"
+        runtime = f"-L{quote(build / 'lib')} -lkernelc -pthread"
+    table = {
+        "kernelc": kernelc,
+        "cxx": f"g++ -std=c++20 {includes} -I{quote(build / 'include')}",
+        "gxx": "g++",
+        "cc": "gcc",
+        "runtime": runtime,
+        "asan": f"-fsanitize=address,undefined -fno-sanitize-recover=all {quote(build / 'lib/libkernelc-asan.a')}",
+        "tsan": f"-fsanitize=thread {quote(build / 'lib/libkernelc-tsan.a')}",
+        "cpu": "env KERNELC_DEVICE=cpu",
+        "gpu": "env KERNELC_DEVICE=cuda",
+        # A later -arch on the line replaces this one.
+        "ptxas": f"{quote(cuda / 'bin/ptxas')} -arch=sm_90 -o /dev/null" if "ptxas" in available else "true",
+        "nvcc": quote(cuda / "bin/nvcc"),
+        "cuda": quote(cuda),
+        "mpirun": "mpirun --oversubscribe" + (" --allow-run-as-root" if os.geteuid() == 0 else ""),
+        "python": "python3" if "bundle" in available else shlex.quote(sys.executable),
+        "fake_driver": quote(build / "test/fake_driver"),
+        "examples": quote(root / "docs/examples"),
+        "root": quote(root),
+        "build": quote(build),
+    }
+    return [(f"%{name}\\b", re.sub(r"\\", r"\\\\", text)) for name, text in table.items()]
