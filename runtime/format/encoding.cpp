@@ -51,7 +51,7 @@ void members(auto& io, maybe_const<needs> auto& v) {
 void members(auto& io, maybe_const<kernel> auto& v) {
   io(v.name, v.function, v.parameters, v.block_size, v.block_align, v.failure_offset, v.heap_offset,
      v.accesses, v.general, v.tuned, v.gpu, v.cpu, v.needs_stack, v.stores_pointers, v.is_straight,
-     v.max_threads);
+     v.max_threads, v.signature);
 }
 void members(auto& io, maybe_const<image> auto& v) { io(v.architecture, v.is_exact, v.ptx, v.cubin); }
 void members(auto& io, maybe_const<module> auto& v) {

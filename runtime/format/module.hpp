@@ -96,6 +96,7 @@ struct kernel {
   bool stores_pointers = false; ///< May put a pointer into memory that outlives it.
   bool is_straight = false;     ///< No loops, calls or atomics: a thread touches memory a few times.
   std::uint32_t max_threads = 0; ///< Its launch bound, or zero.
+  std::string signature; ///< `typeid(F).name()` of its function type, without `noexcept`.
 };
 
 /// The kernels' code for one architecture.
