@@ -1,0 +1,124 @@
+"""Turns the benchmarks' figures into Markdown tables. A row whose figures are missing is left out."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+Figures = dict[str, dict[str, float]]  # By program, then by name.
+Row = Sequence[str]
+
+SHAPES = ("rows", "list", "map", "chain")
+COUNTS = (100_000, 1_000_000)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.1f} µs"
+
+
+def table(header: Row, rows: Iterable[Row]) -> str:
+    body = list(rows)
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *body]) if body else ""
+
+
+def speedups(figures: Figures, ours: str, theirs: str) -> dict[str, float]:
+    """How many times faster each kernel of the suite is in the program `ours`."""
+    if ours not in figures or theirs not in figures:
+        return {}
+    kernels = (name for name in figures[ours] if "." not in name and name != "memcpy")
+    return {name: figures[theirs][name] / figures[ours][name] for name in kernels}
+
+
+def geometric_mean(ratios: dict[str, float]) -> float:
+    return math.exp(sum(map(math.log, ratios.values())) / len(ratios))
+
+
+def kernel_rows(figures: Figures) -> Iterator[Row]:
+    others = [speedups(figures, "suite", name) for name in ("suite_nvcc", "suite_nvcc_restrict", "suite_pointers")]
+    for name in others[0]:
+        ours, theirs = figures["suite"], figures["suite_nvcc"]
+        ratios = (f"{other[name]:.2f}" if other else "" for other in others)
+        first = f"{duration(ours[name + '.first'])} / {duration(theirs[name + '.first'])}"
+        yield [name, duration(ours[name]), duration(theirs[name]), *ratios, first]
+    if others[0]:
+        yield ["geometric mean", "", "", *(f"{geometric_mean(other):.2f}" if other else "" for other in others), ""]
+
+
+def scale_rows(figures: Figures) -> Iterator[Row]:
+    for shape in SHAPES:
+        for count in COUNTS:
+            if found := figures.get(f"scale {shape} {count}"):
+                each = f"{found['seconds'] / count * 1e9:.0f} ns", f"{found['bytes'] / count:.0f}"
+                yield [shape, f"{count:,}", duration(found["seconds"]), *each, f"{found['transfers']:.0f}"]
+
+
+class Targets:
+    def __init__(self, figures: Figures) -> None:
+        self.figures = figures
+        self.rows: list[Row] = []
+
+    def get(self, key: str) -> float | None:
+        program, name = key.split(":")
+        return self.figures.get(program, {}).get(name)
+
+    def at_least(self, what: str, against: str, detail: str, ratio: float, target: float) -> None:
+        verdict = "met" if ratio >= target else "MISSED"
+        self.rows.append([what, against, detail, f"{ratio:.2f}", f"≥ {target:.2f}", verdict])
+
+    def faster(self, what: str, against: str, ours: str, theirs: str, target: float) -> None:
+        our_time, their_time = self.get(ours), self.get(theirs)
+        if our_time and their_time:
+            detail = f"{duration(our_time)} / {duration(their_time)}"
+            self.at_least(what, against, detail, their_time / our_time, target)
+
+    def at_most(self, what: str, key: str, limit: float, show: Callable[[float], str] = "{:g}".format) -> None:
+        if (value := self.get(key)) is not None:
+            self.rows.append([what, "", "", show(value), f"≤ {show(limit)}", "met" if value <= limit else "MISSED"])
+
+    def add_kernels(self) -> None:
+        if ratios := speedups(self.figures, "suite", "suite_nvcc"):
+            worst = min(ratios, key=lambda name: ratios[name])
+            self.at_least("kernels, geometric mean", "nvcc -O3", "", geometric_mean(ratios), 1.25)
+            self.at_least("kernels, the worst", "nvcc -O3", worst, ratios[worst], 0.97)
+        for form in ("vector", "span", "parallel_for"):
+            self.faster(f"saxpy as {form}", "raw pointers", f"forms:{form}", "forms:pointer", 0.97)
+        triad, copy = self.get("suite:triad"), self.get("suite:memcpy")
+        if triad and copy:
+            # Of the same length, the triad moves three arrays and the copy two.
+            self.at_least("triad's bandwidth", "a device-to-device copy", "", (3 / triad) / (2 / copy), 0.95)
+
+    def add_calls(self) -> None:
+        for what, against, ours, theirs, target in (
+            ("transform_reduce, 2^28 floats", "CUB", "reduce", "reduce", 0.97),
+            ("launch_async on buffers", "cuLaunchKernel", "enqueue", "enqueue", 1 / 1.10),
+            ("replay of 100 kernels", "cuGraphLaunch", "graph", "graph", 1 / 1.05),
+            ("launch, 1,024 host floats", "allocate, copy, launch, copy, free", "small", "small", 5),
+            ("launch, 1,024 host floats", "the same, buffers kept", "small", "small.kept", 1),
+            ("launch, 256 MB host vectors", "allocate, copy, launch, copy, free", "large", "large", 3.5),
+            ("100,000 rows of 64 floats", "an allocation and a copy a row", "rows", "rows", 100),
+        ):
+            self.faster(what, against, f"calls:{ours}", f"calls_nvcc:{theirs}", target)
+        self.at_most("heap allocations a launch_async", "calls:enqueue.allocations", 0)
+        self.at_most("staging for 256 MB vectors", "calls:large.staging", 128 * 2**20, lambda n: f"{n / 2**20:.0f} MB")
+        self.at_most("transfers for 100,000 rows", "calls:rows.transfers", 16)
+
+    def add_local(self) -> None:
+        self.faster("compiling a small file", "nvcc", "compile:small", "compile_nvcc:small", 2.5)
+        self.faster("compiling the suite", "nvcc", "compile:suite", "compile_nvcc:suite", 1.5)
+        for loop in self.figures.get("host_loop", {}):
+            self.faster(f"CPU device, {loop}", "OpenMP, g++ -O3", f"host_loop:{loop}", f"host_loop_openmp:{loop}", 0.8)
+
+
+def render(figures: Figures) -> str:
+    targets = Targets(figures)
+    targets.add_kernels()
+    targets.add_calls()
+    targets.add_local()
+    kernel_header = ["kernel", "kernelc", "nvcc", "speed-up", "over `__restrict__`", "over our pointers"]
+    tables = (
+        table([*kernel_header, "first launch, ours / nvcc"], kernel_rows(figures)),
+        table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
+        table(["what", "against", "ours / theirs", "result", "target", ""], targets.rows),
+    )
+    return "\n".join(filter(None, tables))
