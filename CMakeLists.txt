@@ -34,6 +34,7 @@ add_subdirectory(compiler)
 add_subdirectory(tools/kernelc)
 if(TARGET kernelc AND EXISTS "${PROJECT_SOURCE_DIR}/stdlib/plans/CMakeLists.txt")
   add_subdirectory(stdlib/plans)
+  add_dependencies(kernelc_plans_library kernelc_plans)
 endif()
 
 include(tools/cmake/AddKernelLibrary.cmake)

@@ -37,7 +37,9 @@ void time_device_calls() {
   auto y = gpu::buffer<float>::zeros(x.size());
   gpu::stream stream;
   const gpu::stream_scope scope(stream);
-  const auto enqueue = [&] { gpu::launch_async(gpu::current_stream(), add_spans, gpu::cover(y.size()), x, y); };
+  const auto enqueue = [&] {
+    gpu::launch_async(gpu::current_stream(), add_spans, gpu::cover(y.size()), x, y);
+  };
   const auto wait = [&] { stream.synchronize(); };
 
   auto graph = gpu::graph::capture([&] {
@@ -58,7 +60,9 @@ void time_device_calls() {
   wait();
 }
 
-void add(const std::vector<float>& x, std::vector<float>& y) { gpu::launch(add_vectors, gpu::cover(y.size()), x, y); }
+void add(const std::vector<float>& x, std::vector<float>& y) {
+  gpu::launch(add_vectors, gpu::cover(y.size()), x, y);
+}
 
 void measure_staging() {
   const std::vector<float> x(bench::large_count, 1);
@@ -70,7 +74,8 @@ void time_transform_reduce() {
   gpu::buffer<float> values(bench::reduced_count);
   gpu::mem_set(values.data(), bench::reduced_byte, values.size_bytes());
   bench::time_reduction([&] {
-    return gpu::transform_reduce(values.size(), 0.0F, std::plus<>(), [&](std::size_t i) { return values[i]; });
+    return gpu::transform_reduce(values.size(), 0.0F, std::plus<>(),
+                                 [&](std::size_t i) { return values[i]; });
   });
 }
 

@@ -19,7 +19,9 @@ __global__ void twice(float* const* rows, std::size_t count, std::size_t length)
     rows[i / length][i % length] *= 2;
 }
 
-void check_driver(CUresult status) { bench::require(status == CUDA_SUCCESS, "driver error " + std::to_string(status)); }
+void check_driver(CUresult status) {
+  bench::require(status == CUDA_SUCCESS, "driver error " + std::to_string(status));
+}
 
 unsigned blocks(std::size_t threads) { return (threads + 255) / 256; }
 
@@ -69,7 +71,8 @@ void time_host_vectors(const std::string& name, std::size_t count, int samples) 
   });
   const device_array<float> kept_x(count);
   const device_array<float> kept_y(count);
-  bench::time_addition(name + ".kept", count, samples, [&](const auto& x, auto& y) { add_through(kept_x, kept_y, x, y); });
+  bench::time_addition(name + ".kept", count, samples,
+                       [&](const auto& x, auto& y) { add_through(kept_x, kept_y, x, y); });
 }
 
 void twice_row_by_row(std::vector<std::vector<float>>& rows) {

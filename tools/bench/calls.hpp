@@ -52,8 +52,9 @@ void time_rows(int samples, Twice twice) {
            return seconds([&] { twice(rows); });
          }));
   for (const std::vector<float>& each : rows)
-    require(std::equal(row.begin(), row.end(), each.begin(), [&](float a, float b) { return a * factor == b; }),
-            "rows");
+    require(
+        std::equal(row.begin(), row.end(), each.begin(), [&](float a, float b) { return a * factor == b; }),
+        "rows");
 }
 
 /// Times `sum()`, which has to add up `reduced_count` floats whose bytes are all `reduced_byte`.

@@ -29,7 +29,8 @@ template <class Run, class Result>
 void time_form(const std::string& name, const std::vector<float>& x, Run run, Result result) {
   run();
   const std::vector<float> y = result();
-  bench::require(std::equal(x.begin(), x.end(), y.begin(), [](float a, float b) { return 3 * a == b; }), name);
+  bench::require(std::equal(x.begin(), x.end(), y.begin(), [](float a, float b) { return 3 * a == b; }),
+                 name);
   bench::report(name, bench::steady_seconds(51, run));
 }
 
@@ -54,5 +55,6 @@ int main() {
   const gpu::resident<std::vector<float>> vector_x(host);
   gpu::resident<std::vector<float>> vector_y(host);
   time_form(
-      "vector", host, [&] { gpu::launch(on_vectors, config, a, vector_x, vector_y); }, [&] { return vector_y.get(); });
+      "vector", host, [&] { gpu::launch(on_vectors, config, a, vector_x, vector_y); },
+      [&] { return vector_y.get(); });
 }

@@ -85,14 +85,16 @@ private:
     add({"copy", [&] { enqueue<copy>(lines(count), line, count, da_, out_); }, count, nans, same});
     add({"triad", [&] { enqueue<triad>(lines(count), line, count, 3.0F, da_, db_, out_); }, count, nans,
          [&](int i) { return a_[i] + 3.0 * b_[i]; }});
-    add({"transpose", [&] { enqueue<transpose>(dim3(side / tile, side / tile), patch, side, da_, out_); }, count,
-         nans, [&](int i) { return a_[i % side * side + i / side]; }});
-    add({"stencil", [&] { enqueue<stencil>(patches(side), patch, side, da_, out_); }, count, nans, [&](int i) {
+    add({"transpose", [&] { enqueue<transpose>(dim3(side / tile, side / tile), patch, side, da_, out_); },
+         count, nans, [&](int i) { return a_[i % side * side + i / side]; }});
+    add({"stencil", [&] { enqueue<stencil>(patches(side), patch, side, da_, out_); }, count, nans,
+         [&](int i) {
            const bool edge = i < side || i >= count - side || i % side == 0 || i % side == side - 1;
            return edge ? a_[i] : (a_[i - 1] + a_[i + 1] + a_[i - side] + a_[i + side]) / 4;
          }});
     add({"fir", [&] { enqueue<fir>(lines(count - taps), line, count - taps, taps, da_, db_, out_); },
-         count - taps, nans, [&](int i) { return sum_over(taps, [&](int k) { return a_[i + k] * b_[k]; }); }});
+         count - taps, nans,
+         [&](int i) { return sum_over(taps, [&](int k) { return a_[i + k] * b_[k]; }); }});
   }
 
   void add_reductions() {
@@ -106,7 +108,8 @@ private:
       ++bin_counts_[static_cast<int>(value * bins)];
     add({"histogram", [&] { enqueue<histogram>(few_blocks, line, count, da_, counts_); }, bins, zeros,
          [&](int bin) { return bin_counts_[bin]; }, 0});
-    add({"softmax", [&] { enqueue<softmax>(dim3(count / row_length), line, row_length, da_, out_); }, count, nans,
+    add({"softmax", [&] { enqueue<softmax>(dim3(count / row_length), line, row_length, da_, out_); }, count,
+         nans,
          [&](int i) {
            const float* row = &a_[i - i % row_length];
            return std::exp(a_[i]) / sum_over(row_length, [&](int k) { return std::exp(row[k]); });
@@ -119,15 +122,16 @@ private:
     const auto product = [this, n](int i) {
       return sum_over(n, [&](int k) { return a_[i / n * n + k] * b_[k * n + i % n]; });
     };
-    add({"sgemm_naive", [this, n] { enqueue<sgemm_naive>(patches(n), patch, n, da_, db_, out_); }, n * n, nans,
-         product});
-    add({"sgemm_tiled",
-         [this, n] { enqueue<sgemm_tiled>(dim3(n / tile, n / tile), dim3(tile, tile), n, da_, db_, out_); }, n * n,
+    add({"sgemm_naive", [this, n] { enqueue<sgemm_naive>(patches(n), patch, n, da_, db_, out_); }, n * n,
          nans, product});
+    add({"sgemm_tiled",
+         [this, n] { enqueue<sgemm_tiled>(dim3(n / tile, n / tile), dim3(tile, tile), n, da_, db_, out_); },
+         n * n, nans, product});
     add({"matvec", [&] { enqueue<matvec>(lines(side), line, side, da_, db_, out_); }, side, zeros,
          [&](int i) { return sum_over(side, [&](int k) { return a_[i * side + k] * b_[k]; }); }});
-    add({"matvec_transposed", [&] { enqueue<matvec_transposed>(lines(side), line, side, da_, db_, out_); }, side,
-         zeros, [&](int i) { return sum_over(side, [&](int k) { return a_[k * side + i] * b_[k]; }); }});
+    add({"matvec_transposed", [&] { enqueue<matvec_transposed>(lines(side), line, side, da_, db_, out_); },
+         side, zeros,
+         [&](int i) { return sum_over(side, [&](int k) { return a_[k * side + i] * b_[k]; }); }});
   }
 
   void add_arithmetic() {
@@ -140,11 +144,13 @@ private:
            });
          },
          1e-2});
-    add({"mandelbrot", [&] { enqueue<mandelbrot>(patches(side), patch, side, step_limit, out_); }, count, nans,
-         [](int i) { return escape_time(i % side, i / side, side, step_limit); }, 0, 0.02});
-    add({"black_scholes", [&] { enqueue<black_scholes>(lines(count), line, count, 0.02F, 0.3F, da_, db_, out_); },
-         count, nans, [&](int i) { return call_price(5 + 25 * a_[i], 0.25F + 10 * b_[i], 20, 0.02F, 0.3F); }});
-    add({"ray_spheres", [&] { enqueue<ray_spheres>(lines(ball_count), line, ball_count, sphere_count, dballs_, out_); },
+    add({"mandelbrot", [&] { enqueue<mandelbrot>(patches(side), patch, side, step_limit, out_); }, count,
+         nans, [](int i) { return escape_time(i % side, i / side, side, step_limit); }, 0, 0.02});
+    add({"black_scholes",
+         [&] { enqueue<black_scholes>(lines(count), line, count, 0.02F, 0.3F, da_, db_, out_); }, count, nans,
+         [&](int i) { return call_price(5 + 25 * a_[i], 0.25F + 10 * b_[i], 20, 0.02F, 0.3F); }});
+    add({"ray_spheres",
+         [&] { enqueue<ray_spheres>(lines(ball_count), line, ball_count, sphere_count, dballs_, out_); },
          ball_count, nans,
          [&](int i) {
            const vec3 direction = normalized(balls_[i].center + vec3{0.1F, 0.1F, 0.1F});
@@ -172,7 +178,8 @@ private:
   /// Returns how long the host waited for the launch.
   double launch_and_check(const benchmark& each) {
     const bool counts = each.name == "histogram";
-    enqueue_fill(counts ? static_cast<void*>(counts_.data()) : out_.data(), each.fill, each.outputs * sizeof(float));
+    enqueue_fill(counts ? static_cast<void*>(counts_.data()) : out_.data(), each.fill,
+                 each.outputs * sizeof(float));
     synchronize();
     const double waited = bench::seconds([&] {
       each.enqueue();
@@ -194,7 +201,8 @@ private:
     int wrong = 0;
     for (int i = each.outputs - 1; i >= 0; i -= each.outputs / 509 | 1, ++samples)
       wrong += near(got[i], each.expected(i), each.tolerance) ? 0 : 1;
-    bench::require(wrong <= each.outliers * samples, each.name + ", in " + std::to_string(wrong) + " outputs");
+    bench::require(wrong <= each.outliers * samples,
+                   each.name + ", in " + std::to_string(wrong) + " outputs");
   }
 
   std::vector<float> a_ = bench::random_floats(count, 1);

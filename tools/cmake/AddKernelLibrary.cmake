@@ -22,7 +22,9 @@ function(add_kernel_library name)
     add_library(${name} STATIC ${arg_SOURCES})
   endif()
   target_link_libraries(${name} PUBLIC kernelc::runtime)
-  add_dependencies(${name} kernelc::kernelc)
+  if(TARGET kernelc_support) # kernelc is being built within this project.
+    add_dependencies(${name} kernelc kernelc_support)
+  endif()
 
   # The last three would have the project's compiler read or write files in formats of its own.
   set(launcher "$<TARGET_FILE:kernelc::kernelc>" --launcher ${options})
