@@ -6,7 +6,6 @@
 #include <kernelc/device.hpp>
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,12 +13,13 @@
 
 namespace kernelc::detail {
 
+class command_list;
 struct registered_kernel;
 
 enum class memory_kind { host, pinned, device };
 
 /// An entry of PTX that the user loaded.
-class native_function {
+class native_function : public std::enable_shared_from_this<native_function> {
 public:
   virtual ~native_function() = default;
   virtual std::span<const std::size_t> parameter_sizes() const noexcept = 0;
@@ -57,18 +57,25 @@ public:
   virtual ~native_graph() = default;
 };
 
-class native_stream {
+/// Takes the kinds of work that a graph can hold.
+class work_sink {
 public:
-  virtual ~native_stream() = default;
+  virtual ~work_sink() = default;
   /// Host memory is used when the copy runs, so the caller waits unless it is pinned.
   virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
   virtual void fill(void* destination, unsigned char byte, std::size_t bytes) = 0;
   virtual void launch(const kernel_launch& work) = 0;
+};
+
+class native_stream : public work_sink {
+public:
   virtual void replay(const std::shared_ptr<native_graph>& graph) = 0;
   virtual void record(native_event& marker) = 0;
   virtual void wait_for(native_event& marker) = 0;
   virtual void wait() = 0;
   virtual bool is_done() = 0;
+  /// A failure that the back end noticed itself, where no device thread could report it. Forgets it.
+  virtual std::optional<std::string> take_failure() { return std::nullopt; }
   /// While set, this thread waits for whatever it enqueues, so the work may as well run at once.
   virtual void expect_wait(bool) noexcept {}
   virtual void* handle() noexcept = 0;
@@ -105,8 +112,7 @@ public:
   /// Fills in `options`.
   virtual std::unique_ptr<native_stream> wrap_stream(void* handle, stream_options& options) = 0;
   virtual std::unique_ptr<native_event> make_event(event_options options) = 0;
-  /// `enqueue` gives the stream it is handed only copies, fills and launches.
-  virtual std::shared_ptr<native_graph> make_graph(const std::function<void(native_stream&)>& enqueue) = 0;
+  virtual std::shared_ptr<native_graph> make_graph(std::shared_ptr<const command_list> commands) = 0;
   virtual std::shared_ptr<native_module> load_module(const std::string& ptx) = 0;
 
   /// How many blocks one multiprocessor can hold at once.

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace kernelc::detail {
@@ -73,6 +74,8 @@ public:
   void watch_failures_of(stream_state& other);
   /// Waits, and prints a failure that nobody is left to catch.
   void abandon() noexcept;
+  /// Throws `kernel_error` if a kernel has failed since the last time. The work must have ended.
+  void check_failures();
 
   const std::uint64_t id; ///< Never reused.
   std::atomic<std::size_t> shares = 0;
@@ -80,14 +83,18 @@ public:
 private:
   friend class stream_turn;
 
+  /// The graph being captured, or else the native stream.
+  work_sink& sink() const;
+  bool is_in_turn() const noexcept;
+
   std::unique_ptr<native_stream> native_;
   const bool is_wrapped_;
   std::atomic<bool> is_exposed_;
   std::atomic<std::uint64_t> enqueued_ = 0;
   std::atomic<std::uint64_t> completed_ = 0;
 
-  std::recursive_mutex turn_mutex_;
-  int turn_depth_ = 0;
+  std::mutex turn_mutex_;
+  std::atomic<std::thread::id> turn_holder_;
 
   std::mutex mutex_; ///< Guards what follows, and is never held while waiting.
   std::atomic<void*> failure_address_ = nullptr;
@@ -108,6 +115,7 @@ public:
 
 private:
   stream_state& stream_;
+  bool is_outermost_;
 };
 
 /// Whether this thread is capturing a graph. What it enqueues is then recorded instead, the memory that this

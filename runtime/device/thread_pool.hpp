@@ -1,12 +1,16 @@
 // The threads that run the CPU device's blocks and stage large transfers.
 #pragma once
 
-#include <cstddef>
+#include <functional>
+#include <thread>
 
 namespace kernelc::detail {
 
 /// The number of cores that this process may use.
 unsigned core_count() noexcept;
+
+/// A thread of the runtime, with a name for debuggers. Throws `error`.
+std::thread start_thread(const char* name, std::function<void()> work);
 
 void run_together(unsigned threads, void (*work)(void*) noexcept, void* context);
 

@@ -13,6 +13,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace kernelc::detail {
 
@@ -79,6 +80,7 @@ public:
 
 private:
   std::shared_ptr<const symbol_table> symbols_;
+  std::vector<format::symbol_key> functions_; ///< Sorted.
 };
 
 /// The kernel whose host function is at `address`. Takes no lock and allocates nothing once this thread has
@@ -105,6 +107,13 @@ std::optional<found_class> find_class(const void* vtable_pointer);
 std::optional<found_class> find_class_by_name(std::string_view rtti_name);
 /// The class behind a device's vtable pointer; the offset in its low bits is ignored.
 std::optional<found_class> find_class_by_key(format::symbol_key vtable);
+
+struct listed_kernel {
+  const void* address; ///< Of its host function.
+  const registered_kernel* kernel;
+};
+/// Every kernel that `find_kernel` would find.
+std::vector<listed_kernel> list_kernels();
 
 /// Changes whenever a module is registered or unregistered: what caches the answers above compares it.
 std::uint64_t registry_generation() noexcept;

@@ -1,0 +1,35 @@
+#include "device/capture.hpp"
+#include "device/fence.hpp"
+#include "device/memory_pool.hpp"
+#include "device/stream_state.hpp"
+
+#include <kernelc/device.hpp>
+
+namespace kernelc {
+
+device::device(int index) : state_(&detail::device_at(index)) {}
+device device::from_context(void* native_context) {
+  return device(detail::device_for_context(native_context));
+}
+int device::index() const noexcept { return state_->index; }
+const device_properties& device::properties() const noexcept { return state_->properties(); }
+void* device::native_handle() const { return state_->native().handle(); }
+
+memory_info device::memory() const {
+  memory_info result{.free = state_->native().free_memory(), .total = properties().total_memory};
+  detail::memory_pool::instance().measure(*state_, result);
+  return result;
+}
+
+void device::synchronize() const {
+  detail::check_not_capturing("waiting for a device");
+  state_->native().wait();
+  for (const stream& item : detail::streams_of(*state_))
+    item.synchronize();
+}
+
+int device_count() { return detail::count_devices(); }
+void profiler_start() { current_device().state().native().set_profiling(true); }
+void profiler_stop() { current_device().state().native().set_profiling(false); }
+
+} // namespace kernelc

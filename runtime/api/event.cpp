@@ -1,0 +1,91 @@
+#include "device/capture.hpp"
+#include "device/stream_state.hpp"
+
+#include <kernelc/error.hpp>
+#include <kernelc/stream.hpp>
+
+namespace kernelc {
+
+class detail::event_state {
+public:
+  event_state(device_state& owner, event_options settings)
+      : device(&owner), options(settings), native(owner.native().make_event(settings)) {}
+
+  /// The event, for an operation that needs its recording to have been real.
+  native_event& outside_graphs(const char* operation) const {
+    check_not_forked();
+    check_not_capturing(operation);
+    if (is_captured)
+      throw error("the event was last recorded while a graph was captured, and means nothing outside it");
+    return *native;
+  }
+
+  device_state* device;
+  const event_options options;
+  std::unique_ptr<native_event> native;
+  std::atomic<bool> is_recorded = false;
+  std::atomic<bool> is_captured = false;
+};
+
+event::event(event_options options) : state_(new detail::event_state(current_device().state(), options)) {}
+
+event& event::operator=(event&& other) noexcept {
+  event taken(std::move(other));
+  std::swap(state_, taken.state_);
+  return *this;
+}
+
+event::~event() {
+  if (!detail::is_forked())
+    delete state_;
+}
+
+detail::event_state& event::state() const {
+  if (state_ == nullptr)
+    throw error("the event was moved from");
+  return *state_;
+}
+
+void event::record(const stream& on) {
+  detail::event_state& self = state();
+  detail::stream_state& target = on.state();
+  self.is_captured = detail::is_capturing();
+  if (self.is_captured)
+    return;
+  // CUDA ties an event to a context.
+  if (self.device != &target.device) {
+    self.native = target.device.native().make_event(self.options);
+    self.device = &target.device;
+  }
+  target.native().record(*self.native);
+  self.is_recorded = true;
+}
+
+void event::synchronize() const { state().outside_graphs("waiting for an event").wait(); }
+bool event::is_done() const { return state().outside_graphs("asking whether an event is done").is_done(); }
+void* event::native_handle() const {
+  return state().outside_graphs("another library's use of an event").handle();
+}
+
+void stream::wait(const event& marker) const {
+  // Within a graph, all that was captured earlier has ended.
+  if (detail::is_capturing() && marker.state().is_captured)
+    return;
+  state_->native().wait_for(marker.state().outside_graphs("waiting for an event recorded outside the graph"));
+  state_->note_work();
+}
+
+float elapsed_ms(const event& start, const event& stop) {
+  for (const event* item : {&start, &stop}) {
+    if (!item->state().options.timing)
+      throw error("elapsed_ms: an event was made without timing");
+    item->synchronize();
+    if (!item->state().is_recorded)
+      throw error("elapsed_ms: an event has not been recorded");
+  }
+  if (start.state().device != stop.state().device)
+    throw error("elapsed_ms: the events were recorded on different devices");
+  return stop.state().native->milliseconds_since(*start.state().native);
+}
+
+} // namespace kernelc

@@ -1,0 +1,95 @@
+#include "cpu/backend.hpp"
+
+#include "cpu/sanitizers.hpp"
+#include "cpu/stream.hpp"
+#include "device/fence.hpp"
+#include "device/limits.hpp"
+#include "device/thread_pool.hpp"
+
+#include <kernelc/error.hpp>
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+
+namespace kernelc::detail::cpu {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+std::size_t system_bytes(int pages) {
+  return static_cast<std::size_t>(sysconf(pages) * sysconf(_SC_PAGESIZE));
+}
+
+class cpu_backend final : public backend {
+public:
+  cpu_backend() {
+    properties_.name = "CPU";
+    properties_.multiprocessors = static_cast<int>(core_count());
+    properties_.max_threads_per_block = max_block_threads;
+    properties_.max_threads_per_multiprocessor = max_block_threads;
+    properties_.max_shared_bytes = std::size_t{227} * 1024; // The most that any GPU has.
+    properties_.l2_cache_bytes = static_cast<std::size_t>(std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE)));
+    properties_.total_memory = system_bytes(_SC_PHYS_PAGES);
+  }
+
+  const device_properties& properties() const noexcept override { return properties_; }
+  std::size_t free_memory() override {
+    return properties_.total_memory - std::min(properties_.total_memory, allocated_.load());
+  }
+  void wait() override { wait_for_all_work(); }
+  void* handle() override { return nullptr; }
+
+  void* allocate(memory_kind, std::size_t bytes) override {
+    // The system promises memory that it does not have, and kills the process that uses it.
+    if (bytes > free_memory())
+      return nullptr;
+    const bool is_huge = bytes >= 2 * huge_page && !has_address_sanitizer();
+    // With the extra byte, no object of the host's can start one past the end.
+    const std::size_t size = has_address_sanitizer() ? bytes : bytes + 1;
+    void* address = nullptr;
+    if (posix_memalign(&address, is_huge ? huge_page : allocation_alignment, size) != 0)
+      return nullptr;
+    if (is_huge)
+      madvise(address, bytes, MADV_HUGEPAGE);
+    allocated_ += malloc_usable_size(address);
+    return address;
+  }
+  void free(memory_kind, void* address) noexcept override {
+    allocated_ -= malloc_usable_size(address);
+    std::free(address);
+  }
+  bool wants_pooling() const noexcept override { return !has_address_sanitizer(); }
+
+  std::unique_ptr<native_stream> make_stream(stream_options& options) override {
+    options.priority = 0;
+    return cpu::make_stream();
+  }
+  std::unique_ptr<native_stream> wrap_stream(void*, stream_options&) override {
+    throw error("wrapping a native stream is CUDA-only, and this is the CPU device");
+  }
+  std::unique_ptr<native_event> make_event(event_options options) override {
+    return cpu::make_event(options);
+  }
+  std::shared_ptr<native_graph> make_graph(std::shared_ptr<const command_list> commands) override {
+    return cpu::make_graph(std::move(commands));
+  }
+  std::shared_ptr<native_module> load_module(const std::string&) override {
+    throw error("loading PTX is CUDA-only, and this is the CPU device");
+  }
+  int active_blocks(const registered_kernel&, unsigned, std::size_t) override { return 1; }
+
+private:
+  device_properties properties_;
+  std::atomic<std::size_t> allocated_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<backend> make_backend() { return std::make_unique<cpu_backend>(); }
+
+} // namespace kernelc::detail::cpu

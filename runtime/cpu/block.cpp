@@ -1,0 +1,251 @@
+// A thread runs until it ends or has to wait. A warp's lanes are run until none can go on, completing warp
+// operations as their lanes gather; then the next warp has its turn. When all that are left wait at the
+// barrier, it opens. As in PTX, a thread that has ended counts as arrived.
+//
+// A thread that fails must end without unwinding, hence `longjmp`, which the sanitizers also understand.
+#include "cpu/block.hpp"
+
+#include "cpu/fiber.hpp"
+
+#include <bit>
+#include <csetjmp>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace kernelc::detail::cpu {
+
+enum class waiting_for : std::uint8_t { nothing, barrier, others_to_run, warp_sync, ballot, shuffle };
+
+struct device_thread {
+  device_thread() : stack(run_kernels, this) {}
+
+  [[noreturn]] static void run_kernels(void* argument) {
+    auto& self = *static_cast<device_thread*>(argument);
+    for (;;) {
+      if (_setjmp(self.exit) == 0) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+        self.entry(self.arguments, &self.registers);
+      self.state = waiting_for::nothing;
+      self.stack.suspend();
+    }
+  }
+
+  waiting_for state = waiting_for::nothing;
+  bool must_exit = false;
+  unsigned mask = 0;
+  unsigned value = 0;
+  unsigned source_lane = 0;
+  unsigned result = 0;
+  unsigned lane = 0;
+  fiber stack;
+  cpu_entry* entry = nullptr;
+  const std::byte* arguments = nullptr;
+  cpu_thread registers{};
+  std::jmp_buf exit{};
+};
+
+namespace {
+
+constinit thread_local device_thread* running = nullptr;
+constinit thread_local std::jmp_buf* plain_block_exit = nullptr;
+
+/// How many rounds of nothing but polling make a stall.
+constexpr unsigned stall_rounds = 1024;
+
+template <class Visit>
+void for_each_lane(std::uint32_t lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1)
+    visit(std::countr_zero(lanes));
+}
+
+device_thread& calling_thread() {
+  if (running == nullptr) {
+    std::fputs("kernelc: a barrier or warp operation ran in a kernel that was compiled as having none\n",
+               stderr);
+    std::abort();
+  }
+  return *running;
+}
+
+void wait(device_thread& self, waiting_for what) {
+  self.state = what;
+  self.stack.suspend();
+  if (self.must_exit)
+    __kernelc_cpu_exit();
+}
+
+unsigned warp_operation(waiting_for what, unsigned mask, unsigned value, unsigned source_lane) {
+  device_thread& self = calling_thread();
+  self.mask = mask | 1U << self.lane;
+  self.value = value;
+  self.source_lane = source_lane;
+  wait(self, what);
+  return self.result;
+}
+
+/// As `shfl.sync`: only five bits of the operand count, and a lane out of range gives the caller's own value.
+unsigned shuffle_source(int mode, unsigned lane, unsigned operand) {
+  operand %= 32;
+  switch (mode) {
+  case shuffle_mode_up:
+    return operand <= lane ? lane - operand : lane;
+  case shuffle_mode_down:
+    return lane + operand < 32 ? lane + operand : lane;
+  case shuffle_mode_xor:
+    return lane ^ operand;
+  default:
+    return operand;
+  }
+}
+
+} // namespace
+
+void run_plain_block(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
+  std::jmp_buf exit;
+  plain_block_exit = &exit;
+  if (_setjmp(exit) == 0) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+    entry(arguments, &block);
+  plain_block_exit = nullptr;
+}
+
+block_runner::block_runner() = default;
+block_runner::~block_runner() = default;
+
+void block_runner::start(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
+  const unsigned* extent = &block.special[special_block_dim];
+  const unsigned count = extent[0] * extent[1] * extent[2];
+  while (threads_.size() < count)
+    threads_.push_back(std::make_unique<device_thread>());
+  warps_.assign((count + 31) / 32, {~0U, ~0U, 0, 0, 0});
+  if (count % 32 != 0)
+    warps_.back().alive = warps_.back().ready = (1U << count % 32) - 1;
+
+  cpu_thread registers = block;
+  unsigned* position = &registers.special[special_thread];
+  unsigned index = 0;
+  for (position[2] = 0; position[2] < extent[2]; ++position[2]) {
+    for (position[1] = 0; position[1] < extent[1]; ++position[1]) {
+      for (position[0] = 0; position[0] < extent[0]; ++position[0], ++index) {
+        device_thread& thread = *threads_[index];
+        thread.entry = entry;
+        thread.arguments = arguments;
+        thread.registers = registers;
+        thread.lane = index % 32;
+        thread.must_exit = false;
+      }
+    }
+  }
+}
+
+std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const std::byte* arguments,
+                                                        const cpu_thread& block,
+                                                        const std::function<void()>& stalled) {
+  start(entry, arguments, block);
+  for (unsigned polling_rounds = 0;;) {
+    warp any{};
+    for (std::size_t index = 0; index < warps_.size(); ++index) {
+      run_warp(index);
+      any.alive |= warps_[index].alive;
+      any.polling |= warps_[index].polling;
+      any.at_warp_operation |= warps_[index].at_warp_operation;
+    }
+    if (any.alive == 0)
+      return std::nullopt;
+    if (any.polling == 0 && any.at_warp_operation != 0)
+      return abort_block();
+    for (warp& item : warps_)
+      item.ready = std::exchange(any.polling != 0 ? item.polling : item.at_barrier, 0);
+    if (any.polling != 0 && ++polling_rounds % stall_rounds == 0)
+      stalled();
+  }
+}
+
+void block_runner::run_warp(std::size_t index) {
+  warp& lanes = warps_[index];
+  while (lanes.ready != 0) {
+    for_each_lane(std::exchange(lanes.ready, 0), [&](int lane) {
+      device_thread& thread = lane_of(index, lane);
+      running = &thread;
+      thread.stack.resume();
+      const std::uint32_t bit = 1U << lane;
+      if (thread.state == waiting_for::nothing)
+        lanes.alive &= ~bit;
+      else if (thread.state == waiting_for::barrier)
+        lanes.at_barrier |= bit;
+      else if (thread.state == waiting_for::others_to_run)
+        lanes.polling |= bit;
+      else
+        lanes.at_warp_operation |= bit;
+    });
+    complete_warp_operations(index);
+  }
+  running = nullptr;
+}
+
+void block_runner::complete_warp_operations(std::size_t index) {
+  warp& lanes = warps_[index];
+  for (std::uint32_t unseen = lanes.at_warp_operation; unseen != 0;) {
+    const device_thread& first = lane_of(index, std::countr_zero(unseen));
+    const std::uint32_t wanted = first.mask & lanes.alive;
+    std::uint32_t gathered = 0;
+    std::uint32_t votes = 0;
+    for_each_lane(wanted & unseen, [&](int lane) {
+      const device_thread& thread = lane_of(index, lane);
+      if (thread.state == first.state && (thread.mask & lanes.alive) == wanted) {
+        gathered |= 1U << lane;
+        votes |= (thread.value & 1) << lane;
+      }
+    });
+    unseen &= ~gathered;
+    if (gathered != wanted)
+      continue;
+    for_each_lane(gathered, [&](int lane) {
+      device_thread& thread = lane_of(index, lane);
+      const int source =
+          (gathered >> thread.source_lane & 1) != 0 ? static_cast<int>(thread.source_lane) : lane;
+      thread.result = thread.state == waiting_for::ballot ? votes : lane_of(index, source).value;
+    });
+    lanes.at_warp_operation &= ~gathered;
+    lanes.ready |= gathered;
+  }
+}
+
+block_runner::deadlock block_runner::abort_block() {
+  std::optional<deadlock> found;
+  for (std::size_t index = 0; index < warps_.size(); ++index) {
+    warp& lanes = warps_[index];
+    if (!found && lanes.at_warp_operation != 0) {
+      const device_thread& thread = lane_of(index, std::countr_zero(lanes.at_warp_operation));
+      const unsigned* position = &thread.registers.special[special_thread];
+      found = {{position[0], position[1], position[2]}, thread.mask & lanes.alive};
+    }
+    for_each_lane(lanes.alive, [&](int lane) { lane_of(index, lane).must_exit = true; });
+    lanes = {lanes.alive, lanes.alive, 0, 0, 0};
+    run_warp(index);
+  }
+  return found.value_or(deadlock{});
+}
+
+} // namespace kernelc::detail::cpu
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+using namespace kernelc::detail::cpu;
+
+void __kernelc_cpu_sync_threads() { wait(calling_thread(), waiting_for::barrier); }
+void __kernelc_cpu_sync_warp(unsigned mask) { warp_operation(waiting_for::warp_sync, mask, 0, 0); }
+
+unsigned __kernelc_cpu_ballot(unsigned mask, bool predicate) {
+  return warp_operation(waiting_for::ballot, mask, predicate ? 1 : 0, 0);
+}
+
+unsigned __kernelc_cpu_shuffle(int mode, unsigned mask, unsigned value, unsigned lane) {
+  return warp_operation(waiting_for::shuffle, mask, value, shuffle_source(mode, calling_thread().lane, lane));
+}
+
+void __kernelc_cpu_yield() {
+  if (running != nullptr)
+    wait(*running, waiting_for::others_to_run);
+}
+
+void __kernelc_cpu_exit() { _longjmp(running != nullptr ? running->exit : *plain_block_exit, 1); }
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

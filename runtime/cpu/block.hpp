@@ -1,0 +1,59 @@
+// Runs one block at a time on the calling thread.
+#pragma once
+
+#include <kernelc/detail/abi.hpp>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace kernelc::detail::cpu {
+
+/// Runs a block of a kernel that is not cooperative, whose entry loops over the threads itself.
+void run_plain_block(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
+
+struct device_thread;
+
+/// Runs blocks of cooperative kernels, each thread as a fiber. The fibers are kept from block to block.
+class block_runner {
+public:
+  struct deadlock {
+    std::array<unsigned, 3> thread; ///< One that waits in a warp operation.
+    unsigned mask;                  ///< The lanes that it waits for.
+  };
+
+  block_runner();
+  block_runner(const block_runner&) = delete;
+  block_runner& operator=(const block_runner&) = delete;
+  ~block_runner();
+
+  /// Calls `stalled` now and then while threads do nothing but poll memory, perhaps for another block.
+  std::optional<deadlock> run(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block,
+                              const std::function<void()>& stalled);
+
+private:
+  /// Each member has a bit for each lane.
+  struct warp {
+    std::uint32_t alive;
+    std::uint32_t ready;
+    std::uint32_t at_barrier;
+    std::uint32_t at_warp_operation;
+    std::uint32_t polling;
+  };
+
+  void start(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
+  void run_warp(std::size_t index);
+  void complete_warp_operations(std::size_t index);
+  deadlock abort_block();
+  device_thread& lane_of(std::size_t warp_index, int lane) {
+    return *threads_[warp_index * 32 + static_cast<std::size_t>(lane)];
+  }
+
+  std::vector<std::unique_ptr<device_thread>> threads_;
+  std::vector<warp> warps_;
+};
+
+} // namespace kernelc::detail::cpu

@@ -1,0 +1,230 @@
+// The pool's threads take blocks in order, so a block may wait for an earlier one. A GPU also runs a small
+// grid's blocks all at once, and kernels rely on that; so while blocks only poll memory, more threads are
+// started.
+#include "cpu/grid.hpp"
+
+#include "cpu/block.hpp"
+#include "device/failure_channel.hpp"
+#include "device/limits.hpp"
+#include "device/thread_pool.hpp"
+#include "module/registry.hpp"
+
+#include <kernelc/error.hpp>
+
+#include <algorithm>
+#include <cfenv>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+#include <new>
+
+namespace kernelc::detail::cpu {
+namespace {
+
+/// About as many as a large GPU holds at once.
+constexpr std::uint64_t max_resident_threads = 256 * 1024;
+constexpr std::size_t max_extra_workers = 1024;
+
+/// Of exactly its size, for AddressSanitizer.
+class aligned_bytes {
+public:
+  aligned_bytes(std::size_t size, std::size_t align)
+      : align_{align}, data_(size != 0 ? static_cast<std::byte*>(::operator new(size, align_)) : nullptr) {}
+  aligned_bytes(const aligned_bytes&) = delete;
+  aligned_bytes& operator=(const aligned_bytes&) = delete;
+  ~aligned_bytes() { ::operator delete(data_, align_); }
+
+  std::byte* data() const noexcept { return data_; }
+
+private:
+  std::align_val_t align_;
+  std::byte* data_;
+};
+
+/// Device code rounds to nearest and keeps denormals, whatever the thread that runs it had set.
+class default_floating_point {
+public:
+  default_floating_point(const default_floating_point&) = delete;
+  default_floating_point& operator=(const default_floating_point&) = delete;
+#ifdef __x86_64__
+  default_floating_point() noexcept : saved_(__builtin_ia32_stmxcsr()) { __builtin_ia32_ldmxcsr(0x1f80); }
+  ~default_floating_point() { __builtin_ia32_ldmxcsr(saved_); }
+
+private:
+  unsigned saved_;
+#else
+  default_floating_point() noexcept {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~default_floating_point() { std::fesetenv(&saved_); }
+
+private:
+  std::fenv_t saved_;
+#endif
+};
+
+/// Runners that no thread is using. Their fibers' stacks are what makes them worth keeping.
+class spare_runners {
+public:
+  static spare_runners& instance() {
+    static auto* const only = new spare_runners;
+    return *only;
+  }
+
+  std::unique_ptr<block_runner> take() {
+    const std::lock_guard lock(mutex_);
+    if (runners_.empty())
+      return std::make_unique<block_runner>();
+    std::unique_ptr<block_runner> result = std::move(runners_.back());
+    runners_.pop_back();
+    return result;
+  }
+  void give_back(std::unique_ptr<block_runner> runner) {
+    const std::lock_guard lock(mutex_);
+    if (runners_.size() < core_count() + std::size_t{8})
+      runners_.push_back(std::move(runner));
+  }
+
+private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<block_runner>> runners_;
+};
+
+class grid_run {
+public:
+  grid_run(const kernel_launch& work, const std::byte* arguments)
+      : kernel_(*work.kernel), shape_(work.shape), arguments_(arguments),
+        blocks_(std::uint64_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z) {}
+
+  void run() {
+    run_together(static_cast<unsigned>(std::min<std::uint64_t>(blocks_, core_count())), [this] { work(); });
+    // No block is left to start, so no worker is added from here on.
+    for (std::thread& worker : take_extra_workers())
+      worker.join();
+    if (failure_)
+      std::rethrow_exception(failure_);
+  }
+
+private:
+  using clock = std::chrono::steady_clock;
+
+  void work() noexcept {
+    try {
+      const default_floating_point environment;
+      const aligned_bytes shared(kernel_.info.cpu.shared_bytes, allocation_alignment);
+      const aligned_bytes dynamic(shape_.shared_bytes, allocation_alignment);
+      const dim3 extent = shape_.block;
+      const dim3 grid = shape_.grid;
+      cpu_thread block{shared.data(),
+                       dynamic.data(),
+                       {0, 0, 0, 0, 0, 0, extent.x, extent.y, extent.z, grid.x, grid.y, grid.z,
+                        static_cast<unsigned>(shape_.shared_bytes)}};
+      if (kernel_.info.cpu.cooperates)
+        run_cooperative_blocks(block);
+      else
+        run_plain_blocks(block);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      next_ = blocks_;
+      if (!failure_)
+        failure_ = std::current_exception();
+    }
+  }
+
+  void place(cpu_thread& block, std::uint64_t index) const {
+    block.special[special_block] = static_cast<unsigned>(index % shape_.grid.x);
+    block.special[special_block + 1] = static_cast<unsigned>(index / shape_.grid.x % shape_.grid.y);
+    block.special[special_block + 2] = static_cast<unsigned>(index / shape_.grid.x / shape_.grid.y);
+  }
+
+  void run_plain_blocks(cpu_thread& block) {
+    // Long runs keep the prefetcher busy and the counter quiet; enough of them keep the load even.
+    const std::uint64_t batch = std::max<std::uint64_t>(1, blocks_ / (std::uint64_t{32} * core_count()));
+    for (std::uint64_t first = next_.fetch_add(batch); first < blocks_; first = next_.fetch_add(batch)) {
+      for (std::uint64_t index = first, end = std::min(first + batch, blocks_); index < end; ++index) {
+        if (index == first || ++block.special[special_block] == shape_.grid.x)
+          place(block, index);
+        run_plain_block(kernel_.cpu, arguments_, block);
+      }
+    }
+  }
+
+  void run_cooperative_blocks(cpu_thread& block) {
+    std::unique_ptr<block_runner> runner = spare_runners::instance().take();
+    const std::function<void()> stalled = [this] { add_worker_if_stuck(); };
+    for (std::uint64_t index = next_++; index < blocks_; index = next_++) {
+      place(block, index);
+      if (const auto deadlock = runner->run(kernel_.cpu, arguments_, block, stalled))
+        throw_deadlock(block, *deadlock);
+    }
+    spare_runners::instance().give_back(std::move(runner));
+  }
+
+  void add_worker_if_stuck() noexcept {
+    std::this_thread::yield();
+    const std::uint64_t block_threads = std::uint64_t{shape_.block.x} * shape_.block.y * shape_.block.z;
+    const std::lock_guard lock(mutex_);
+    const std::uint64_t next = next_;
+    // A grid that no GPU could hold at once cannot be waiting for its last blocks.
+    if (next >= blocks_ || blocks_ > max_resident_threads / block_threads ||
+        extra_workers_.size() == max_extra_workers)
+      return;
+    if (next != next_at_stall_) {
+      next_at_stall_ = next;
+      stall_start_ = clock::now();
+    } else if (clock::now() - stall_start_ > std::chrono::milliseconds(2)) {
+      try {
+        extra_workers_.reserve(extra_workers_.size() + 1);
+        extra_workers_.push_back(start_thread("kernelc-block", [this] { work(); }));
+        stall_start_ = clock::now();
+      } catch (const std::exception&) {
+        return; // The next stall tries again.
+      }
+    }
+  }
+
+  std::vector<std::thread> take_extra_workers() {
+    const std::lock_guard lock(mutex_);
+    return std::move(extra_workers_);
+  }
+
+  [[noreturn]] void throw_deadlock(const cpu_thread& block, const block_runner::deadlock& found) const {
+    const unsigned* index = &block.special[special_block];
+    std::array<char, 16> mask{};
+    std::snprintf(mask.data(), mask.size(), "0x%08x", found.mask);
+    throw kernel_error(
+        describe_failure(kernel_.info.name, {index[0], index[1], index[2]},
+                         {found.thread[0], found.thread[1], found.thread[2]}, "",
+                         std::string("deadlock: a warp operation waits for the lanes ") + mask.data() +
+                             ", but some of them wait at a barrier or in another warp operation"));
+  }
+
+  const registered_kernel& kernel_;
+  const config shape_;
+  const std::byte* const arguments_;
+  const std::uint64_t blocks_;
+  alignas(64) std::atomic<std::uint64_t> next_ = 0;
+
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+  std::vector<std::thread> extra_workers_;
+  std::uint64_t next_at_stall_ = 0;
+  clock::time_point stall_start_;
+};
+
+} // namespace
+
+void run_grid(const kernel_launch& work) {
+  constexpr std::size_t small_align = 64;
+  alignas(small_align) std::array<std::byte, 512> small;
+  const std::size_t align = work.kernel->info.block_align;
+  const bool is_small = work.parameters.size() <= small.size() && align <= small_align;
+  const aligned_bytes large(is_small ? 0 : work.parameters.size(), std::max(align, small_align));
+  std::byte* const arguments = is_small ? small.data() : large.data();
+  std::ranges::copy(work.parameters, arguments);
+  grid_run(work, arguments).run();
+}
+
+} // namespace kernelc::detail::cpu

@@ -1,0 +1,76 @@
+#include "cuda/context.hpp"
+
+#include <array>
+
+namespace kernelc::detail::cuda {
+namespace {
+
+int device_at_index(int index) {
+  int device = 0;
+  driver.cuDeviceGet(&device, index);
+  return device;
+}
+
+device_properties properties_of(int device) {
+  const auto attribute = [&](int which) {
+    int value = 0;
+    driver.cuDeviceGetAttribute(&value, which, device);
+    return value;
+  };
+  std::array<char, 256> name{};
+  driver.cuDeviceGetName(name.data(), static_cast<int>(name.size() - 1), device);
+  std::size_t total_memory = 0;
+  driver.cuDeviceTotalMem(&total_memory, device);
+  return {.name = name.data(),
+          .kind = device_kind::cuda,
+          .compute_major = attribute(device_compute_major),
+          .compute_minor = attribute(device_compute_minor),
+          .multiprocessors = attribute(device_multiprocessors),
+          .max_threads_per_block = attribute(device_max_threads_per_block),
+          .max_threads_per_multiprocessor = attribute(device_max_threads_per_multiprocessor),
+          .registers_per_multiprocessor = attribute(device_registers_per_multiprocessor),
+          .max_shared_bytes = static_cast<std::size_t>(attribute(device_max_shared_bytes)),
+          .l2_cache_bytes = static_cast<std::size_t>(attribute(device_l2_cache_size)),
+          .total_memory = total_memory};
+}
+
+} // namespace
+
+context::context(int index, std::size_t table_slot, handle supplied)
+    : slot(table_slot), device(device_at_index(index)), properties(properties_of(device)), handle_(supplied) {
+}
+
+handle context::retain() {
+  const std::lock_guard lock(mutex_);
+  if (handle_ == nullptr) {
+    handle primary = nullptr;
+    driver.cuDevicePrimaryCtxRetain(&primary, device);
+    handle_ = primary;
+  }
+  return handle_;
+}
+
+void context::reserve_stack(std::size_t bytes) {
+  const context_scope scope(*this);
+  const std::lock_guard lock(mutex_);
+  std::size_t current = 0;
+  driver.cuCtxGetLimit(&current, limit_stack_size);
+  if (current >= bytes)
+    return;
+  if (const result code = driver.cuCtxSetLimit.unchecked(limit_stack_size, bytes); code != success)
+    throw_failure("giving each thread a stack of " + std::to_string(bytes) + " bytes (see KERNELC_STACK)",
+                  code);
+}
+
+void destroy(context& owner, const destroy_function& function, handle object) noexcept {
+  if (is_forked())
+    return;
+  try {
+    const context_scope scope(owner);
+    function.unchecked(object);
+  } catch (const std::exception&) {
+    function.unchecked(object); // Most objects know their context.
+  }
+}
+
+} // namespace kernelc::detail::cuda

@@ -1,0 +1,136 @@
+#include "cuda/kernel_code.hpp"
+
+#include "cuda/ptx.hpp"
+#include "device/settings.hpp"
+
+#include <kernelc/error.hpp>
+
+namespace kernelc::detail::cuda {
+namespace {
+
+constexpr std::array<unsigned, 3> tier_threads{0, 512, 1024};
+
+unsigned architecture_of(const context& owner) {
+  return static_cast<unsigned>(owner.properties.compute_major * 10 + owner.properties.compute_minor);
+}
+
+/// The one for the newest architecture that the GPU can run.
+const format::image& best_image(const context& owner, const format::module& module) {
+  const unsigned card = architecture_of(owner);
+  const format::image* best = nullptr;
+  for (const format::image& image : module.images) {
+    const bool runs = image.is_exact ? image.architecture == card : image.architecture <= card;
+    if (runs && (best == nullptr || image.architecture > best->architecture || image.is_exact))
+      best = &image;
+  }
+  if (best != nullptr)
+    return *best;
+  std::string targets;
+  for (const format::image& image : module.images)
+    targets += " sm_" + std::to_string(image.architecture) + (image.is_exact ? "a" : "");
+  throw driver_error("the kernels of '" + module.source + "' were compiled for" +
+                     (targets.empty() ? " no GPU" : targets) + ", which " + owner.properties.name +
+                     " cannot run; compile with --gpu-arch=sm_" + std::to_string(card));
+}
+
+class module_code final : public attachment {
+public:
+  std::shared_ptr<loaded_module> get(context& owner, const format::module& module) {
+    const std::lock_guard lock(mutex_);
+    if (!loaded_)
+      loaded_ = load(owner, module);
+    return loaded_;
+  }
+
+private:
+  static std::shared_ptr<loaded_module> load(context& owner, const format::module& module) {
+    const format::image& image = best_image(owner, module);
+    const std::string origin = "the kernels of '" + module.source + "'";
+    // Machine code runs only within its major version, and only under a driver as new as its toolkit.
+    if (!image.cubin.empty() && image.architecture / 10 == architecture_of(owner) / 10) {
+      try {
+        return std::make_shared<loaded_module>(owner, image.cubin, origin);
+      } catch (const driver_error&) {
+        if (image.ptx.empty())
+          throw;
+      }
+    }
+    return std::make_shared<loaded_module>(owner, image.ptx, origin);
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<loaded_module> loaded_;
+};
+
+struct kernel_code final : attachment {
+  kernel_code(context& owner, const registered_kernel& kernel)
+      : general(owner, kernel, false), tuned(owner, kernel, true) {}
+
+  entry_code general;
+  entry_code tuned;
+};
+
+} // namespace
+
+entry_code::entry_code(context& owner, const registered_kernel& kernel, bool is_tuned) noexcept
+    : context_(owner), kernel_(kernel), entry_(is_tuned ? kernel.info.tuned : kernel.info.general) {}
+
+loaded_function& entry_code::load(std::size_t tier) {
+  const std::lock_guard lock(mutex_);
+  if (owners_[tier])
+    return *owners_[tier];
+  const registered_module& module = kernel_.module;
+  const std::string& text = best_image(context_, module.info).ptx;
+  std::shared_ptr<loaded_module> code;
+  if (tier == 0) {
+    code = module.code[context_.slot]
+               .get<module_code>([] { return std::make_unique<module_code>(); })
+               .get(context_, module.info);
+  } else if (const auto variant =
+                 ptx::make_variant(text, entry_.symbol, {.max_threads = tier_threads[tier]})) {
+    code = std::make_shared<loaded_module>(context_, variant->text, "kernel '" + kernel_.info.name + "'");
+  } else {
+    return *owners_[0]; // Whose launch says what the limit is.
+  }
+  auto function = std::make_unique<loaded_function>(std::move(code), entry_.symbol);
+  if (kernel_.info.needs_stack)
+    context_.reserve_stack(stack_bytes() + function->local_bytes());
+  if (tier == 0 && specializing_enabled())
+    specializer_ = specializer::make(context_, kernel_, entry_, text, function->local_bytes());
+  owners_[tier] = std::move(function);
+  tiers_[tier].store(owners_[tier].get(), std::memory_order_release);
+  return *owners_[tier];
+}
+
+// The JIT compiler does not know the block's size, and may use more registers than a large block can have.
+// Any block of up to 1024 threads must run, so such a kernel is compiled again under a bound.
+loaded_function& entry_code::for_block(unsigned threads) {
+  const auto get = [&](std::size_t tier) -> loaded_function& {
+    loaded_function* known = tiers_[tier].load(std::memory_order_acquire);
+    return known != nullptr ? *known : load(tier);
+  };
+  loaded_function& compiled = get(0);
+  return threads <= compiled.max_threads() ? compiled : get(threads <= tier_threads[1] ? 1 : 2);
+}
+
+void entry_code::launch(const kernel_launch& work, handle stream) {
+  const dim3 block = work.shape.block;
+  loaded_function* function = &for_block(block.x * block.y * block.z);
+  if (loaded_function* special = specializer_ ? specializer_->choose(work) : nullptr)
+    function = special;
+
+  parameter_list parameters(entry_.inputs.size() + 1);
+  for (const format::input& input : entry_.inputs)
+    parameters.add(work.parameters.data() + input.position);
+  if (entry_.block_address_position != format::no_offset)
+    parameters.add(work.parameters.data() + entry_.block_address_position);
+  function->launch(kernel_.info.name, work.shape, parameters.data(), stream);
+}
+
+entry_code& code_of(context& owner, const registered_kernel& kernel, bool is_tuned) {
+  auto& code =
+      kernel.code[owner.slot].get<kernel_code>([&] { return std::make_unique<kernel_code>(owner, kernel); });
+  return is_tuned ? code.tuned : code.general;
+}
+
+} // namespace kernelc::detail::cuda

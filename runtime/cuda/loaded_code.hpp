@@ -1,0 +1,63 @@
+// Code that the driver has loaded. The context must be current for all of this but the destructors.
+#pragma once
+
+#include "cuda/context.hpp"
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace kernelc::detail::cuda {
+
+class loaded_module {
+public:
+  /// `image` is PTX or a cubin; `origin` says in messages what it is.
+  loaded_module(context& owner, const std::string& image, const std::string& origin);
+
+  context& owner() const noexcept { return module_.owner(); }
+  handle get() const noexcept { return module_.get(); }
+
+private:
+  owned module_;
+};
+
+class loaded_function {
+public:
+  loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol);
+
+  /// `name` is for messages.
+  void launch(const std::string& name, const config& shape, void** parameters, handle stream);
+  int active_blocks(unsigned block_threads, std::size_t shared_bytes);
+
+  unsigned max_threads() const noexcept { return max_threads_; }
+  std::size_t local_bytes() const noexcept { return local_bytes_; }
+
+private:
+  void allow_shared(const std::string& name, std::size_t dynamic_bytes);
+
+  std::shared_ptr<loaded_module> module_;
+  handle function_ = nullptr;
+  unsigned max_threads_;
+  std::size_t local_bytes_;
+  std::size_t static_shared_bytes_;
+  std::atomic<std::size_t> dynamic_shared_limit_;
+};
+
+/// A pointer to each of a launch's parameters. With these the driver lays the parameters out, not we.
+class parameter_list {
+public:
+  explicit parameter_list(std::size_t count) : large_(count > small_size ? count : 0) {}
+
+  void add(const std::byte* value) noexcept { data()[size_++] = const_cast<std::byte*>(value); }
+  void** data() noexcept { return large_.empty() ? small_.data() : large_.data(); }
+
+private:
+  static constexpr std::size_t small_size = 1024;
+
+  std::array<void*, small_size> small_;
+  std::vector<void*> large_;
+  std::size_t size_ = 0;
+};
+
+} // namespace kernelc::detail::cuda

@@ -1,0 +1,193 @@
+#include "cuda/stream.hpp"
+
+#include "cuda/kernel_code.hpp"
+#include "cuda/user_module.hpp"
+#include "device/command_list.hpp"
+
+#include <kernelc/error.hpp>
+
+#include <algorithm>
+
+namespace kernelc::detail::cuda {
+namespace {
+
+bool query(const driver_function<result(handle)>& function, handle object) {
+  const result code = function.unchecked(object);
+  if (code != success && code != error_not_ready)
+    throw_failure(function.name, code);
+  return code == success;
+}
+
+class cuda_event final : public native_event {
+public:
+  cuda_event(context& owner, event_options options) : event_(owner, driver.cuEventDestroy) {
+    const context_scope scope(owner);
+    void* made = nullptr;
+    driver.cuEventCreate(&made, (options.timing ? 0U : event_disable_timing) |
+                                    (options.blocking ? event_blocking_sync : 0U));
+    event_.set(made);
+  }
+
+  void wait() override {
+    const context_scope scope(event_.owner());
+    driver.cuEventSynchronize(handle());
+  }
+  bool is_done() override {
+    const context_scope scope(event_.owner());
+    return query(driver.cuEventQuery, handle());
+  }
+  float milliseconds_since(native_event& start) override {
+    const context_scope scope(event_.owner());
+    float elapsed = 0;
+    driver.cuEventElapsedTime(&elapsed, start.handle(), handle());
+    return elapsed;
+  }
+  void* handle() noexcept override { return event_.get(); }
+
+private:
+  owned event_;
+};
+
+struct cuda_graph final : native_graph {
+  cuda_graph(context& owner, std::shared_ptr<const command_list> source)
+      : commands(std::move(source)), executable(owner, driver.cuGraphExecDestroy) {}
+
+  std::shared_ptr<const command_list> commands; ///< Keeps the code loaded.
+  owned executable;
+  std::mutex launching; ///< The driver leaves it to its callers to serialise their use of a graph.
+};
+
+class cuda_stream final : public native_stream {
+public:
+  /// Refers to `stream`.
+  cuda_stream(context& owner, void* stream)
+      : context_(owner), owned_(owner, driver.cuStreamDestroy), stream_(stream) {}
+
+  cuda_stream(context& owner, stream_options& options) : cuda_stream(owner, nullptr) {
+    const context_scope scope(owner);
+    // CUDA's priorities go down from zero.
+    int least = 0;
+    int greatest = 0;
+    if (options.priority > 0)
+      driver.cuCtxGetStreamPriorityRange(&least, &greatest);
+    options.priority = std::clamp(options.priority, 0, std::max(0, -greatest));
+    driver.cuStreamCreateWithPriority(&stream_, options.blocking ? 0 : stream_non_blocking,
+                                      -options.priority);
+    owned_.set(stream_);
+  }
+
+  void copy(void* destination, const void* source, std::size_t bytes) override {
+    const context_scope scope(context_);
+    driver.cuMemcpyAsync(destination, source, bytes, stream_);
+  }
+  void fill(void* destination, unsigned char byte, std::size_t bytes) override {
+    const context_scope scope(context_);
+    driver.cuMemsetD8Async(destination, byte, bytes, stream_);
+  }
+  void launch(const kernel_launch& work) override {
+    const context_scope scope(context_);
+    if (work.function != nullptr)
+      launch_user_function(work, stream_);
+    else
+      code_of(context_, *work.kernel, work.is_tuned).launch(work, stream_);
+  }
+  void replay(const std::shared_ptr<native_graph>& graph) override {
+    auto& replayed = static_cast<cuda_graph&>(*graph);
+    const context_scope scope(context_);
+    const std::lock_guard lock(replayed.launching);
+    driver.cuGraphLaunch(replayed.executable.get(), stream_);
+  }
+  void record(native_event& marker) override {
+    const context_scope scope(context_);
+    driver.cuEventRecord(marker.handle(), stream_);
+  }
+  void wait_for(native_event& marker) override {
+    const context_scope scope(context_);
+    driver.cuStreamWaitEvent(stream_, marker.handle(), 0);
+  }
+  void wait() override {
+    const context_scope scope(context_);
+    driver.cuStreamSynchronize(stream_);
+  }
+  bool is_done() override {
+    const context_scope scope(context_);
+    return query(driver.cuStreamQuery, stream_);
+  }
+  void* handle() noexcept override { return stream_; }
+
+private:
+  context& context_;
+  owned owned_;
+  void* stream_;
+};
+
+/// Loads what launches need, which is not allowed while a stream is captured.
+class code_loader final : public work_sink {
+public:
+  explicit code_loader(context& owner) : context_(owner) {}
+
+  void copy(void*, const void*, std::size_t) override {}
+  void fill(void*, unsigned char, std::size_t) override {}
+  void launch(const kernel_launch& work) override {
+    const dim3 block = work.shape.block;
+    if (work.kernel != nullptr)
+      code_of(context_, *work.kernel, work.is_tuned).for_block(block.x * block.y * block.z);
+  }
+
+private:
+  context& context_;
+};
+
+} // namespace
+
+std::unique_ptr<native_stream> make_stream(context& owner, stream_options& options) {
+  return std::make_unique<cuda_stream>(owner, options);
+}
+
+std::unique_ptr<native_stream> wrap_stream(context& owner, handle stream, stream_options& options) {
+  const context_scope scope(owner);
+  handle home = nullptr;
+  driver.cuStreamGetCtx(stream, &home);
+  if (home != owner.get())
+    throw error("stream::wrap: the stream belongs to another device or context than the current one; see "
+                "set_device and device::from_context");
+  int priority = 0;
+  unsigned flags = 0;
+  driver.cuStreamGetPriority(stream, &priority);
+  driver.cuStreamGetFlags(stream, &flags);
+  options = {.priority = -priority, .blocking = (flags & stream_non_blocking) == 0};
+  return std::make_unique<cuda_stream>(owner, stream);
+}
+
+std::unique_ptr<native_event> make_event(context& owner, event_options options) {
+  return std::make_unique<cuda_event>(owner, options);
+}
+
+std::shared_ptr<native_graph> make_graph(context& owner, std::shared_ptr<const command_list> commands) {
+  const context_scope scope(owner);
+  code_loader loader(owner);
+  commands->enqueue_on(loader);
+
+  // A stream of its own, not ordered with the null stream, leaves every other thread free to go on.
+  stream_options options{.blocking = false};
+  cuda_stream recorder(owner, options);
+  owned graph(owner, driver.cuGraphDestroy);
+  handle made = nullptr;
+  driver.cuStreamBeginCapture(recorder.handle(), capture_relaxed);
+  try {
+    commands->enqueue_on(recorder);
+  } catch (...) {
+    if (driver.cuStreamEndCapture.unchecked(recorder.handle(), &made) == success)
+      graph.set(made);
+    throw;
+  }
+  driver.cuStreamEndCapture(recorder.handle(), &made);
+  graph.set(made);
+
+  auto instance = std::make_shared<cuda_graph>(owner, std::move(commands));
+  driver.cuGraphInstantiateWithFlags(&made, graph.get(), 0);
+  instance->executable.set(made);
+  return instance;
+}
+
+} // namespace kernelc::detail::cuda

@@ -1,0 +1,25 @@
+// The environment variables that the runtime reads, each once. A value that cannot be parsed is an `error`.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace kernelc::detail {
+
+struct device_choice {
+  enum { any, cpu, cuda } kind = any;
+  int index = 0;
+};
+
+std::optional<device_choice> parse_device_choice(std::string_view text);
+/// A positive number of bytes, with an optional `K`, `M` or `G`, and `B` or `iB` after that.
+std::optional<std::size_t> parse_size(std::string_view text);
+
+device_choice chosen_device(); ///< KERNELC_DEVICE
+std::size_t heap_bytes();      ///< KERNELC_HEAP
+std::size_t stack_bytes();     ///< KERNELC_STACK
+bool pooling_enabled();        ///< KERNELC_POOL
+bool specializing_enabled();   ///< KERNELC_SPECIALIZE
+
+} // namespace kernelc::detail
