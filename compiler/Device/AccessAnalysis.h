@@ -1,0 +1,31 @@
+#pragma once
+
+#include "Unit/Unit.h"
+
+#include "llvm/IR/Instructions.h"
+
+namespace kernelc {
+
+/// A load from a fixed place that the kernel does not write, so the host can do it instead.
+struct FixedLoad {
+  llvm::LoadInst *Load;
+  unsigned Source; ///< An index into `KernelAccesses::List`.
+  std::int64_t Offset;
+  unsigned Target = 0; ///< The access that the loaded pointer starts, if any.
+};
+
+struct KernelAccesses {
+  std::vector<format::access> List;
+  std::vector<bool> GainsFromAlignment; ///< For each of `List`.
+  std::vector<FixedLoad> Fixed;
+  /// Loads of pointers that are known to point to global memory.
+  std::vector<llvm::LoadInst *> GlobalPointers;
+  /// Threads order their accesses, so one may see what another wrote.
+  bool Synchronizes = false;
+  bool StoresPointers = false;
+};
+
+/// Finds what the simplified body of a kernel does through each pointer of its arguments.
+KernelAccesses analyzeAccesses(llvm::Function &Body, const format::kernel &Kernel, const TypeTables &Tables);
+
+} // namespace kernelc

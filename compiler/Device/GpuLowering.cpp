@@ -1,0 +1,111 @@
+#include "Device/GpuLowering.h"
+
+#include "Device/Atomics.h"
+#include "Device/Contraction.h"
+#include "Device/Entries.h"
+#include "Device/GpuPrimitives.h"
+#include "Device/IRHelpers.h"
+#include "Device/Isolation.h"
+#include "Device/MathLibrary.h"
+#include "Device/Optimizer.h"
+#include "Device/Variadics.h"
+
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+/// Keeps `.loc` lines alone: with any more, the driver's compiler stops optimising.
+static void keepOnlyLineDirectives(Module &M) {
+  stripNonLineTableDebugInfo(M);
+  DebugInfoFinder Finder;
+  Finder.processModule(M);
+  M.getOrInsertNamedMetadata("llvm.dbg.cu")->clearOperands();
+  DenseMap<DICompileUnit *, DICompileUnit *> Units;
+  for (DICompileUnit *Old : Finder.compile_units())
+    Units[Old] = DIBuilder(M).createCompileUnit(Old->getSourceLanguage(), Old->getFile(), "kernelc", true, "",
+                                                0, "", DICompileUnit::DebugDirectivesOnly);
+  for (DISubprogram *Function : Finder.subprograms())
+    if (Function->getUnit())
+      Function->replaceUnit(Units[Function->getUnit()]);
+}
+
+static void describeNeeds(Function &Body, const DenseSet<const Function *> &Recursive,
+                          const KernelAccesses &Accesses, format::kernel &Kernel) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(Body, BackEdges);
+  Kernel.is_straight = BackEdges.empty();
+  SmallSetVector<GlobalValue *, 4> Variables;
+  for (Function *F : findCallees(Body)) {
+    Kernel.needs_stack |= Recursive.contains(F);
+    Kernel.is_straight &= F == &Body || F->isDeclaration();
+    Kernel.gpu.cooperates |= F->isIntrinsic() && F->isConvergent() && !F->doesNotReturn();
+    for (Instruction &I : instructions(*F)) {
+      Kernel.needs_stack |= isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();
+      Kernel.is_straight &=
+          !I.isAtomic() && !(isa<MemIntrinsic>(I) && !isa<Constant>(cast<MemIntrinsic>(I).getLength()));
+      for (Value *Operand : I.operands())
+        if (isa<ConstantExpr>(Operand))
+          Variables.insert_range(findGlobals(*cast<Constant>(Operand)));
+    }
+  }
+  for (const GlobalValue *V : Variables)
+    if (V->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+      Kernel.gpu.shared_bytes =
+          alignTo(Kernel.gpu.shared_bytes, 16) + Body.getDataLayout().getTypeAllocSize(V->getValueType());
+
+  // Failures that only the CPU device can have are gone by now.
+  const format::access &Block = Accesses.List.front();
+  Kernel.gpu.can_fail &= Block.reads || any_of(Accesses.Fixed, [&](const FixedLoad &Fixed) {
+                           return !Fixed.Source && Fixed.Offset == Kernel.failure_offset;
+                         });
+  Kernel.accesses = Accesses.List;
+  Kernel.stores_pointers = Accesses.StoresPointers;
+}
+
+Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Architecture &Oldest) {
+  if (Facts.Build.HasDebugInfo)
+    keepOnlyLineDirectives(M);
+  else
+    StripDebugInfo(M);
+  lowerGpuPrimitives(M);
+  lowerPrintf(M);
+  if (Error E = linkMath(M, findMathLibrary(), Oldest.Number))
+    return E;
+  inlineRemainingCalls(M);
+  runPasses(M, Machine,
+            "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce");
+
+  // Any name will do for these, and the kernels may want theirs.
+  unsigned Count = 0;
+  for (GlobalObject &Symbol : M.global_objects())
+    if (Symbol.hasLocalLinkage())
+      Symbol.setName(Symbol.getName().starts_with("_Z")
+                         ? Symbol.getName().split('.').first.str() + "_" + std::to_string(Count++)
+                         : "__kernelc_" + std::to_string(Count++));
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      fixContraction(F);
+
+  const DenseSet<const Function *> Recursive = findRecursive(M);
+  for (KernelFacts &Kernel : Facts.Kernels) {
+    Function &Body = *M.getFunction(Kernel.Body);
+    const KernelAccesses Accesses = analyzeAccesses(Body, Kernel.Record, Facts.Tables);
+    describeNeeds(Body, Recursive, Accesses, Kernel.Record);
+    buildEntries(Body, Accesses, Kernel);
+  }
+  for (Function &F : M)
+    lowerGlobalId(F, /*FitsInInt=*/false);
+  runPasses(M, Machine, "function(infer-address-spaces),default<O3>");
+  lowerAtomics(M);
+  dropUnused(M);
+  return Error::success();
+}
+
+} // namespace kernelc

@@ -1,0 +1,24 @@
+// LLVM's pipelines, set up for device code.
+#pragma once
+
+#include "Support/Options.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace kernelc {
+
+std::unique_ptr<llvm::TargetMachine> createGpuMachine(const Architecture &Target);
+std::unique_ptr<llvm::TargetMachine> createCpuMachine(const llvm::Triple &Host);
+
+/// Inlines and simplifies, leaving loops in a form that later stages can still unroll and vectorise.
+void simplify(llvm::Module &M, llvm::TargetMachine &Machine);
+
+/// Runs a pipeline written as for `opt -passes=`.
+void runPasses(llvm::Module &M, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);
+
+/// Inlines what LLVM's cost model left, short of recursion, `noinline` and runaway growth: a call that stays
+/// keeps its caller's state in local memory. Returns whether anything changed.
+bool inlineRemainingCalls(llvm::Module &M);
+
+} // namespace kernelc

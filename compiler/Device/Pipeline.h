@@ -1,0 +1,27 @@
+// From a unit to an embeddable module.
+#pragma once
+
+#include "Support/Options.h"
+#include "Unit/Unit.h"
+
+namespace kernelc {
+
+struct DeviceProgram {
+  std::vector<Diagnostic> Errors;
+  /// Set if the kernels need what only another file can define: the errors to give if there is none.
+  std::vector<Diagnostic> Undefined;
+  bool IsIncomplete =
+      false;           ///< `Module` has no code, because of `Undefined` or an open module that may wait.
+  bool IsOpen = false; ///< Other files could add classes or functions for the arguments to bring.
+  format::module Module;
+  std::unique_ptr<llvm::Module> Gpu;
+  std::unique_ptr<llvm::Module> Cpu;
+  std::vector<std::string> CpuEntries; ///< For each kernel, its function in `Cpu`.
+};
+
+/// The architectures that a build asked for, or the default.
+std::vector<Architecture> architecturesOf(const BuildFacts &Build);
+
+llvm::Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link);
+
+} // namespace kernelc

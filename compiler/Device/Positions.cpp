@@ -1,0 +1,38 @@
+#include "Device/Positions.h"
+
+#include "Device/IRHelpers.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+std::vector<Frame> framesOf(const Instruction &I, const UnitFacts &Facts) {
+  std::vector<Frame> Frames;
+  for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt()) {
+    const DISubprogram &Function = *At->getScope()->getSubprogram();
+    if (Function.isArtificial() && !At->getLine())
+      continue;
+    std::string File = pathOf(*At->getScope());
+    const bool IsUsers = !Facts.SystemFiles.contains(File) && !StringRef(File).starts_with("/usr/include/");
+    // An instruction made from several has no line of its own.
+    const unsigned Line = At->getLine() ? At->getLine() : Function.getLine();
+    Frames.push_back({{std::move(File), Line, At->getColumn()}, Function.getName().str(), IsUsers});
+  }
+  return Frames;
+}
+
+void resolvePositions(Module &M, const UnitFacts &Facts) {
+  StringMap<Value *> Texts;
+  replaceCalls(M, "__kernelc_where", [&](IRBuilderBase &B, CallInst &Call) {
+    const std::vector<Frame> Frames = framesOf(Call, Facts);
+    const auto Found = find_if(Frames, [](const Frame &F) { return F.IsUsers; });
+    const std::string Text =
+        Found == Frames.end() ? "" : Found->Where.File + ":" + std::to_string(Found->Where.Line);
+    Value *&Constant = Texts[Text];
+    return Constant ? Constant : Constant = B.CreateGlobalString(Text);
+  });
+}
+
+} // namespace kernelc

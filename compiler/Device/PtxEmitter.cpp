@@ -1,0 +1,73 @@
+#include "Device/PtxEmitter.h"
+
+#include "Device/Optimizer.h"
+
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+static void collectErrors(const DiagnosticInfo *Info, void *Errors) {
+  if (Info->getSeverity() != DS_Error)
+    return;
+  raw_string_ostream Out(*static_cast<std::string *>(Errors));
+  DiagnosticPrinterRawOStream Printer(Out);
+  Info->print(Printer);
+}
+
+Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
+  std::string Errors;
+  if (raw_string_ostream Out(Errors); verifyModule(M, &Out))
+    return createStringError("kernelc made invalid device code, which is a bug in kernelc: " + Errors);
+
+  const std::unique_ptr<Module> Copy = CloneModule(M);
+  const std::unique_ptr<TargetMachine> Machine = createGpuMachine(Target);
+  SmallString<0> Ptx;
+  {
+    raw_svector_ostream Out(Ptx);
+    legacy::PassManager Passes;
+    Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
+    Machine->addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile);
+    M.getContext().setDiagnosticHandlerCallBack(collectErrors, &Errors);
+    Passes.run(*Copy);
+    M.getContext().setDiagnosticHandlerCallBack(nullptr);
+  }
+  if (!Errors.empty())
+    return createStringError("device code cannot be compiled for " + Target.Name + ": " + Errors);
+  return Ptx.str().str();
+}
+
+Expected<Assembled> runPtxas(StringRef Ptxas, StringRef Ptx, const Architecture &Target) {
+  std::array<SmallString<128>, 3> Paths;
+  std::array<FileRemover, 3> Removers;
+  auto &[Input, Output, Log] = Paths;
+  for (auto [Path, Remover, Extension] : zip(Paths, Removers, std::array{"ptx", "cubin", "log"})) {
+    if (std::error_code Problem = sys::fs::createTemporaryFile("kernelc", Extension, Path))
+      return createStringError(Problem, "cannot make a temporary file for ptxas: " + Problem.message());
+    Remover.setFile(Path);
+  }
+  if (std::error_code Problem = sys::writeFileWithEncoding(Input, Ptx))
+    return createFileError(Input, Problem);
+
+  const int Status = sys::ExecuteAndWait(Ptxas, {Ptxas, "-v", "-arch", Target.Name, Input, "-o", Output},
+                                         std::nullopt, {std::nullopt, Log.str(), Log.str()});
+  auto Read = [](const Twine &Path) {
+    const auto File = MemoryBuffer::getFile(Path);
+    return File ? (*File)->getBuffer().str() : "";
+  };
+  if (Status != 0)
+    return createStringError("'" + Ptxas + "' failed for " + Target.Name + ": " + Read(Log));
+  return Assembled{Read(Output), Read(Log)};
+}
+
+} // namespace kernelc

@@ -1,0 +1,197 @@
+#include "Driver/ClangDriver.h"
+
+#include "Driver/CompileJob.h"
+#include "Driver/DeviceLink.h"
+#include "Driver/Messages.h"
+#include "Support/Installation.h"
+
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/Driver.h"
+#include "clang/Driver/Tool.h"
+#include "clang/Driver/ToolChain.h"
+#include "clang/Frontend/CompilerInvocation.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "clang/Options/Options.h"
+#include "llvm/Option/ArgList.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/VirtualFileSystem.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <set>
+
+using namespace clang;
+using driver::Command;
+using driver::Compilation;
+using llvm::opt::ArgStringList;
+
+namespace kernelc {
+
+static void dropGccOptions(std::vector<std::string> &Arguments) {
+  unsigned MissingIndex = 0;
+  unsigned MissingCount = 0;
+  const auto Pointers = pointersTo(Arguments);
+  const llvm::opt::InputArgList Parsed = getDriverOptTable().ParseArgs(
+      Pointers, MissingIndex, MissingCount, llvm::opt::Visibility(options::ClangOption));
+  std::set<unsigned> Dropped;
+  for (const llvm::opt::Arg *A : Parsed) {
+    const StringRef Text = Arguments[A->getIndex()];
+    // GCC's linker plug-in cannot read Clang's bitcode.
+    if (A->getOption().matches(options::OPT_UNKNOWN) || A->getOption().hasFlag(options::Unsupported) ||
+        A->getOption().matches(options::OPT_clang_ignored_gcc_optimization_f_Group) ||
+        Text.starts_with("-flto") || Text.ends_with("fat-lto-objects"))
+      Dropped.insert(A->getIndex());
+  }
+  std::vector<std::string> Kept = {"-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"};
+  for (auto [Index, Argument] : llvm::enumerate(Arguments))
+    if (!Dropped.contains(Index))
+      Kept.push_back(Argument);
+  Arguments = std::move(Kept);
+}
+
+static bool isCompileJob(const Command &Job) {
+  return !Job.getArguments().empty() && StringRef(Job.getArguments().front()) == "-cc1";
+}
+
+static bool compilesCxx(const Command &Job) {
+  return isCompileJob(Job) && llvm::any_of(Job.getInputInfos(), [](const driver::InputInfo &In) {
+           return driver::types::isCXX(In.getType());
+         });
+}
+
+/// The objects and static libraries on a link line, but for the system's.
+static std::vector<std::string> findLinkInputs(const Compilation &C, const Command &Link) {
+  std::vector<std::string> Paths;
+  for (const driver::InputInfo &In : Link.getInputInfos())
+    if (In.isFilename())
+      Paths.emplace_back(In.getFilename());
+  for (const std::string &Name : C.getArgs().getAllArgValues(options::OPT_l))
+    for (const std::string &Folder : C.getArgs().getAllArgValues(options::OPT_L))
+      if (std::string Path = Folder + (Name.starts_with(':') ? "/" + Name.substr(1) : "/lib" + Name + ".a");
+          llvm::sys::fs::exists(Path)) {
+        Paths.push_back(std::move(Path));
+        break;
+      }
+  return Paths;
+}
+
+static std::vector<std::string> runtimeArguments(const Compilation &C, const Options &Opts) {
+  std::vector<std::string> Added;
+  if (C.getArgs().hasArg(options::OPT_r))
+    return Added;
+  if (std::string Plans = installedPath("lib/libkernelc_plans.a"); llvm::sys::fs::exists(Plans))
+    Added.push_back(std::move(Plans));
+  // A process must have one runtime: libraries share theirs, and a program's own takes its place.
+  if (Opts.SharedRuntime || C.getArgs().hasArg(options::OPT_shared))
+    llvm::append_values(Added, "--push-state", "--as-needed", installedPath("lib/libkernelc.so"),
+                        "--pop-state", "-rpath", installedPath("lib"));
+  else
+    llvm::append_values(Added, installedPath("lib/libkernelc.a"), "--export-dynamic-symbol=*kernelc*");
+  return Added;
+}
+
+/// Adds the device link's object and the runtime after the user's inputs. Returns success.
+static bool prepareLink(Compilation &C, Command &Link, const Options &Opts) {
+  std::vector<std::string> Added = runtimeArguments(C, Opts);
+  if (Opts.Link != LinkPlan::Never && !C.getArgs().hasArg(options::OPT_r, options::OPT__HASH_HASH_HASH)) {
+    const char *Object =
+        C.addTempFile(C.getArgs().MakeArgString(C.getDriver().GetTemporaryPath("kernelc-link", "o")));
+    const LinkResult Result = runDeviceLink(findLinkInputs(C, Link), Object, Opts, /*AlwaysWrites=*/false);
+    if (Result == LinkResult::Failed)
+      return false;
+    if (Result == LinkResult::Written)
+      Added.insert(Added.begin(), Object);
+  }
+  ArgStringList Arguments = Link.getArguments();
+  auto FindLast = [&](StringRef Text) {
+    const auto Found = llvm::find_if(llvm::reverse(Arguments), [&](StringRef A) { return A == Text; });
+    return Found == Arguments.rend() ? Arguments.end() : std::prev(Found.base());
+  };
+  auto *Position = FindLast("-lstdc++");
+  for (const std::string &Argument : Added)
+    Position = std::next(Arguments.insert(Position, C.getArgs().MakeArgString(Argument)));
+  // libgcc 12 lacks the conversions of __bf16.
+  const std::string Builtins = C.getDefaultToolChain().getCompilerRT(C.getArgs(), "builtins");
+  if (auto *Libc = FindLast("-lc"); Libc != Arguments.end() && llvm::sys::fs::exists(Builtins))
+    Arguments.insert(Libc, C.getArgs().MakeArgString(Builtins));
+  Link.replaceArguments(Arguments);
+  return true;
+}
+
+static void prepareCompileJob(const Compilation &C, Command &Job, const Options &Opts) {
+  ArgStringList Arguments = Job.getArguments();
+  for (const std::string &Option : spellOptions(Opts))
+    Arguments.push_back(C.getArgs().MakeArgString(Option));
+  if (compilesCxx(Job) && !C.getArgs().hasArg(options::OPT_std_EQ, options::OPT_ansi))
+    Arguments.push_back("-std=c++20");
+  Job.replaceArguments(Arguments);
+  Job.replaceExecutable(C.getArgs().MakeArgString(executablePath()));
+}
+
+static LinkPlan planLink(const Compilation &C, const Options &Opts) {
+  const auto &Jobs = C.getJobs().getJobs();
+  if (Jobs.empty() || !Jobs.back()->getCreator().isLinkJob() || C.getArgs().hasArg(options::OPT_r))
+    return Opts.Link;
+  const bool HasOneInput = findLinkInputs(C, *Jobs.back()).size() == 1;
+  return HasOneInput && llvm::any_of(C.getJobs(), compilesCxx) ? LinkPlan::Never : LinkPlan::Certain;
+}
+
+static int runJobs(Compilation &C, const Options &Opts) {
+  // One compile job needs no process of its own, which saves loading Clang twice.
+  const bool CompilesHere =
+      llvm::count_if(C.getJobs(), isCompileJob) == 1 && !C.getArgs().hasArg(options::OPT_v);
+  const bool OnlyPrints = C.getArgs().hasArg(options::OPT__HASH_HASH_HASH);
+  int Status = 0;
+  for (Command &Job : C.getJobs()) {
+    if (isCompileJob(Job))
+      prepareCompileJob(C, Job, Opts);
+    else if (Status || (Job.getCreator().isLinkJob() && !prepareLink(C, Job, Opts)))
+      return 1;
+    const Command *Failing = nullptr;
+    int Result = 0;
+    if (OnlyPrints)
+      Job.Print(llvm::errs(), "\n", /*Quote=*/true);
+    else if (CompilesHere && isCompileJob(Job))
+      Result = runCompileJob({std::next(Job.getArguments().begin()), Job.getArguments().end()});
+    else
+      Result = C.ExecuteCommand(Job, Failing);
+    if (Result == 0)
+      continue;
+    C.CleanupFileMap(C.getResultFiles(), cast<driver::JobAction>(&Job.getSource()), /*IssueErrors=*/true);
+    Status =
+        isCompileJob(Job) && Result > 0
+            ? 1
+            : fail(Twine(Job.getCreator().getShortName()) + " command failed with status " + Twine(Result));
+  }
+  return Status;
+}
+
+int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesFromGcc) {
+  if (ComesFromGcc)
+    dropGccOptions(Arguments);
+  // Without the ABI option, constrained templates would mangle differently from g++ 12's.
+  std::vector<std::string> Line = {
+      KERNELC_CLANG_PATH, "--driver-mode=g++", "--start-no-unused-arguments", "-fclang-abi-compat=17",
+      "-D__KERNELC__=1",  "-isystem",          installedPath("include"),      "--end-no-unused-arguments"};
+  if (Opts.Emit != Output::Object)
+    llvm::append_values(Line, "-S", "-Wno-unused-command-line-argument");
+  if (Opts.Emit != Output::Object &&
+      llvm::none_of(Arguments, [](StringRef A) { return A.starts_with("-o"); }))
+    llvm::append_values(Line, "-o", "-");
+  llvm::append_range(Line, Arguments);
+
+  const auto Pointers = pointersTo(Line);
+  const std::unique_ptr<DiagnosticOptions> Style = CreateAndPopulateDiagOpts(Pointers);
+  TextDiagnosticPrinter Printer(llvm::errs(), *Style);
+  Printer.setPrefix("kernelc");
+  DiagnosticsEngine Engine(DiagnosticIDs::create(), *Style, &Printer, /*ShouldOwnClient=*/false);
+  ProcessWarningOptions(Engine, *Style, *llvm::vfs::getRealFileSystem(), /*ReportDiags=*/false);
+  driver::Driver Planner(KERNELC_CLANG_PATH, llvm::sys::getDefaultTargetTriple(), Engine);
+  const std::unique_ptr<Compilation> C(Planner.BuildCompilation(Pointers));
+  if (!C || C->containsError() || Engine.hasErrorOccurred())
+    return 1;
+  Opts.Link = planLink(*C, Opts);
+  Opts.ContractionIsExplicit = C->getArgs().hasArg(options::OPT_ffp_contract, options::OPT_ffp_model_EQ);
+  return runJobs(*C, Opts);
+}
+
+} // namespace kernelc

@@ -1,0 +1,58 @@
+#include "Driver/CompileJob.h"
+
+#include "Driver/Messages.h"
+#include "Frontend/Action.h"
+
+#include "clang/Basic/Stack.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/TextDiagnosticBuffer.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+#include <cstdlib>
+
+using namespace clang;
+
+namespace kernelc {
+
+/// The last resort, for code that the checks let through and the back end cannot compile.
+[[noreturn]] static void reportBackEndFailure(void *Source, const char *Reason, bool) {
+  llvm::errs() << *static_cast<const std::string *>(Source)
+               << ":1: error: cannot generate code for this file: " << Reason << "\n";
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
+int runCompileJob(std::vector<std::string> Arguments) {
+  noteBottomOfStack();
+  llvm::Expected<Options> Opts = takeOptions(Arguments);
+  if (!Opts)
+    return fail(Opts.takeError());
+
+  DiagnosticOptions EarlyOptions;
+  TextDiagnosticBuffer Early;
+  DiagnosticsEngine EarlyEngine(DiagnosticIDs::create(), EarlyOptions, &Early, /*ShouldOwnClient=*/false);
+  auto Invocation = std::make_shared<CompilerInvocation>();
+  const bool IsValid =
+      CompilerInvocation::CreateFromArgs(*Invocation, pointersTo(Arguments), EarlyEngine, KERNELC_CLANG_PATH);
+
+  auto CI = std::make_unique<CompilerInstance>(std::move(Invocation));
+  CI->createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &Early);
+  CI->createDiagnostics();
+  Early.FlushDiagnostics(CI->getDiagnostics());
+  if (!IsValid)
+    return 1;
+  if (CI->getLangOpts().CPlusPlus && !CI->getLangOpts().CPlusPlus20)
+    return fail("kernelc needs C++20 or later; use -std=c++20 or -std=c++23");
+
+  std::string Source =
+      CI->getFrontendOpts().Inputs.empty() ? "kernelc" : CI->getFrontendOpts().Inputs.front().getFile().str();
+  const llvm::ScopedFatalErrorHandler Handler(reportBackEndFailure, &Source);
+  const bool Succeeded = runFrontend(*CI, *Opts);
+  // The process is about to end, and freeing an AST takes a while.
+  llvm::BuryPointer(std::move(CI));
+  return Succeeded ? 0 : 1;
+}
+
+} // namespace kernelc

@@ -1,0 +1,160 @@
+#include "Driver/DeviceLink.h"
+
+#include "Device/Report.h"
+#include "Device/SupportLibrary.h"
+#include "Driver/LinkInputs.h"
+#include "Driver/Messages.h"
+#include "Host/Registration.h"
+#include "Unit/TypeQueries.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+static void mergeBuild(BuildFacts &Into, const BuildFacts &From) {
+  if (!From.Architectures.empty())
+    Into.Architectures += (Into.Architectures.empty() ? "" : ",") + From.Architectures;
+  Into.HasDebugInfo |= From.HasDebugInfo;
+  Into.IsOptimized |= From.IsOptimized;
+  Into.SanitizesAddresses |= From.SanitizesAddresses;
+  Into.SanitizesThreads |= From.SanitizesThreads;
+  Into.EmbedsCubin |= From.EmbedsCubin;
+}
+
+/// Where two files define a symbol, the first wins, as it does for the host when the second is in an archive.
+static void yieldDuplicates(Module &Next, const Module &Merged) {
+  for (GlobalValue &Symbol : Next.global_values())
+    if (const GlobalValue *Earlier = Merged.getNamedValue(Symbol.getName());
+        Earlier && Earlier->isStrongDefinitionForLinker() && Symbol.isStrongDefinitionForLinker() &&
+        !Symbol.hasLocalLinkage())
+      Symbol.setLinkage(GlobalValue::WeakAnyLinkage);
+}
+
+/// Merges all units, with the kernels of those that want it; `Markers` gets the marker of each of those.
+static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
+                                 std::vector<std::string> &Markers) {
+  Unit Merged{{}, std::make_unique<Module>("kernelc", Context)};
+  Merged.IR->setTargetTriple(Triple(sys::getDefaultTargetTriple()));
+  auto Wants = [&](const LinkInputs::Entry &E) {
+    return E.Stored.Facts.WantsLink && !Inputs.Markers.contains(linkMarker(E.Stored.Facts));
+  };
+  if (none_of(Inputs.Units, Wants))
+    return Merged;
+
+  auto InArchive = [](const LinkInputs::Entry &E) { return E.IsInArchive; };
+  auto Objects = make_filter_range(Inputs.Units, std::not_fn(InArchive));
+  auto Members = make_filter_range(Inputs.Units, InArchive);
+  std::set<std::string> Seen;
+  for (LinkInputs::Entry &Entry : concat<LinkInputs::Entry>(Objects, Members)) {
+    UnitFacts &Facts = Entry.Stored.Facts;
+    if (!Seen.insert(Facts.Id).second)
+      continue;
+    Expected<std::unique_ptr<Module>> Next =
+        parseBitcodeFile(MemoryBufferRef(Entry.Stored.Bitcode, Facts.Source), Context);
+    if (!Next)
+      return createFileError(Facts.Source, Next.takeError());
+    dropModuleFlags(**Next);
+    yieldDuplicates(**Next, *Merged.IR);
+    // The linker would drop inline functions and vtables that nothing has named yet.
+    for (GlobalValue &Symbol : (*Next)->global_values())
+      if (Symbol.hasLinkOnceLinkage() || Symbol.hasInternalLinkage())
+        Symbol.setLinkage(GlobalValue::WeakODRLinkage);
+    if (Linker::linkModules(*Merged.IR, std::move(*Next)))
+      return createStringError("cannot link the device code of '" + Facts.Source + "'");
+    const bool WithKernels = Wants(Entry);
+    if (WithKernels) {
+      Markers.push_back(linkMarker(Facts));
+      mergeBuild(Merged.Facts.Build, Facts.Build);
+      Merged.Facts.Source += (Merged.Facts.Source.empty() ? "" : ", ") + Facts.Source;
+    }
+    mergeFacts(Merged.Facts, std::move(Facts), WithKernels);
+  }
+  return Merged;
+}
+
+static void print(const Message &M, StringRef Level) {
+  errs() << M.Where.File << ":" << M.Where.Line << ":" << std::max(M.Where.Column, 1U) << ": " << Level
+         << ": " << M.Text << "\n";
+}
+
+static Error writeObject(const Module &M, const BuildFacts &Build, StringRef OutputPath) {
+  SmallString<128> Bitcode;
+  if (std::error_code Problem = sys::fs::createTemporaryFile("kernelc", "bc", Bitcode))
+    return createStringError(Problem, "cannot make a temporary file: " + Problem.message());
+  const FileRemover Remover(Bitcode);
+  if (std::error_code Problem = sys::writeFileWithEncoding(Bitcode, writeBitcode(M)))
+    return createFileError(Bitcode, Problem);
+  SmallVector<StringRef> Command = {
+      KERNELC_CLANG_PATH, "-c", "-fPIC", "-w", Build.IsOptimized ? "-O2" : "-O0", Bitcode, "-o", OutputPath};
+  if (Build.SanitizesAddresses || Build.SanitizesThreads)
+    Command.push_back(Build.SanitizesAddresses ? "-fsanitize=address" : "-fsanitize=thread");
+  if (sys::ExecuteAndWait(Command.front(), Command) != 0)
+    return createStringError("cannot write the device link's object '" + OutputPath + "'");
+  return Error::success();
+}
+
+static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPath, const Options &Opts,
+                                 bool AlwaysWrites) {
+  Expected<LinkInputs> Inputs = readLinkInputs(Paths);
+  if (!Inputs)
+    return Inputs.takeError();
+  LLVMContext Context;
+  std::vector<std::string> Markers;
+  Expected<Unit> Merged = mergeUnits(*Inputs, Context, Markers);
+  if (!Merged)
+    return Merged.takeError();
+  if (Markers.empty() && !AlwaysWrites)
+    return LinkResult::NothingToDo;
+
+  BuildFacts &Wanted = Merged->Facts.Build;
+  mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures), .EmbedsCubin = Opts.Cubin});
+  const BuildFacts Build = Wanted;
+  std::unique_ptr<Module> Object = std::move(Merged->IR);
+  if (!Markers.empty()) {
+    const Triple Host = Object->getTargetTriple();
+    Expected<DeviceProgram> Program =
+        compileKernels({std::move(Merged->Facts), std::move(Object)}, LinkPlan::Never);
+    if (!Program)
+      return Program.takeError();
+    append_range(Program->Errors, Program->Undefined);
+    for (const Diagnostic &D : Program->Errors) {
+      print(D.Error, "error");
+      for (const Message &Note : D.Notes)
+        print(Note, "note");
+    }
+    if (!Program->Errors.empty())
+      return LinkResult::Failed;
+    if (Opts.Report)
+      printReport(Program->Module, architecturesOf(Build), outs());
+    Program->Module.is_linked = true;
+    Object = buildRegistration(std::move(*Program), Host, Context);
+    addHostSymbols(*Object, {});
+  }
+  for (const std::string &Marker : Markers) {
+    Constant *Zero = ConstantInt::get(Type::getInt8Ty(Context), 0);
+    (new GlobalVariable(*Object, Zero->getType(), true, GlobalValue::WeakAnyLinkage, Zero, Marker))
+        ->setVisibility(GlobalValue::HiddenVisibility);
+  }
+  if (Error E = writeObject(*Object, Build, OutputPath))
+    return E;
+  return LinkResult::Written;
+}
+
+LinkResult runDeviceLink(ArrayRef<std::string> Inputs, StringRef OutputPath, const Options &Opts,
+                         bool AlwaysWrites) {
+  Expected<LinkResult> Result = link(Inputs, OutputPath, Opts, AlwaysWrites);
+  if (Result)
+    return *Result;
+  fail(Result.takeError());
+  return LinkResult::Failed;
+}
+
+} // namespace kernelc

@@ -1,0 +1,185 @@
+// Wraps Clang's code-generating action. Ours runs when the file has been parsed, just before the host's code
+// generator finishes; what it adds to the host's IR is applied when the optimiser starts.
+#include "Frontend/Action.h"
+
+#include "Device/Pipeline.h"
+#include "Device/Report.h"
+#include "Frontend/Attributes.h"
+#include "Frontend/Diagnostics.h"
+#include "Frontend/ParseLog.h"
+#include "Frontend/UnitBuilder.h"
+#include "Host/Registration.h"
+#include "Unit/TraitPrinter.h"
+#include "Unit/TypeQueries.h"
+
+#include "clang/CodeGen/CodeGenAction.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/MultiplexConsumer.h"
+#include "clang/FrontendTool/Utils.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace clang;
+
+namespace kernelc {
+namespace {
+
+struct HostPlanPass : llvm::PassInfoMixin<HostPlanPass> {
+  explicit HostPlanPass(HostPlan &Plan) : Plan(&Plan) {}
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const {
+    applyHostPlan(std::exchange(*Plan, {}), M);
+    return llvm::PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+  HostPlan *Plan;
+};
+
+class DeviceConsumer final : public ParseLog {
+public:
+  DeviceConsumer(CompilerInstance &CI, const Options &Opts, CodeGenAction &Host, HostPlan &Plan)
+      : CI(CI), Opts(Opts), Host(Host), Plan(Plan) {}
+
+  void HandleTranslationUnit(ASTContext &) override {
+    if (CI.getDiagnostics().hasErrorOccurred())
+      return;
+    llvm::LLVMContext Context;
+    Context.setDiscardValueNames(Opts.Emit != Output::Llvm);
+    std::optional<Unit> U = buildUnit(CI, Opts, *this, *Host.getCodeGenerator(), Context, Plan);
+    if (!U)
+      return;
+    if (Opts.Emit == Output::Traits)
+      return write([&](raw_ostream &Out) { printTraits(U->Facts, Out); });
+    dropPlainFields(U->Facts.Tables);
+    compile(std::move(*U), Context);
+  }
+
+private:
+  void compile(Unit U, llvm::LLVMContext &Context) {
+    const bool IsAlone = Opts.Link == LinkPlan::Never || Opts.Emit != Output::Object;
+    UnitFacts Facts = U.Facts;
+    const std::string Bitcode = IsAlone ? "" : writeBitcode(*U.IR);
+    const llvm::Triple Triple = U.IR->getTargetTriple();
+    const Location Start = Facts.Kernels.empty() ? Location{Facts.Source, 1, 1} : Facts.Kernels.front().Where;
+    if (!Facts.Kernels.empty() && Triple.getArch() != llvm::Triple::x86_64)
+      return report({{Start, "kernels need an x86-64 host, not '" + Triple.str() + "'"}, {}});
+
+    llvm::Expected<DeviceProgram> Program =
+        compileKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link);
+    if (!Program)
+      return report({{Start, toString(Program.takeError())}, {}});
+    if (IsAlone)
+      llvm::append_range(Program->Errors, Program->Undefined);
+    for (const Diagnostic &Error : Program->Errors)
+      report(Error);
+    if (!Program->Errors.empty())
+      return;
+    if (Opts.Report)
+      printReport(Program->Module, architecturesOf(Facts.Build),
+                  Opts.Emit == Output::Object ? llvm::outs() : llvm::errs());
+    if (Opts.Emit != Output::Object)
+      return write([&](raw_ostream &Out) { print(*Program, Out); });
+
+    Facts.WantsLink = Program->IsIncomplete || Program->IsOpen;
+    if (!IsAlone)
+      Plan.Unit = writeUnit(Facts, Bitcode);
+    if (Program->IsIncomplete)
+      Plan.LinkMarker = linkMarker(Facts);
+    if (!Program->Module.kernels.empty() || !Program->Module.anchors.empty())
+      Plan.Registration = writeBitcode(*buildRegistration(std::move(*Program), Triple, Context));
+  }
+
+  void print(const DeviceProgram &Program, raw_ostream &Out) const {
+    if (Opts.Emit == Output::Llvm && Program.Gpu)
+      Out << *Program.Gpu;
+    if (Opts.Emit == Output::Ptx)
+      for (const format::image &Image : Program.Module.images)
+        Out << Image.ptx;
+  }
+
+  void write(llvm::function_ref<void(raw_ostream &)> Print) {
+    if (std::unique_ptr<llvm::raw_pwrite_stream> Out = CI.createDefaultOutputFile(/*Binary=*/false))
+      Print(*Out);
+  }
+
+  void report(const Message &M, DiagnosticsEngine::Level Level) {
+    SourceLocation At;
+    if (OptionalFileEntryRef File = CI.getFileManager().getOptionalFileRef(M.Where.File);
+        File && M.Where.Line)
+      At = CI.getSourceManager().translateFileLineCol(*File, M.Where.Line, std::max(M.Where.Column, 1U));
+    // A `#line` directive can name a file that does not exist.
+    const std::string Prefix = At.isValid() ? "" : M.Where.File + ":" + std::to_string(M.Where.Line) + ": ";
+    DiagnosticsEngine &Engine = CI.getDiagnostics();
+    Engine.Report(At, Engine.getCustomDiagID(Level, "%0")) << Prefix + M.Text;
+  }
+
+  void report(const Diagnostic &D) {
+    report(D.Error, DiagnosticsEngine::Error);
+    for (const Message &Note : D.Notes)
+      report(Note, DiagnosticsEngine::Note);
+  }
+
+  CompilerInstance &CI;
+  const Options &Opts;
+  CodeGenAction &Host;
+  HostPlan &Plan;
+};
+
+class DeviceAction final : public WrapperFrontendAction {
+public:
+  DeviceAction(std::unique_ptr<FrontendAction> Host, const Options &Opts)
+      : WrapperFrontendAction(std::move(Host)), Opts(Opts) {}
+
+private:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI, StringRef File) override {
+    CI.getCodeGenOpts().PassBuilderCallbacks.emplace_back([this](llvm::PassBuilder &Builder) {
+      Builder.registerPipelineStartEPCallback(
+          [this](llvm::ModulePassManager &Passes, llvm::OptimizationLevel) {
+            Passes.addPass(HostPlanPass(Plan));
+          });
+    });
+    std::vector<std::unique_ptr<ASTConsumer>> Consumers;
+    Consumers.push_back(
+        std::make_unique<DeviceConsumer>(CI, Opts, static_cast<CodeGenAction &>(*WrappedAction), Plan));
+    Consumers.push_back(WrapperFrontendAction::CreateASTConsumer(CI, File));
+    return Consumers.back() ? std::make_unique<MultiplexConsumer>(std::move(Consumers)) : nullptr;
+  }
+
+  const Options &Opts;
+  HostPlan Plan;
+};
+
+bool compilesCxx(const CompilerInstance &CI) {
+  const FrontendOptions &Frontend = CI.getFrontendOpts();
+  return llvm::is_contained({frontend::EmitObj, frontend::EmitAssembly, frontend::EmitBC, frontend::EmitLLVM},
+                            Frontend.ProgramAction) &&
+         Frontend.Inputs.size() == 1 &&
+         Frontend.Inputs.front().getKind().getLanguage() != Language::LLVM_IR &&
+         (CI.getLangOpts().CPlusPlus && !CI.getLangOpts().CUDA);
+}
+
+} // namespace
+
+bool runFrontend(CompilerInstance &CI, const Options &Opts) {
+  registerAttributes();
+  if (!compilesCxx(CI))
+    return ExecuteCompilerInvocation(&CI);
+
+  CI.LoadRequestedPlugins();
+  SmallVector<const char *> LlvmArguments = {"kernelc"};
+  for (const std::string &Argument : CI.getFrontendOpts().LLVMArgs)
+    LlvmArguments.push_back(Argument.c_str());
+  if (LlvmArguments.size() > 1)
+    llvm::cl::ParseCommandLineOptions(static_cast<int>(LlvmArguments.size()), LlvmArguments.data());
+
+  // -save-temps turns the optimiser off for this job, and with it the step that embeds the kernels.
+  CI.getCodeGenOpts().DisableLLVMPasses = false;
+  std::unique_ptr<FrontendAction> Host = CreateFrontendAction(CI);
+  if (Opts.Emit != Output::Object) {
+    Host = std::make_unique<EmitLLVMOnlyAction>();
+    CI.getCodeGenOpts().DisableLLVMPasses = true;
+  }
+  DeviceAction Action(std::move(Host), Opts);
+  return CI.ExecuteAction(Action);
+}
+
+} // namespace kernelc

@@ -1,0 +1,107 @@
+#include "Frontend/Attributes.h"
+
+#include "Frontend/Diagnostics.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/Sema/ParsedAttr.h"
+#include "clang/Sema/Sema.h"
+
+#include <array>
+
+using namespace clang;
+
+namespace kernelc {
+namespace {
+
+constexpr std::array<const char *, 4> PlainNames = {"kernel", "shared", "host_only", "launch_bounds"};
+constexpr std::array<const char *, 4> ScopedNames = {"kernelc::kernel", "kernelc::shared",
+                                                     "kernelc::host_only", "kernelc::launch_bounds"};
+
+/// Why `D` cannot carry the mark, or nothing.
+StringRef findMisuse(const Decl &D, Mark Which) {
+  if (Which == Mark::HostOnly) {
+    const auto *Field = dyn_cast<FieldDecl>(&D);
+    if (!Field)
+      return "[[host_only]] applies only to a non-static data member";
+    return Field->isBitField() || Field->getParent()->isUnion()
+               ? "a [[host_only]] member cannot be a bit-field or part of a union"
+               : "";
+  }
+  if (Which == Mark::Shared) {
+    const auto *Variable = dyn_cast<VarDecl>(&D);
+    if (!Variable || !Variable->isLocalVarDecl() || Variable->hasExternalStorage() || Variable->getTLSKind())
+      return "[[shared]] applies only to a local variable";
+    if (Variable->getType()->isVariablyModifiedType())
+      return "a [[shared]] array needs a constant size\nuse kernelc::dynamic_shared<T>() for a size chosen "
+             "at launch";
+    return Variable->getType()->isReferenceType() ? "a [[shared]] variable cannot be a reference" : "";
+  }
+  const auto *Function = dyn_cast<FunctionDecl>(&D);
+  if (!Function)
+    return Which == Mark::Kernel ? "[[kernel]] applies only to a function"
+                                 : "launch bounds apply only to a kernel";
+  const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+  if (Which == Mark::Kernel && Method && !Method->isStatic() && !Method->isOutOfLine())
+    return "a kernel cannot be a non-static member function or a lambda\n"
+           "make it static, or call kernelc::parallel_for, which can capture 'this'";
+  return "";
+}
+
+template <Mark Which> class Attribute final : public ParsedAttrInfo {
+public:
+  Attribute() {
+    static constexpr Spelling Both[] = {{ParsedAttr::AS_CXX11, PlainNames[std::size_t(Which)]},
+                                        {ParsedAttr::AS_CXX11, ScopedNames[std::size_t(Which)]}};
+    Spellings = Both;
+    if (Which == Mark::LaunchBounds) {
+      NumArgs = 1;
+      OptArgs = 1;
+    }
+  }
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Parsed) const override {
+    if (StringRef Misuse = findMisuse(*D, Which); !Misuse.empty()) {
+      reportError(S.getDiagnostics(), Parsed.getLoc(), Misuse);
+      return AttributeNotApplied;
+    }
+    SmallVector<Expr *, 2> Arguments;
+    for (unsigned I = 0; I < Parsed.getNumArgs(); ++I) {
+      if (!Parsed.isArgExpr(I)) {
+        reportError(S.getDiagnostics(), Parsed.getLoc(), "a launch bound must be an integer constant");
+        return AttributeNotApplied;
+      }
+      Arguments.push_back(Parsed.getArgAsExpr(I));
+    }
+    if (!S.ConstantFoldAttrArgs(Parsed, Arguments))
+      return AttributeNotApplied;
+    D->addAttr(AnnotateAttr::CreateImplicit(S.Context, ScopedNames[std::size_t(Which)], Arguments.data(),
+                                            Arguments.size(), Parsed.getRange()));
+    // Like a static, a shared variable is one object for all who name it, and lambdas do not capture it.
+    if (Which == Mark::Shared)
+      cast<VarDecl>(D)->setStorageClass(SC_Static);
+    // An inline or static kernel may be launched from a file that only declares it.
+    if (Which == Mark::Kernel && !D->isTemplated())
+      D->addAttr(UsedAttr::CreateImplicit(S.Context));
+    return AttributeApplied;
+  }
+
+  bool isParamExpr(std::size_t) const override { return true; }
+};
+
+} // namespace
+
+void registerAttributes() {
+  static const ParsedAttrInfoRegistry::Add<Attribute<Mark::Kernel>> Kernel("kernel", "");
+  static const ParsedAttrInfoRegistry::Add<Attribute<Mark::Shared>> Shared("shared", "");
+  static const ParsedAttrInfoRegistry::Add<Attribute<Mark::HostOnly>> HostOnly("host_only", "");
+  static const ParsedAttrInfoRegistry::Add<Attribute<Mark::LaunchBounds>> Bounds("launch_bounds", "");
+}
+
+const AnnotateAttr *findMark(const Decl &D, Mark Which) {
+  for (const auto *Annotation : D.specific_attrs<AnnotateAttr>())
+    if (Annotation->getAnnotation() == ScopedNames[std::size_t(Which)])
+      return Annotation;
+  return nullptr;
+}
+
+} // namespace kernelc

@@ -1,0 +1,81 @@
+#include "Frontend/DeviceCodeGen.h"
+
+#include "Device/IRHelpers.h"
+#include "Frontend/ParseLog.h"
+
+#include "clang/Frontend/CompilerInstance.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace clang;
+
+namespace kernelc {
+
+static CodeGenOptions makeDeviceOptions(const CodeGenOptions &Host) {
+  CodeGenOptions Device;
+  Device.OptimizationLevel = 3;
+  Device.setInlining(CodeGenOptions::NormalInlining);
+  Device.StructPathTBAA = true;
+  Device.UnrollLoops = true;
+  Device.EnableNoundefAttrs = false; // Shuffles and copies move padding bytes.
+  Device.MainFileName = Host.MainFileName;
+  Device.DebugCompilationDir = Host.DebugCompilationDir;
+  Device.RelocationModel = llvm::Reloc::PIC_;
+  // These make each virtual call name its class, which is how unused virtual functions are told apart.
+  Device.WholeProgramVTables = true;
+  Device.LTOUnit = true;
+  // Diagnostics need positions even when the user wants no debug information.
+  const bool WantsDebugInfo = Host.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly;
+  Device.setDebugInfo(WantsDebugInfo ? Host.getDebugInfo() : llvm::codegenoptions::LocTrackingOnly);
+  Device.DebugColumnInfo = true;
+  if (WantsDebugInfo) {
+    Device.DwarfVersion = Host.DwarfVersion;
+    Device.DebugPrefixMap = Host.DebugPrefixMap;
+    Device.setDebuggerTuning(Host.getDebuggerTuning());
+  }
+  return Device;
+}
+
+DeviceCodeGen::DeviceCodeGen(CompilerInstance &CI, const Options &Opts, ParseLog &Log,
+                             llvm::LLVMContext &Context)
+    : CI(CI), Log(Log), HostLanguage(CI.getLangOpts()), CodeGen(makeDeviceOptions(CI.getCodeGenOpts())),
+      IgnoredWarnings(CI.getDiagnostics().getIgnoreAllWarnings()) {
+  LangOptions &Language = CI.getLangOpts();
+  Language.Sanitize.clear();
+  Language.setStackProtector(LangOptions::SSPOff);
+  Language.setTrivialAutoVarInit(LangOptions::TrivialAutoVarInitKind::Uninitialized);
+  Language.setFloat16ExcessPrecision(LangOptions::FPP_None);
+  Language.ConvergentFunctions = true;
+  Language.MathErrno = false;
+  Language.OpenMP = 0;
+  if (!Opts.ContractionIsExplicit)
+    Language.setDefaultFPContractMode(LangOptions::FPM_Fast);
+  CI.getDiagnostics().setIgnoreAllWarnings(true); // The host's generator gives them.
+
+  Generator = CreateLLVMCodeGen(CI.getDiagnostics(), CodeGen.MainFileName, CI.getVirtualFileSystemPtr(),
+                                CI.getHeaderSearchOpts(), CI.getPreprocessorOpts(), CodeGen, Context);
+  Generator->Initialize(CI.getASTContext());
+  Log.replayInto(Generator.get());
+}
+
+DeviceCodeGen::~DeviceCodeGen() {
+  Log.replayInto(nullptr);
+  CI.getLangOpts() = HostLanguage;
+  CI.getDiagnostics().setIgnoreAllWarnings(IgnoredWarnings);
+}
+
+llvm::Module *DeviceCodeGen::finish() {
+  Generator->HandleTranslationUnit(CI.getASTContext());
+  llvm::Module *M = Generator->GetModule();
+  // Type-based alias information was generated regardless, since it is what marks loads of vtable pointers.
+  if (M && CI.getCodeGenOpts().RelaxedAliasing)
+    for (llvm::Function &F : *M)
+      for (llvm::Instruction &I : instructions(F))
+        if (!loadsVTablePointer(I)) {
+          I.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
+          I.setMetadata(llvm::LLVMContext::MD_tbaa_struct, nullptr);
+        }
+  return M;
+}
+
+} // namespace kernelc

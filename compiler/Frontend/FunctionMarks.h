@@ -1,0 +1,28 @@
+// Writes into device IR what later stages must know about each function's source.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace clang {
+class CXXMethodDecl;
+class CodeGenerator;
+class FunctionDecl;
+} // namespace clang
+
+namespace llvm {
+class Function;
+}
+
+namespace kernelc {
+
+/// Marks the function as unsupported if its source has a `catch` or uses a `[[host_only]]` member, and
+/// reports any direct call of a kernel in it.
+void markSourceProblems(const clang::FunctionDecl &Source, llvm::Function &F);
+
+/// The `size()` that bounds this `operator[]`, if `--check` covers its class.
+clang::CXXMethodDecl *findBound(const clang::CXXMethodDecl &Subscript);
+
+/// Makes `Subscript`'s code fail when its index is not below `Size`'s result.
+void insertBoundsCheck(const clang::CXXMethodDecl &Subscript, llvm::Function &F, llvm::Function &Size);
+
+} // namespace kernelc

@@ -1,0 +1,175 @@
+#include "Frontend/KernelSignature.h"
+
+#include "Frontend/Attributes.h"
+#include "Frontend/Diagnostics.h"
+#include "Frontend/TypeDescriber.h"
+#include "Unit/TypeQueries.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/CodeGen/CGFunctionInfo.h"
+#include "clang/CodeGen/CodeGenABITypes.h"
+#include "clang/CodeGen/ModuleBuilder.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace clang;
+
+namespace kernelc {
+
+/// Where the user wrote what makes this kernel: for one in a library, such as parallel_for's, the callable.
+static SourceLocation findUsersLocation(const FunctionDecl &Kernel, SourceLocation Own) {
+  const SourceManager &Sources = Kernel.getASTContext().getSourceManager();
+  if (!Sources.isInSystemHeader(Own))
+    return Own;
+  for (const ParmVarDecl *Parameter : llvm::reverse(Kernel.parameters()))
+    if (const auto *Class = Parameter->getType().getNonReferenceType()->getAsCXXRecordDecl())
+      if (!Sources.isInSystemHeader(Class->getLocation()))
+        return Class->getLocation();
+  return Own;
+}
+
+static bool ownsMemory(const format::type &T) {
+  using enum format::type_kind;
+  return T.trait || llvm::is_contained({vector, bit_vector, string, valarray, deque, list, forward_list, tree,
+                                        hashtable, unique, shared, weak, buffer, resident},
+                                       T.kind);
+}
+
+static std::string findParameterProblem(const ParmVarDecl &Declared, const format::parameter &Parameter,
+                                        TypeDescriber &Describer, const TypeTables &Tables) {
+  const QualType Type = Declared.getType();
+  if (std::optional<Refusal> Found = findRefusal(Tables, Parameter.type, Parameter.name))
+    return explain(Tables, *Found);
+  if (Type->isReferenceType())
+    return "";
+  const bool Owns = holds(Tables, Parameter.type, ownsMemory);
+  if (!Owns && !Type.isDestructedType())
+    return "";
+  const std::string Name = Describer.spell(Type.getUnqualifiedType());
+  return "kernel parameter '" + Parameter.name + "' of type '" + Name + "' " +
+         (Owns ? "owns memory" : "has a destructor") +
+         ", so it cannot be passed by value; take it as 'const " + Name + "&'";
+}
+
+static std::string findSignatureProblem(const FunctionDecl &Kernel, TypeDescriber &Describer) {
+  if (!Kernel.getReturnType()->isVoidType())
+    return "a kernel must return void, not '" + Describer.spell(Kernel.getReturnType()) +
+           "'\nwrite the result through a reference parameter";
+  if (Kernel.isVariadic())
+    return "a kernel cannot take a C-style variable argument list\nuse a parameter pack";
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Kernel); Method && !Method->isStatic())
+    return "a kernel cannot be a non-static member function or a lambda";
+  if (Kernel.isConsteval() || Kernel.isMultiVersion())
+    return "a kernel cannot be consteval or have versions for several processors";
+  return "";
+}
+
+static std::string readLaunchBounds(const FunctionDecl &Kernel, KernelFacts &Facts) {
+  const AnnotateAttr *Bounds = findMark(Kernel, Mark::LaunchBounds);
+  if (!Bounds)
+    return "";
+  unsigned *Target = &Facts.Record.max_threads;
+  for (const Expr *Argument : Bounds->args()) {
+    const std::optional<llvm::APSInt> Value = Argument->getIntegerConstantExpr(Kernel.getASTContext());
+    if (!Value || *Value < 1 || *Value > 1024)
+      return "a launch bound must be an integer constant from 1 to 1024";
+    *std::exchange(Target, &Facts.MinBlocks) = Value->getZExtValue();
+  }
+  return "";
+}
+
+std::optional<KernelFacts> describeKernel(const FunctionDecl &Kernel, TypeDescriber &Describer,
+                                          const TypeTables &Tables) {
+  ASTContext &Ctx = Kernel.getASTContext();
+  bool IsFit = true;
+  auto Check = [&](SourceLocation Where, const std::string &Problem) {
+    if (Problem.empty())
+      return;
+    reportError(Ctx.getDiagnostics(), findUsersLocation(Kernel, Where), Problem);
+    IsFit = false;
+  };
+
+  KernelFacts Facts;
+  format::kernel &Record = Facts.Record;
+  PrintingPolicy Policy = Ctx.getPrintingPolicy();
+  Policy.SuppressUnwrittenScope = true;
+  llvm::raw_string_ostream Name(Record.name);
+  Kernel.getNameForDiagnostic(Name, Policy, /*Qualified=*/true);
+  const PresumedLoc Where =
+      Ctx.getSourceManager().getPresumedLoc(findUsersLocation(Kernel, Kernel.getLocation()));
+  Facts.Where = {Where.getFilename(), Where.getLine(), Where.getColumn()};
+  Check(Kernel.getLocation(), findSignatureProblem(Kernel, Describer));
+  Check(Kernel.getLocation(), readLaunchBounds(Kernel, Facts));
+
+  std::uint64_t Size = 0;
+  for (const ParmVarDecl *Declared : Kernel.parameters()) {
+    format::parameter &Parameter = Record.parameters.emplace_back();
+    Parameter.name = Declared->getName().empty() ? "argument " + std::to_string(Record.parameters.size())
+                                                 : Declared->getName().str();
+    Parameter.type = Describer.describe(Declared->getType());
+    const format::type &Type = Tables.Types[Parameter.type];
+    Parameter.offset = llvm::alignTo(Size, Type.align);
+    Size = Parameter.offset + Type.size;
+    Record.block_align = std::max<std::uint64_t>(Record.block_align, Type.align);
+    Check(Declared->getLocation(), Size >> 30
+                                       ? "a kernel's by-value parameters must take less than 1 GB"
+                                       : findParameterProblem(*Declared, Parameter, Describer, Tables));
+  }
+  Record.block_size = llvm::alignTo(Size, 8);
+  return IsFit ? std::optional(Facts) : std::nullopt;
+}
+
+void emitKernelBody(const FunctionDecl &Kernel, const KernelFacts &Facts, CodeGenerator &Generator) {
+  const ASTContext &Ctx = Kernel.getASTContext();
+  llvm::Module &M = *Generator.GetModule();
+  auto *Callee = cast<llvm::Function>(Generator.GetAddrOfGlobal(&Kernel, /*isForDefinition=*/false));
+  llvm::IRBuilder<> B(M.getContext());
+  auto *Body = llvm::Function::Create(llvm::FunctionType::get(B.getVoidTy(), B.getPtrTy(), false),
+                                      llvm::GlobalValue::ExternalLinkage, Facts.Body, M);
+  B.SetInsertPoint(llvm::BasicBlock::Create(M.getContext(), "", Body));
+
+  const CodeGen::CGFunctionInfo &Info = CodeGen::arrangeFreeFunctionType(
+      Generator.CGM(), Ctx.getCanonicalType(Kernel.getType()).castAs<FunctionProtoType>());
+  SmallVector<llvm::Value *> Arguments;
+  for (auto [Passed, Parameter] : llvm::zip(Info.arguments(), Facts.Record.parameters)) {
+    const CodeGen::ABIArgInfo &How = Passed.info;
+    if (How.isIgnore())
+      continue;
+    const TypeInfoChars Layout = Ctx.getTypeInfoInChars(Passed.type);
+    const std::uint64_t Size = Layout.Width.getQuantity();
+    llvm::Align Align = Layout.Align.getAsAlign();
+    llvm::Value *Source = B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Body->getArg(0), Parameter.offset);
+    auto Copy = [&](std::uint64_t Room) {
+      llvm::AllocaInst *Temporary = B.CreateAlloca(llvm::ArrayType::get(B.getInt8Ty(), Room));
+      Temporary->setAlignment(std::max(Align, llvm::Align(8)));
+      B.CreateMemCpy(Temporary, Temporary->getAlign(), Source, Align, Size);
+      return Temporary;
+    };
+    if (How.isIndirect()) {
+      Arguments.push_back(Copy(Size));
+      continue;
+    }
+    // Registers can be wider than the value that they carry.
+    llvm::Type *Carrier = How.getCoerceToType();
+    const std::uint64_t End = How.getDirectOffset() + M.getDataLayout().getTypeStoreSize(Carrier);
+    if (End > Size)
+      Source = Copy(End);
+    auto Load = [&](llvm::Type *Type, std::uint64_t Offset) {
+      Offset += How.getDirectOffset();
+      llvm::Value *Value = B.CreateAlignedLoad(Type->isIntegerTy(1) ? B.getInt8Ty() : Type,
+                                               B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Source, Offset),
+                                               llvm::commonAlignment(Align, Offset));
+      Arguments.push_back(B.CreateTruncOrBitCast(Value, Type));
+    };
+    if (auto *Parts = dyn_cast<llvm::StructType>(Carrier); Parts && How.isDirect() && How.getCanBeFlattened())
+      for (auto [Index, Part] : llvm::enumerate(Parts->elements()))
+        Load(Part, M.getDataLayout().getStructLayout(Parts)->getElementOffset(Index));
+    else
+      Load(Carrier, 0);
+  }
+  B.CreateCall(Callee, Arguments)->setAttributes(Callee->getAttributes().removeFnAttributes(M.getContext()));
+  B.CreateRetVoid();
+}
+
+} // namespace kernelc

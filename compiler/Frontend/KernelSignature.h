@@ -1,0 +1,27 @@
+// From a kernel's declaration to its argument block, and to a function that calls it with one.
+#pragma once
+
+#include "Unit/Unit.h"
+
+#include <optional>
+
+namespace clang {
+class CodeGenerator;
+class FunctionDecl;
+} // namespace clang
+
+namespace kernelc {
+
+class TypeDescriber;
+
+/// Lays out the kernel's parameters. Reports what makes the function unfit to be a kernel, and then returns
+/// nothing.
+std::optional<KernelFacts> describeKernel(const clang::FunctionDecl &Kernel, TypeDescriber &Describer,
+                                          const TypeTables &Tables);
+
+/// Defines `Facts.Body` in the generator's module. The x86 ABI splits, merges and drops parameters, so the
+/// call is built from the AST's types.
+void emitKernelBody(const clang::FunctionDecl &Kernel, const KernelFacts &Facts,
+                    clang::CodeGenerator &Generator);
+
+} // namespace kernelc

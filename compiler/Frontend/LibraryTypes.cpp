@@ -1,0 +1,282 @@
+// The traits of libstdc++'s and kernelc's own classes. Those not named here (pair, tuple, array, complex,
+// iterators, ...) are described member by member, like the user's.
+#include "Frontend/TypeDescriber.h"
+
+#include "Unit/TypeQueries.h"
+
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <deque>
+
+using namespace clang;
+
+namespace kernelc {
+namespace {
+
+using enum format::type_kind;
+using Specialization = ClassTemplateSpecializationDecl;
+
+constexpr llvm::StringLiteral KeepOnHost =
+    "mark the member [[host_only]], or pass only the data that the kernel needs";
+
+struct Sequence {
+  llvm::StringLiteral Name;
+  format::type_kind Kind;
+  std::uint64_t Size;
+  unsigned AllocatorIndex; ///< Zero if it has none.
+  std::uint64_t Links;     ///< The bytes before a node's element.
+};
+constexpr Sequence Sequences[] = {{"vector", vector, 24, 1, 0},
+                                  {"basic_string", string, 32, 2, 0},
+                                  {"deque", deque, 80, 1, 0},
+                                  {"list", list, 24, 1, 16},
+                                  {"valarray", valarray, 16, 0, 0},
+                                  {"forward_list", forward_list, 8, 1, 8},
+                                  {"basic_string_view", string_view, 16, 0, 0}};
+
+QualType argument(const Specialization &Class, unsigned Index) {
+  return Class.getTemplateArgs()[Index].getAsType();
+}
+
+bool isInKernelc(const Decl &D) {
+  const auto *Scope = dyn_cast<NamespaceDecl>(D.getDeclContext());
+  return Scope && Scope->getName() == "kernelc" && Scope->getParent()->isTranslationUnit();
+}
+
+bool isStandard(QualType Type, StringRef Name) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  return Class && Class->isInStdNamespace() && Class->getName() == Name;
+}
+
+/// What a class of the standard library stands for, if that exists only on the host.
+StringRef findHostResource(const CXXRecordDecl &Class) {
+  if (Class.getName() == "_IO_FILE")
+    return "a file";
+  if (!Class.isInStdNamespace())
+    return "";
+  if (!Class.forallBases([](const CXXRecordDecl *Base) { return Base->getName() != "ios_base"; }))
+    return "a stream";
+  return llvm::StringSwitch<StringRef>(Class.getName())
+      .Cases({"ios_base", "basic_streambuf"}, "a stream")
+      .EndsWith("mutex", "a mutex")
+      .Cases({"condition_variable", "condition_variable_any", "once_flag"}, "a means to wait for threads")
+      .Cases({"counting_semaphore", "latch", "barrier"}, "a means to wait for threads")
+      .Cases({"thread", "jthread", "future", "shared_future", "promise", "packaged_task"}, "a thread's state")
+      .Cases({"locale", "random_device", "exception", "exception_ptr", "_Sp_atomic"},
+             "state of the host's library")
+      .Default("");
+}
+
+} // namespace
+
+TypeDescriber::Member TypeDescriber::findMember(const CXXRecordDecl &Class, StringRef Name) const {
+  // Breadth first, so that the library's own member is found before one of that name in an element.
+  std::deque<std::pair<const CXXRecordDecl *, std::uint64_t>> Work = {{&Class, 0}};
+  for (; !Work.empty(); Work.pop_front()) {
+    const auto [Here, Start] = Work.front();
+    const ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Here);
+    for (const FieldDecl *Field : Here->fields()) {
+      const std::uint64_t Offset = Start + (Layout.getFieldOffset(Field->getFieldIndex()) / 8);
+      if (Field->getName() == Name)
+        return {Offset, Field->getType()};
+      if (const CXXRecordDecl *Inner = Field->getType()->getAsCXXRecordDecl(); Inner && !Inner->isUnion())
+        Work.emplace_back(Inner, Offset);
+    }
+    for (const CXXBaseSpecifier &Specifier : Here->bases())
+      if (const CXXRecordDecl *Base = Specifier.getType()->getAsCXXRecordDecl(); !Specifier.isVirtual())
+        Work.emplace_back(Base, Start + Layout.getBaseClassOffset(Base).getQuantity());
+  }
+  return {};
+}
+
+static constexpr llvm::StringLiteral UnknownLayout = "its layout is not that of libstdc++'s default mode";
+static constexpr llvm::StringLiteral UseDefaultLayout =
+    "build with libstdc++, and without _GLIBCXX_DEBUG or _GLIBCXX_USE_CXX11_ABI=0";
+
+bool TypeDescriber::setAllocator(format::type &Out, QualType Allocator) {
+  const CXXRecordDecl *Class = Allocator->getAsCXXRecordDecl();
+  if (Class && isInKernelc(*Class) && Class->getName() == "pinned_allocator")
+    Out.allocator = format::allocator_kind::pinned;
+  else if (!isStandard(Allocator, "allocator"))
+    refuse(Out, "its allocator '" + spell(Allocator) + "' is unknown",
+           "use std::allocator or kernelc::pinned_allocator, or pass a std::span of the elements");
+  return Out.kind != refused;
+}
+
+void TypeDescriber::setNode(format::type &Out, std::uint64_t Links, std::uint64_t Trailer) const {
+  const format::type &Element = Tables.Types[Out.element];
+  const std::uint64_t Align = std::max<std::uint64_t>(Element.align, 8);
+  Out.node_offset = llvm::alignTo(Links, Align);
+  Out.node_size = llvm::alignTo(llvm::alignTo(Out.node_offset + Element.size, 8) + Trailer, Align);
+}
+
+bool TypeDescriber::fillSequence(format::type &Out, const Specialization &Class) {
+  if (Class.getName() == "span" || Class.getName() == "initializer_list") {
+    const bool IsSpan = Class.getName() == "span";
+    setElement(Out, span, IsSpan ? argument(Class, 0) : argument(Class, 0).withConst());
+    if (Out.size == 8)
+      Out.count = Class.getTemplateArgs()[1].getAsIntegral().getZExtValue();
+    return true;
+  }
+  const auto *Found = llvm::find_if(Sequences, [&](const Sequence &S) { return S.Name == Class.getName(); });
+  if (Found == std::end(Sequences))
+    return false;
+  if (Found->AllocatorIndex && !setAllocator(Out, argument(Class, Found->AllocatorIndex)))
+    return true;
+  const bool IsBits = Found->Kind == vector && argument(Class, 0)->isBooleanType();
+  setElement(Out, IsBits ? bit_vector : Found->Kind, argument(Class, 0));
+  Out.element_is_const |= Found->Kind == string_view;
+  if (Found->Links)
+    setNode(Out, Found->Links, 0);
+  if (Out.size != (IsBits ? 40 : Found->Size) ||
+      (Found->Kind == vector && findMember(Class, "_M_start").Type.isNull()))
+    refuse(Out, UnknownLayout, UseDefaultLayout);
+  return true;
+}
+
+bool TypeDescriber::fillAssociative(format::type &Out, std::string &Identity, const Specialization &Class) {
+  const bool IsTree = Class.getName() == "_Rb_tree";
+  if (!IsTree && Class.getName() != "_Hashtable")
+    return false;
+  format::type Core = Out;
+  if (!setAllocator(Core, argument(Class, IsTree ? 4 : 2))) {
+    Out = Core;
+    return true;
+  }
+  auto IsAddress = [](const format::type &T) {
+    return llvm::is_contained({pointer, function, unique, shared, weak}, T.kind);
+  };
+  if (holds(Tables, describe(argument(Class, 0)), IsAddress)) {
+    refuse(Out, "it is keyed by address, and addresses differ on the device",
+           "key it by an index or an identifier");
+    Identity = RefusedAtLaunch;
+    return true;
+  }
+  setElement(Core, IsTree ? tree : hashtable, argument(Class, 1));
+  Core.size = IsTree ? 40 : 56;
+  Core.align = 8;
+  if (IsTree) {
+    setNode(Core, 32, 0);
+    const Member Compare = findMember(Class, "_M_key_compare");
+    Out.fields.push_back({"key_comp()", Compare.Offset, describe(Compare.Type)});
+  } else {
+    const auto *Traits = cast<Specialization>(argument(Class, 9)->getAsCXXRecordDecl());
+    setNode(Core, 8, Traits->getTemplateArgs()[0].getAsIntegral().getBoolValue() ? 8 : 0);
+    addBases(Out, Class, Role::Complete);
+  }
+  Out.fields.push_back(
+      {"", findMember(Class, IsTree ? "_M_header" : "_M_buckets").Offset, add(std::move(Core))});
+  return true;
+}
+
+bool TypeDescriber::fillChoice(format::type &Out, const Specialization &Class) {
+  SmallVector<QualType> Alternatives;
+  Member Tag;
+  if (Class.getName() == "optional") {
+    Alternatives = {Ctx.VoidTy, argument(Class, 0)};
+    Tag = findMember(Class, "_M_engaged");
+  } else if (Class.getName() == "expected") {
+    Alternatives = {argument(Class, 1), argument(Class, 0)};
+    Tag = findMember(Class, "_M_has_value");
+  } else if (Class.getName() == "variant") {
+    for (const TemplateArgument &Alternative : Class.getTemplateArgs()[0].pack_elements())
+      Alternatives.push_back(Alternative.getAsType());
+    Tag = findMember(Class, "_M_index");
+  } else {
+    return false;
+  }
+  if (Tag.Type.isNull()) {
+    refuse(Out, UnknownLayout, UseDefaultLayout);
+    return true;
+  }
+  Out.kind = choice;
+  Out.tag_offset = Tag.Offset;
+  Out.tag_size = Ctx.getTypeSizeInChars(Tag.Type).getQuantity();
+  for (QualType Type : Alternatives)
+    Out.fields.push_back(
+        {"", 0, Type->isVoidType() ? format::no_type : describe(Type), Type.isConstQualified()});
+  collapseIfPlain(Out);
+  return true;
+}
+
+bool TypeDescriber::fillOwner(format::type &Out, const Specialization &Class) {
+  const auto Kind = llvm::StringSwitch<format::type_kind>(Class.getName())
+                        .Case("unique_ptr", unique)
+                        .Case("shared_ptr", shared)
+                        .Case("weak_ptr", weak)
+                        .Cases({"reference_wrapper", "atomic_ref"}, reference)
+                        .Default(bytes);
+  if (Kind == bytes || argument(Class, 0)->isFunctionType())
+    return false;
+  const QualType Target = argument(Class, 0);
+  if (Target->isIncompleteArrayType() || Target->isVoidType()) {
+    refuse(Out, "it does not say how much it points to",
+           "use a std::vector, or give the class that holds it a __to_gpu__ trait");
+  } else if (Kind == unique && !isStandard(argument(Class, 1), "default_delete")) {
+    refuse(Out, "its deleter is unknown",
+           "give the class that holds it a __to_gpu__ trait, or mark it [[host_only]]");
+  } else {
+    setElement(Out, Kind, Target);
+    if ((Kind == shared || Kind == weak) && Tables.Types[Out.element].size)
+      Tables.Types[Out.element].destroy = hook("destroy", Target);
+  }
+  return true;
+}
+
+bool TypeDescriber::fillControlBlock(format::type &Out, const Specialization &Class) {
+  const StringRef Name = Class.getName();
+  if (Name == "_Sp_counted_ptr_inplace" && isStandard(argument(Class, 1), "allocator")) {
+    Out.fields.push_back({"", findMember(Class, "_M_storage").Offset, describe(argument(Class, 0))});
+  } else if (argument(Class, 0)->isObjectPointerType() &&
+             (Name == "_Sp_counted_ptr" ||
+              (Name == "_Sp_counted_deleter" && isStandard(argument(Class, 1), "default_delete")))) {
+    format::type Owner;
+    Owner.name = spell(argument(Class, 0));
+    Owner.size = Owner.align = 8;
+    setElement(Owner, unique, argument(Class, 0)->getPointeeType());
+    Out.fields.push_back({"", findMember(Class, "_M_ptr").Offset, add(std::move(Owner))});
+  } else {
+    refuse(Out, "a kernel made it with a custom deleter or allocator", "use std::make_shared");
+    return true;
+  }
+  Out.kind = counted;
+  return true;
+}
+
+bool TypeDescriber::fillLibraryClass(format::type &Out, std::string &Identity, const CXXRecordDecl &Class) {
+  if (!Class.getIdentifier())
+    return false;
+  if (StringRef Resource = findHostResource(Class); !Resource.empty()) {
+    refuse(Out, "it is " + Resource + ", which exists only on the host", KeepOnHost);
+    return true;
+  }
+  const StringRef Name = Class.getName();
+  if (Class.isInStdNamespace() && (Name == "function" || Name == "move_only_function" || Name == "any")) {
+    refuse(Out, "it hides the type of what it holds",
+           "pass the lambda or object itself, a function pointer, a std::variant or a class with virtual "
+           "functions");
+    return true;
+  }
+  const auto *Template = dyn_cast<Specialization>(&Class);
+  if (!Template)
+    return false;
+  if (isInKernelc(Class) && (Name == "buffer" || Name == "resident")) {
+    setElement(Out, Name == "buffer" ? buffer : resident, argument(*Template, 0));
+    return true;
+  }
+  if (Name == "ref_view" && Ctx.getSourceManager().isInSystemHeader(Class.getLocation())) {
+    setReference(Out, argument(*Template, 0));
+    return true;
+  }
+  if (!Class.isInStdNamespace())
+    return false;
+  if (Name.starts_with("_Sp_counted_") && Name != "_Sp_counted_base")
+    return fillControlBlock(Out, *Template);
+  return fillSequence(Out, *Template) || fillAssociative(Out, Identity, *Template) ||
+         fillChoice(Out, *Template) || fillOwner(Out, *Template);
+}
+
+} // namespace kernelc

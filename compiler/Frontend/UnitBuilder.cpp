@@ -1,0 +1,328 @@
+// Three steps: generate the traits, which may instantiate templates; generate device IR; then tie each symbol
+// of that IR to its declaration, and through that to the host's symbol.
+#include "Frontend/UnitBuilder.h"
+
+#include "Device/IRHelpers.h"
+#include "Frontend/Attributes.h"
+#include "Frontend/DeviceCodeGen.h"
+#include "Frontend/Diagnostics.h"
+#include "Frontend/FunctionMarks.h"
+#include "Frontend/Instantiator.h"
+#include "Frontend/KernelSignature.h"
+#include "Frontend/ParseLog.h"
+#include "Frontend/TypeDescriber.h"
+
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace clang;
+
+namespace kernelc {
+namespace {
+
+std::string guardOf(StringRef Symbol) { return ("_ZGV" + Symbol.substr(2)).str(); }
+
+class UnitBuilder {
+public:
+  UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host, HostPlan &Plan)
+      : CI(CI), Ctx(CI.getASTContext()), Opts(Opts), Log(Log), Host(Host), Plan(Plan), Sema(CI.getSema()),
+        Describer(Ctx, Sema, [this](const FunctionDecl &F) { return exportFunction(F); }, Facts.Tables) {}
+
+  std::optional<Unit> build(llvm::LLVMContext &Context) {
+    describeBuild();
+    generateTraits();
+    if (CI.getDiagnostics().hasErrorOccurred())
+      return std::nullopt;
+
+    std::unique_ptr<llvm::Module> IR;
+    {
+      DeviceCodeGen Device(CI, Opts, Log, Context);
+      if (!generateCode(Device))
+        return std::nullopt;
+      for (llvm::GlobalObject &Symbol : Device.generator().GetModule()->global_objects())
+        if (const Decl *Source = Device.generator().GetDeclForMangledName(Symbol.getName()))
+          Sources.emplace_back(&Symbol, Source);
+      IR = Device.generator().ReleaseModule();
+    }
+    for (auto [Symbol, Source] : Sources) {
+      if (const auto *Function = dyn_cast<FunctionDecl>(Source); Function && isa<llvm::Function>(Symbol))
+        tie(*cast<llvm::Function>(Symbol), *Function);
+      else if (const auto *Variable = dyn_cast<VarDecl>(Source);
+               Variable && isa<llvm::GlobalVariable>(Symbol))
+        tie(*cast<llvm::GlobalVariable>(Symbol), *Variable);
+    }
+    makeNamesUnique(*IR);
+    tieVTables(*IR);
+    Sema.flush();
+    if (CI.getDiagnostics().hasErrorOccurred())
+      return std::nullopt;
+    return Unit{std::move(Facts), std::move(IR)};
+  }
+
+private:
+  bool isSystem(const Decl &D) const { return Ctx.getSourceManager().isInSystemHeader(D.getLocation()); }
+
+  std::string uniqueName(StringRef Symbol, bool IsInternal) const {
+    return IsInternal ? (Symbol + "." + Facts.Id).str() : Symbol.str();
+  }
+  std::string uniqueName(const llvm::GlobalValue &Symbol) const {
+    return uniqueName(Symbol.getName(), Symbol.hasInternalLinkage());
+  }
+
+  format::symbol_key exportSymbol(StringRef UniqueName, StringRef HostSymbol) {
+    const format::symbol_key Key = symbolKey(UniqueName);
+    Plan.Symbols[Key] = HostSymbol;
+    return Key;
+  }
+
+  format::symbol_key exportFunction(const FunctionDecl &Function) {
+    Host.GetAddrOfGlobal(&Function, /*isForDefinition=*/false);
+    const StringRef Symbol = Host.GetMangledName(&Function);
+    return exportSymbol(uniqueName(Symbol, !Function.isExternallyVisible()), Symbol);
+  }
+
+  void describeBuild() {
+    const SourceManager &Files = Ctx.getSourceManager();
+    Facts.Source = CI.getFrontendOpts().Inputs.front().getFile();
+    // One file may be compiled twice into a program, with different macros.
+    std::string Identity = Facts.Source + Files.getBufferData(Files.getMainFileID()).str();
+    for (const auto &[Macro, IsUndefine] : CI.getPreprocessorOpts().Macros)
+      if (!StringRef(Macro).starts_with("__"))
+        Identity += Macro;
+    Facts.Id = llvm::utohexstr(llvm::xxh3_64bits(Identity), /*LowerCase=*/true, 16);
+    Facts.Build = {.Architectures = spellArchitectures(Opts.Architectures),
+                   .HasDebugInfo = CI.getCodeGenOpts().getDebugInfo() > llvm::codegenoptions::LocTrackingOnly,
+                   .IsOptimized = CI.getCodeGenOpts().OptimizationLevel > 0,
+                   .SanitizesAddresses = CI.getLangOpts().Sanitize.has(SanitizerKind::Address),
+                   .SanitizesThreads = CI.getLangOpts().Sanitize.has(SanitizerKind::Thread),
+                   .EmbedsCubin = Opts.Cubin};
+  }
+
+  void addKernel(const FunctionDecl &Kernel) {
+    std::optional<KernelFacts> Described = describeKernel(Kernel, Describer, Facts.Tables);
+    if (!Described)
+      return;
+    Described->Record.function = exportFunction(Kernel);
+    Described->Record.signature = Describer.identity(Kernel.getType());
+    Described->Body = "kernelc.body." + std::to_string(Kernels.size()) + "." + Facts.Id;
+    Plan.Kernels.push_back({Host.GetMangledName(&Kernel).str(), Described->Record.name});
+    Facts.Kernels.push_back(std::move(*Described));
+    Kernels.push_back(&Kernel);
+    // A file that g++ compiles can make a resident of such a type, but cannot generate its traits.
+    for (const ParmVarDecl *Parameter : Kernel.parameters())
+      if (QualType Type = Parameter->getType();
+          Type->isReferenceType() && Type->getPointeeCXXRecordDecl() && !isSystem(Kernel))
+        Sema.instantiateHook("type_anchor", Type->getPointeeType().getCanonicalType().getUnqualifiedType());
+  }
+
+  void addAnchors() {
+    const FunctionTemplateDecl *Hook = Sema.findHook("type_anchor");
+    if (!Hook)
+      return;
+    for (const FunctionDecl *Anchor : llvm::to_vector(Hook->specializations()))
+      if (Anchor->isUsed() && Handled.insert(Anchor).second)
+        Facts.Tables.Anchors.push_back(
+            {exportFunction(*Anchor),
+             Describer.describe(Anchor->getTemplateSpecializationArgs()->get(0).getAsType())});
+  }
+
+  template <class T, class Action> void forEachNew(const std::vector<const T *> &Items, Action Handle) {
+    for (std::size_t I = 0; I < Items.size(); ++I) // NOLINT(modernize-loop-convert): it grows meanwhile.
+      if (Handled.insert(Items[I]).second)
+        Handle(*Items[I]);
+  }
+
+  /// Each instantiation can bring more types, kernels and classes, so this runs until none does.
+  void generateTraits() {
+    for (std::size_t Before = -1; std::exchange(Before, Handled.size() + Facts.Tables.Types.size()) !=
+                                  Handled.size() + Facts.Tables.Types.size();) {
+      forEachNew(Log.Kernels, [&](const FunctionDecl &Kernel) { addKernel(Kernel); });
+      forEachNew(Log.Variables, [&](const VarDecl &Variable) {
+        if (Variable.isUsed() && !Variable.isConstexpr())
+          Describer.describe(Variable.getType());
+      });
+      forEachNew(Log.VTables, [&](const CXXRecordDecl &Class) {
+        if (!Class.isAbstract() && (!Class.isInStdNamespace() || Class.getName().starts_with("_Sp_counted")))
+          Describer.describeClass(Class);
+      });
+      addAnchors();
+      // Objects of a derived class may be made in another compiler's file, and never in this one.
+      if (!Kernels.empty())
+        for (const CXXRecordDecl *Class : llvm::to_vector(Log.DynamicClasses))
+          if (!Class->isInvalidDecl() && Describer.derivesFromDescribed(*Class))
+            Sema.useVTable(*Class);
+      if (Opts.Check)
+        forEachNew(Log.Subscripts, [&](const CXXMethodDecl &Subscript) {
+          if (CXXMethodDecl *Bound = findBound(Subscript)) {
+            Sema.use(*Bound);
+            Bounds.emplace_back(&Subscript, Bound);
+          }
+        });
+      Sema.flush();
+    }
+  }
+
+  bool generateCode(DeviceCodeGen &Device) {
+    CodeGenerator &Generator = Device.generator();
+    for (auto [Kernel, Described] : llvm::zip(Kernels, Facts.Kernels))
+      emitKernelBody(*Kernel, Described, Generator);
+    for (auto [Subscript, Bound] : Bounds)
+      Generator.GetAddrOfGlobal(Bound, /*isForDefinition=*/false);
+    llvm::Module *M = Device.finish();
+    if (!M)
+      return false;
+    for (auto [Subscript, Bound] : Bounds)
+      if (llvm::Function *F = M->getFunction(Generator.GetMangledName(Subscript)); F && !F->isDeclaration())
+        insertBoundsCheck(*Subscript, *F, *M->getFunction(Generator.GetMangledName(Bound)));
+    return true;
+  }
+
+  void tie(llvm::Function &F, const FunctionDecl &Source) {
+    const bool IsSystem = isSystem(Source) || Source.getBuiltinID();
+    if (IsSystem) {
+      F.addFnAttr(SystemAttribute);
+      if (const llvm::DISubprogram *Scope = F.getSubprogram(); Scope && isSystem(Source))
+        Facts.SystemFiles.insert(pathOf(*Scope));
+      if (Source.getPrimaryTemplate() && Source.getPrimaryTemplate() == Sema.findHook("inline_ptx")) {
+        F.deleteBody();
+        F.setComdat(nullptr);
+        F.addFnAttr(InlinePtxAttribute);
+      }
+    } else if (!F.isDeclaration() && Source.getDefinition()) {
+      markSourceProblems(*Source.getDefinition(), F);
+    }
+
+    const auto *Method = dyn_cast<CXXMethodDecl>(&Source);
+    if (isa<CXXConstructorDecl, CXXDestructorDecl>(Source) || (Method && Method->isVirtual()) ||
+        findMark(Source, Mark::Kernel) || Source.isMain() || Source.isMultiVersion())
+      return;
+    // Another compiler's file can take the address of any function that this one exports.
+    const bool IsTaken = F.hasAddressTaken(nullptr, false, true, /*IgnoreLLVMUsed=*/true);
+    if (!IsTaken && (Kernels.empty() || IsSystem || F.hasLocalLinkage() || F.isDeclaration()))
+      return;
+    const std::string Signature = Describer.identity(Source.getType());
+    if (!IsTaken && !llvm::is_contained(Facts.Tables.Identities, Signature))
+      return;
+    F.addFnAttr(SignatureAttribute, Signature);
+    exportSymbol(uniqueName(F), Host.GetMangledName(&Source));
+  }
+
+  /// No constructor runs for a shared variable, so its guard says that it is done.
+  void makeShared(llvm::GlobalVariable &V, const VarDecl &Source) {
+    const auto *Construction = dyn_cast_or_null<CXXConstructExpr>(Source.getInit());
+    if (Source.hasInit() &&
+        (!Construction || Construction->getParenOrBraceRange().isValid() || Construction->getNumArgs()))
+      reportError(CI.getDiagnostics(), Source.getLocation(),
+                  "a [[shared]] variable cannot have an initialiser\nassign it in one thread, then call "
+                  "sync_threads()");
+    V.addAttribute(SharedAttribute);
+    V.setConstant(false);
+    if (llvm::GlobalVariable *Guard = V.getParent()->getNamedGlobal(guardOf(V.getName())))
+      for (llvm::User *Use : llvm::make_early_inc_range(Guard->users()))
+        if (auto *Load = dyn_cast<llvm::LoadInst>(Use)) {
+          Load->replaceAllUsesWith(llvm::ConstantInt::get(Load->getType(), 1));
+          Load->eraseFromParent();
+        }
+  }
+
+  void tie(llvm::GlobalVariable &V, const VarDecl &Declared) {
+    const VarDecl &Source = *Declared.getMostRecentDecl();
+    if (findMark(Source, Mark::Shared))
+      return makeShared(V, Source);
+    if (V.isDeclaration() && isSystem(Source))
+      return V.addAttribute(SystemAttribute);
+    VariableFacts Variable;
+    if (V.hasInitializer())
+      for (const llvm::GlobalValue *Target : findGlobals(*V.getInitializer()))
+        if (isa<llvm::GlobalVariable>(Target) && !Target->hasPrivateLinkage() &&
+            !isVTableSymbol(Target->getName()))
+          Variable.Pointees.push_back(uniqueName(*Target));
+    if (V.isThreadLocal() || Source.getType()->isIncompleteType() ||
+        (V.isConstant() && V.hasInitializer() && Variable.Pointees.empty()))
+      return;
+
+    const std::string HostSymbol = Host.GetMangledName(&Source).str();
+    Variable.Name = Source.getQualifiedNameAsString();
+    const QualType Stored = Source.getType();
+    Variable.Reference = Describer.describe(Ctx.getLValueReferenceType(Stored.getNonReferenceType()));
+    if (Stored->isReferenceType())
+      Variable.Reference = referenceTo(Variable.Reference);
+    exportSymbol(uniqueName(V), HostSymbol);
+    const llvm::GlobalVariable *Guard = V.getParent()->getNamedGlobal(guardOf(V.getName()));
+    if (Guard && Source.isStaticLocal()) {
+      Variable.Guard = uniqueName(*Guard);
+      const QualType Word = Guard->getValueType()->isIntegerTy(8) ? Ctx.UnsignedCharTy : Ctx.UnsignedLongTy;
+      Facts.Variables[Variable.Guard] = {
+          "the guard of " + Variable.Name, Describer.describe(Ctx.getLValueReferenceType(Word)), "", {}};
+      exportSymbol(Variable.Guard, guardOf(HostSymbol));
+    }
+    Facts.Variables[uniqueName(V)] = std::move(Variable);
+  }
+
+  /// C++ has no reference to a reference, but a global that is one is a pointer in memory.
+  format::type_id referenceTo(format::type_id Reference) {
+    format::type Outer = Facts.Tables.Types[Reference];
+    Outer.kind = format::type_kind::reference;
+    Outer.element = Reference;
+    Outer.element_is_const = true;
+    Facts.Tables.Types.push_back(std::move(Outer));
+    Facts.Tables.Identities.emplace_back();
+    return Facts.Tables.Types.size() - 1;
+  }
+
+  void makeNamesUnique(llvm::Module &M) const {
+    for (StringRef List : {"llvm.global_ctors", "llvm.global_dtors", "llvm.used", "llvm.compiler.used",
+                           "llvm.global.annotations"})
+      if (llvm::GlobalVariable *V = M.getNamedGlobal(List))
+        V->eraseFromParent();
+    M.setModuleInlineAsm("");
+    for (llvm::GlobalObject &Symbol : M.global_objects()) {
+      Symbol.setComdat(nullptr);
+      if (Symbol.hasInternalLinkage())
+        Symbol.setName(uniqueName(Symbol));
+    }
+  }
+
+  void tieVTables(const llvm::Module &M) {
+    for (auto &[Symbol, Class] : std::exchange(Facts.Tables.Classes, {})) {
+      const llvm::GlobalVariable *VTable = M.getNamedGlobal(Symbol);
+      if (!VTable)
+        VTable = M.getNamedGlobal(uniqueName(Symbol, true));
+      if (!VTable || !VTable->hasInitializer())
+        continue;
+      Class.Record.vtable = exportSymbol(VTable->getName(), Symbol);
+      Class.Record.vtable_size = M.getDataLayout().getTypeAllocSize(VTable->getValueType());
+      Facts.Tables.Classes[VTable->getName().str()] = std::move(Class);
+    }
+  }
+
+  CompilerInstance &CI;
+  ASTContext &Ctx;
+  const Options &Opts;
+  ParseLog &Log;
+  CodeGenerator &Host;
+  HostPlan &Plan;
+  UnitFacts Facts;
+  Instantiator Sema;
+  TypeDescriber Describer;
+  llvm::DenseSet<const Decl *> Handled;
+  std::vector<const FunctionDecl *> Kernels; ///< In the order of `Facts.Kernels`.
+  std::vector<std::pair<const CXXMethodDecl *, const CXXMethodDecl *>> Bounds;
+  std::vector<std::pair<llvm::GlobalObject *, const Decl *>> Sources;
+};
+
+} // namespace
+
+std::optional<Unit> buildUnit(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host,
+                              llvm::LLVMContext &Context, HostPlan &Plan) {
+  return UnitBuilder(CI, Opts, Log, Host, Plan).build(Context);
+}
+
+} // namespace kernelc

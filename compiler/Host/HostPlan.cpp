@@ -1,0 +1,55 @@
+#include "Host/HostPlan.h"
+
+#include "Device/IRHelpers.h"
+#include "Host/Registration.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+/// A kernel's host function is only its name. Its body stays if other files have yet to be linked, because
+/// what that calls is what pulls their objects out of an archive.
+static void disableKernel(Function &F, StringRef Name, bool KeepsBody) {
+  if (!KeepsBody) {
+    F.dropAllReferences();
+    IRBuilder<>(BasicBlock::Create(F.getContext(), "", &F)).CreateRetVoid();
+  }
+  F.removeFnAttr(Attribute::NoUnwind);
+  IRBuilder<> B(F.getContext());
+  B.SetInsertPointPastAllocas(&F);
+  emitCall(B, "__kernelc_called_on_host", B.getVoidTy(), B.CreateGlobalString(Name));
+}
+
+void applyHostPlan(const HostPlan &Plan, Module &Host) {
+  for (const HostPlan::Kernel &Kernel : Plan.Kernels)
+    if (Function *F = Host.getFunction(Kernel.Symbol); F && !F->isDeclaration())
+      disableKernel(*F, Kernel.Name, !Plan.LinkMarker.empty());
+
+  SmallVector<std::pair<format::symbol_key, Constant *>> Symbols;
+  for (const auto &[Key, Name] : Plan.Symbols)
+    if (GlobalValue *Symbol = Host.getNamedValue(Name); Symbol && !Symbol->isThreadLocal())
+      Symbols.emplace_back(Key, Symbol);
+  if (!Plan.LinkMarker.empty()) {
+    // Linking without the device link then fails, rather than the first launch.
+    GlobalVariable *Marker = Host.getOrInsertGlobal(Plan.LinkMarker, Type::getInt8Ty(Host.getContext()));
+    Marker->setVisibility(GlobalValue::HiddenVisibility);
+    Symbols.emplace_back(symbolKey(Plan.LinkMarker), Marker);
+  }
+  if (!Symbols.empty() || !Plan.Registration.empty())
+    addHostSymbols(Host, Symbols);
+
+  if (!Plan.Unit.empty())
+    embedBufferInModule(Host, MemoryBufferRef(Plan.Unit, "unit"), UnitSection);
+  if (Plan.Registration.empty())
+    return;
+  std::unique_ptr<Module> Registration =
+      cantFail(parseBitcodeFile(MemoryBufferRef(Plan.Registration, "kernelc"), Host.getContext()));
+  if (Linker::linkModules(Host, std::move(Registration)))
+    Host.getContext().emitError("cannot add the kernels' module to the host's code");
+}
+
+} // namespace kernelc

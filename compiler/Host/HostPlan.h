@@ -1,0 +1,31 @@
+// What kernelc adds to a file's host code.
+#pragma once
+
+#include "format/types.hpp"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class Module;
+}
+
+namespace kernelc {
+
+struct HostPlan {
+  struct Kernel {
+    std::string Symbol;
+    std::string Name;
+  };
+  std::vector<Kernel> Kernels;
+  std::map<detail::format::symbol_key, std::string> Symbols; ///< Those that the host code lacks are left out.
+  std::string Unit;                                          ///< Empty if no device link can follow.
+  std::string Registration; ///< Bitcode of the embedded module and the CPU entries, if there is a module.
+  std::string LinkMarker;   ///< Set if the kernels are left to the device link.
+};
+
+/// Applies the plan to unoptimised host IR.
+void applyHostPlan(const HostPlan &Plan, llvm::Module &Host);
+
+} // namespace kernelc

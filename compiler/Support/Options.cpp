@@ -1,0 +1,127 @@
+#include "Support/Options.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <array>
+
+using namespace llvm;
+
+namespace kernelc {
+namespace {
+
+struct KnownArchitecture {
+  StringLiteral Name;
+  unsigned PtxVersion;
+};
+
+// A driver rejects PTX newer than itself, so each gets the oldest version that has it. Below 7.8, large
+// parameters would be copied to local memory.
+constexpr KnownArchitecture KnownArchitectures[] = {
+    {"sm_70", 78},   {"sm_72", 78},   {"sm_75", 78},   {"sm_80", 78},  {"sm_86", 78},
+    {"sm_87", 78},   {"sm_89", 78},   {"sm_90", 78},   {"sm_90a", 80}, {"sm_100", 86},
+    {"sm_100a", 86}, {"sm_103", 88},  {"sm_103a", 88}, {"sm_110", 90}, {"sm_110a", 90},
+    {"sm_120", 87},  {"sm_120a", 87}, {"sm_121", 88},  {"sm_121a", 88}};
+
+constexpr std::array<StringLiteral, 4> OutputNames = {"", "ptx", "llvm", "traits"};
+constexpr std::array<StringLiteral, 3> LinkPlanNames = {"unknown", "certain", "never"};
+
+struct Switch {
+  StringLiteral Name;
+  bool Options::*Member;
+};
+constexpr Switch Switches[] = {{"--check", &Options::Check},
+                               {"--report", &Options::Report},
+                               {"--cubin", &Options::Cubin},
+                               {"--runtime=shared", &Options::SharedRuntime},
+                               {"--internal-explicit-contraction", &Options::ContractionIsExplicit}};
+
+template <class Enum>
+Error parseName(StringRef Option, StringRef Name, ArrayRef<StringLiteral> Names, Enum &Out) {
+  const auto *Found = find(Names, Name);
+  if (Found == Names.end() || Name.empty())
+    return createStringError("unknown value '" + Name + "' in " + Option + "; choose from " +
+                             join(Names.drop_while([](StringRef N) { return N.empty(); }), ", "));
+  Out = static_cast<Enum>(Found - Names.begin());
+  return Error::success();
+}
+
+/// Whether `Argument` is one of ours.
+Expected<bool> takeOption(StringRef Argument, Options &Opts) {
+  for (const Switch &S : Switches)
+    if (Argument == S.Name)
+      return Opts.*S.Member = true;
+  if (Argument == "--runtime=static") {
+    Opts.SharedRuntime = false;
+  } else if (Argument.consume_front("--gpu-arch=")) {
+    if (Error E = parseArchitectures(Argument).moveInto(Opts.Architectures))
+      return E;
+  } else if (Argument.consume_front("--emit=")) {
+    if (Error E = parseName("--emit", Argument, OutputNames, Opts.Emit))
+      return E;
+  } else if (Argument.consume_front("--internal-link=")) {
+    if (Error E = parseName("--internal-link", Argument, LinkPlanNames, Opts.Link))
+      return E;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+} // namespace
+
+Expected<std::vector<Architecture>> parseArchitectures(StringRef List) {
+  SmallVector<StringRef> Names;
+  List.split(Names, ',');
+  SmallVector<StringRef> Known;
+  std::vector<Architecture> Result;
+  for (const KnownArchitecture &A : KnownArchitectures) {
+    Known.push_back(A.Name);
+    if (!is_contained(Names, A.Name))
+      continue;
+    unsigned Number = 0;
+    StringRef Rest = A.Name.drop_front(3);
+    Rest.consumeInteger(10, Number);
+    Result.push_back({A.Name.str(), Number, !Rest.empty(), A.PtxVersion});
+  }
+  for (StringRef Name : Names)
+    if (!is_contained(Known, Name))
+      return createStringError("unknown GPU architecture '" + Name + "' in --gpu-arch; choose from " +
+                               join(Known, ", "));
+  return Result;
+}
+
+Expected<Options> takeOptions(std::vector<std::string> &Arguments) {
+  Options Opts;
+  std::vector<std::string> Rest;
+  for (std::size_t I = 0; I < Arguments.size(); ++I) {
+    std::string Argument = Arguments[I];
+    if ((Argument == "--gpu-arch" || Argument == "--emit") && I + 1 < Arguments.size())
+      Argument += "=" + Arguments[++I];
+    Expected<bool> Taken = takeOption(Argument, Opts);
+    if (!Taken)
+      return Taken.takeError();
+    if (!*Taken)
+      Rest.push_back(Argument);
+  }
+  Arguments = std::move(Rest);
+  return Opts;
+}
+
+std::string spellArchitectures(const std::vector<Architecture> &Architectures) {
+  return join(map_range(Architectures, [](const Architecture &A) { return StringRef(A.Name); }), ",");
+}
+
+std::vector<std::string> spellOptions(const Options &Opts) {
+  std::vector<std::string> Result = {("--internal-link=" + LinkPlanNames[std::size_t(Opts.Link)]).str()};
+  if (!Opts.Architectures.empty())
+    Result.push_back("--gpu-arch=" + spellArchitectures(Opts.Architectures));
+  if (Opts.Emit != Output::Object)
+    Result.push_back(("--emit=" + OutputNames[std::size_t(Opts.Emit)]).str());
+  for (const Switch &S : Switches)
+    if (Opts.*S.Member)
+      Result.push_back(S.Name.str());
+  return Result;
+}
+
+} // namespace kernelc

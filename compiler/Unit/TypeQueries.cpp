@@ -1,0 +1,159 @@
+#include "Unit/TypeQueries.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <deque>
+
+using namespace llvm;
+
+namespace kernelc {
+
+using format::no_type;
+using format::type_id;
+using enum format::type_kind;
+
+/// Whether the `element`s of such a type travel with it.
+static bool bringsElements(const format::type &T) {
+  return T.element != no_type && T.kind != pointer && T.kind != buffer;
+}
+
+static bool refersToOne(const format::type &T) {
+  return is_contained({reference, unique, shared, weak, resident}, T.kind);
+}
+
+std::optional<Refusal> findRefusal(const TypeTables &Tables, type_id Type, StringRef Name) {
+  DenseSet<type_id> Seen;
+  std::deque<Refusal> Work = {{Name.str(), Type}};
+  for (; !Work.empty(); Work.pop_front()) {
+    const Refusal Here = Work.front();
+    if (Here.Type == no_type || !Seen.insert(Here.Type).second)
+      continue;
+    const format::type &T = Tables.Types[Here.Type];
+    if (T.kind == refused && Tables.Identities[Here.Type] != RefusedAtLaunch)
+      return Here;
+    for (const format::field &F : T.fields)
+      Work.push_back({F.name.empty() ? Here.Path : Here.Path + "." + F.name, F.type});
+    if (bringsElements(T))
+      Work.push_back({refersToOne(T) ? Here.Path : Here.Path + "[]", T.element});
+  }
+  return std::nullopt;
+}
+
+std::string explain(const TypeTables &Tables, const Refusal &Found) {
+  const format::type &T = Tables.Types[Found.Type];
+  return "'" + Found.Path + "' of type '" + T.name + "' cannot travel to the device: " + T.reason;
+}
+
+bool holds(const TypeTables &Tables, type_id Type, function_ref<bool(const format::type &)> Test) {
+  if (Type == no_type)
+    return false;
+  const format::type &T = Tables.Types[Type];
+  return Test(T) || (T.kind == array && holds(Tables, T.element, Test)) ||
+         any_of(T.fields, [&](const format::field &F) { return holds(Tables, F.type, Test); });
+}
+
+const format::type *partAt(const TypeTables &Tables, type_id Type, std::uint64_t Offset) {
+  const format::type &T = Tables.Types[Type];
+  if (T.kind == bytes || Offset >= T.size)
+    return nullptr;
+  if (T.kind == array)
+    return partAt(Tables, T.element, Offset % Tables.Types[T.element].size);
+  if (T.kind != record)
+    return &T;
+  for (const format::field &F : T.fields)
+    if (Offset >= F.offset)
+      if (const format::type *Part = partAt(Tables, F.type, Offset - F.offset))
+        return Part;
+  return nullptr;
+}
+
+void TypeClosure::add(type_id Root) {
+  SmallVector<type_id> Work = {Root};
+  while (!Work.empty()) {
+    const type_id Id = Work.pop_back_val();
+    if (Id == no_type || !Seen.insert(Id).second)
+      continue;
+    const format::type &T = Tables.Types[Id];
+    HasSharedOwners |= T.kind == shared || T.kind == weak;
+    if (T.kind == function || T.kind == member_function) {
+      Signatures.insert(Tables.Identities[Id]);
+      IsOpen = true;
+    }
+    for (const format::field &F : T.fields)
+      Work.push_back(F.type);
+    // A raw pointer's target comes with it when a hand-written trait or raw() says so.
+    Work.push_back(T.element);
+    if (!T.is_dynamic)
+      continue;
+    IsOpen = true;
+    for (const auto &[VTable, Class] : Tables.Classes)
+      if (is_contained(Class.Bases, Tables.Identities[Id]) && VTables.insert(VTable).second)
+        Work.push_back(Class.Record.type);
+  }
+}
+
+void dropPlainFields(TypeTables &Tables) {
+  for (format::type &T : Tables.Types)
+    if (T.kind == bytes || T.kind == record)
+      erase_if(T.fields,
+               [&](const format::field &F) { return Tables.Types[F.type].kind == bytes && !F.is_mutable; });
+}
+
+static void renumber(format::type &T, function_ref<void(type_id &)> Change) {
+  Change(T.element);
+  for (format::field &F : T.fields)
+    Change(F.type);
+}
+
+void copyUsedTypes(const TypeTables &Tables, format::module &Module) {
+  DenseMap<type_id, type_id> NewIds;
+  std::vector<type_id> Order;
+  auto Use = [&](type_id &Id) {
+    if (Id == no_type)
+      return;
+    auto [Entry, IsNew] = NewIds.try_emplace(Id, Order.size());
+    if (IsNew)
+      Order.push_back(Id);
+    Id = Entry->second;
+  };
+  for (format::kernel &K : Module.kernels)
+    for (format::parameter &P : K.parameters)
+      Use(P.type);
+  for (format::dynamic_class &C : Module.classes)
+    Use(C.type);
+  for (format::anchor &A : Module.anchors)
+    Use(A.type);
+  while (Module.types.size() < Order.size())
+    renumber(Module.types.emplace_back(Tables.Types[Order[Module.types.size()]]), Use);
+}
+
+void mergeFacts(UnitFacts &Into, UnitFacts From, bool WithKernels) {
+  TypeTables &Tables = Into.Tables;
+  const auto Base = static_cast<type_id>(Tables.Types.size());
+  auto Shift = [&](type_id &Id) { Id = Id == no_type ? Id : Id + Base; };
+  for (format::type &T : From.Tables.Types)
+    renumber(Tables.Types.emplace_back(std::move(T)), Shift);
+  append_range(Tables.Identities, From.Tables.Identities);
+  for (auto &[VTable, Class] : From.Tables.Classes) {
+    Shift(Class.Record.type);
+    Tables.Classes.try_emplace(VTable, std::move(Class));
+  }
+  for (auto &[Symbol, Variable] : From.Variables) {
+    Shift(Variable.Reference);
+    // The file that defines a variable knows its initialiser.
+    auto [Entry, IsNew] = Into.Variables.try_emplace(Symbol, Variable);
+    if (!IsNew && Entry->second.Pointees.empty())
+      Entry->second.Pointees = Variable.Pointees;
+  }
+  Into.SystemFiles.merge(From.SystemFiles);
+  if (!WithKernels)
+    return;
+  for (format::anchor &A : From.Tables.Anchors)
+    Shift(Tables.Anchors.emplace_back(A).type);
+  for (KernelFacts &K : From.Kernels)
+    for (format::parameter &P : Into.Kernels.emplace_back(std::move(K)).Record.parameters)
+      Shift(P.type);
+}
+
+} // namespace kernelc

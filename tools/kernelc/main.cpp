@@ -1,0 +1,3 @@
+#include "Driver/Main.h"
+
+int main(int argc, char** argv) { return kernelc::runCommand(argc, argv); }
