@@ -1,0 +1,78 @@
+// Lays what the compiler knows of a kernel's accesses over one launch's arguments. That shows which entry is
+// right, and which segments must go up and come back.
+#pragma once
+
+#include "launch/kernel_plan.hpp"
+#include "marshal/image.hpp"
+#include "marshal/object_graph.hpp"
+
+#include <kernelc/config.hpp>
+
+#include <span>
+#include <vector>
+
+namespace kernelc::detail {
+
+class effects {
+public:
+  /// `outputs` are the ranges whose present contents the caller does not need.
+  void analyse(const kernel_plan& plan, const config& shape, object_graph& graph,
+               std::span<const address_range> outputs);
+
+  const format::entry& entry() const { return is_tuned_ ? plan_->info.tuned : plan_->info.general; }
+  bool is_tuned() const { return is_tuned_; }
+  /// Whether a pointer into the image may end up in device memory.
+  bool may_leak_image() const { return may_leak_image_; }
+  /// All that the kernel can reach, and those of them that it may write.
+  std::span<resident_state* const> residents() const { return residents_; }
+  std::span<resident_state* const> written_residents() const { return written_residents_; }
+
+  /// Writes the entry's inputs, each at its position.
+  void pack_inputs(const std::byte* staging, std::byte* parameters) const;
+  /// To be called once the inputs are packed and the kernel is certain to be enqueued.
+  void note_resident_writes() const;
+
+private:
+  /// Where an access points.
+  struct place {
+    enum { nowhere, host, device, unknown } where = nowhere;
+    address value = 0;
+    const slot* pointer = nullptr; ///< Null for the argument block.
+    index segment = none;
+    /// For `unknown`, only a closed resident within which it must lie.
+    device_target target{};
+  };
+
+  /// A use of device memory. One with no range reaches all of its resident, or without one, anything.
+  struct device_use {
+    device_target target;
+    index accessor;
+    bool writes;
+
+    bool overlaps(const device_use& other) const;
+  };
+
+  place locate(const format::access& access) const;
+  place locate_in_host(const place& parent, address at) const;
+  void apply(index position);
+  void touch(segment& one, index accessor, bool writes);
+  void spread(index start, bool writes);
+  void use_device(const device_target& target, index accessor, bool writes);
+  void use_device_deeply(const device_target& target, bool writes);
+  bool suits_tuned_entry(const config& shape) const;
+  const std::byte* input_bytes(const format::input& input) const;
+  void choose_directions(segment& one, std::span<const address_range> outputs);
+
+  const kernel_plan* plan_ = nullptr;
+  object_graph* graph_ = nullptr;
+  std::vector<place> places_;
+  std::vector<device_use> device_uses_;
+  std::size_t direct_use_count_ = 0;
+  std::vector<index> pending_;
+  std::vector<resident_state*> residents_;
+  std::vector<resident_state*> written_residents_;
+  bool is_tuned_ = false;
+  bool may_leak_image_ = false;
+};
+
+} // namespace kernelc::detail

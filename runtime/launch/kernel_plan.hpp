@@ -1,0 +1,44 @@
+// What launches of one kernel have in common, worked out at the first.
+#pragma once
+
+#include "marshal/schema.hpp"
+#include "module/registry.hpp"
+
+#include <string>
+#include <vector>
+
+namespace kernelc::detail {
+
+class kernel_plan : public attachment {
+public:
+  struct argument {
+    std::uint32_t offset;
+    std::uint32_t size;
+  };
+
+  struct global {
+    std::uint32_t offset;
+    address location;
+    address guard; ///< Zero unless it is a function's static variable.
+    const shape* type;
+  };
+
+  struct access_facts {
+    bool is_input_source = false; ///< The tuned entry takes parameters from where it points.
+    bool has_children = false;
+  };
+
+  static const kernel_plan& of(const registered_kernel& kernel);
+
+  explicit kernel_plan(const registered_kernel& kernel);
+
+  const format::kernel& info;
+  const schema& tables;
+  const std::string subject;
+  shape block; ///< A record with a member for each parameter.
+  std::vector<argument> arguments;
+  std::vector<global> globals;
+  std::vector<access_facts> accesses; ///< Parallel to `info.accesses`.
+};
+
+} // namespace kernelc::detail

@@ -1,0 +1,135 @@
+#include "launch/transport.hpp"
+
+#include <algorithm>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* start, std::size_t size);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t size);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace kernelc::detail {
+namespace {
+
+constexpr std::size_t largest_mapped = std::size_t{64} << 10;
+constexpr std::size_t largest_pinned = std::size_t{64} << 20;
+constexpr std::size_t redzone = 128;
+
+/// Pointers into an image that has no memory are still compared and subtracted. No mapping lies this high.
+constexpr address unmapped_base = address{1} << 60;
+
+bool is_sanitized(const device_state& device) {
+  return device.is_cpu && __asan_poison_memory_region != nullptr && !device.native().wants_pooling();
+}
+
+} // namespace
+
+std::size_t transport::gap_for(const device_state& device) { return is_sanitized(device) ? redzone : 1; }
+
+transport::transport(stream_state& stream, object_graph& graph, image& layout, std::vector<std::byte>& spare,
+                     bool reads_little)
+    : stream_(stream), graph_(graph), layout_(layout), is_sanitized_(is_sanitized(stream.device)) {
+  const std::size_t size = layout.allocation_size();
+  if (layout.is_touched() && reads_little && size <= largest_mapped && !is_sanitized_ && !is_capturing()) {
+    route_ = route::mapped;
+    pinned_ = stream.staging(size);
+    layout.place(address_of(pinned_.data()));
+    staging_ = on_device(0);
+    return;
+  }
+
+  // The CPU's entry takes no inputs, so it needs the whole image. The host writes what a GPU would not be
+  // sent at once, which rules out memory that the stream's earlier work may still be using.
+  if (stream.device.is_cpu && (layout.is_touched() || graph.segments.size() > 1))
+    memory_ = allocate(stream.device, memory_kind::device, size);
+  else if (layout.is_touched())
+    memory_ = stream.scratch(size);
+  layout.place(memory_ ? address_of(memory_.data()) : unmapped_base);
+
+  if (layout.uploaded().size() == 0 && layout.returned().size() == 0 &&
+      layout.staged_size() <= largest_mapped) {
+    spare.resize(std::max(spare.size(), layout.staged_size() + allocation_alignment));
+    staging_ = spare.data() + -address_of(spare.data()) % allocation_alignment;
+  } else if (layout.staged_size() <= largest_pinned) {
+    route_ = route::pinned;
+    pinned_ = stream.staging(layout.staged_size());
+    staging_ = pinned_.data();
+  } else {
+    route_ = route::pageable;
+    pageable_ = allocate_aligned(layout.staged_size());
+    staging_ = pageable_.get();
+  }
+}
+
+void transport::send() {
+  layout_.stage(staging_, nullptr);
+  const byte_range staged = layout_.uploaded();
+  bytes_sent_ = staged.size();
+  if (stream_.device.is_cpu && (memory_ || route_ == route::mapped))
+    send_to_cpu();
+
+  auto move = [&](std::size_t offset, const std::byte* source, std::size_t size, bool is_pinned) {
+    if (size == 0)
+      return;
+    if (route_ == route::mapped || is_sanitized_)
+      count_transfer(direction::to_device, size);
+    else if (is_pinned)
+      stream_.copy(on_device(offset), source, size, direction::to_device);
+    else
+      stream_.upload(on_device(offset), source, size);
+  };
+  move(staged.begin, staging_ + staged.begin, staged.size(), route_ == route::pinned);
+  for (const index i : layout_.unstaged()) {
+    if (const segment& one = graph_.segments[i]; one.uploads) {
+      move(one.offset, pointer_to(one.start), one.used, false);
+      bytes_sent_ += one.used;
+    }
+  }
+  poison_gaps(true);
+}
+
+/// Under a sanitizer this writes everything, since an enqueued copy would run into the poisoned gaps.
+void transport::send_to_cpu() {
+  for (const index i : layout_.segments()) {
+    const segment& one = graph_.segments[i];
+    const bool is_output = one.returns && !one.uploads;
+    const std::byte* source = one.is_staged ? staging_ + one.offset : pointer_to(one.start);
+    if (!is_output && (is_sanitized_ || !one.uploads) && source != on_device(one.offset))
+      std::memcpy(on_device(one.offset), source, one.used);
+  }
+}
+
+void transport::poison_gaps(bool is_poisoned) const {
+  if (!is_sanitized_ || !memory_)
+    return;
+  (is_poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region)(memory_.data(), memory_.size());
+  for (const segment& one : graph_.segments)
+    __asan_unpoison_memory_region(on_device(one.offset), one.size);
+}
+
+void transport::receive() {
+  if (is_sanitized_) {
+    stream_.wait();
+    poison_gaps(false);
+  }
+  const byte_range staged = layout_.returned();
+  if (staged.size() != 0) {
+    if (route_ == route::mapped)
+      count_transfer(direction::from_device, staged.size());
+    else if (route_ == route::pinned)
+      stream_.copy(staging_ + staged.begin, on_device(staged.begin), staged.size(), direction::from_device);
+    else
+      stream_.download(staging_ + staged.begin, on_device(staged.begin), staged.size());
+  }
+  stream_.synchronize();
+}
+
+std::size_t transport::bytes_received() const {
+  std::size_t bytes = layout_.returned().size();
+  for (const index i : layout_.unstaged())
+    bytes += graph_.segments[i].returns ? graph_.segments[i].used : 0;
+  return bytes;
+}
+
+} // namespace kernelc::detail

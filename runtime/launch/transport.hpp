@@ -1,0 +1,59 @@
+// The memory of one launch's image, and the copies to and from it.
+#pragma once
+
+#include "device/stream_state.hpp"
+#include "marshal/device_view.hpp"
+#include "marshal/image.hpp"
+
+#include <cstddef>
+#include <vector>
+
+namespace kernelc::detail {
+
+class transport {
+public:
+  /// How much to leave between segments: enough for AddressSanitizer to see an overrun, where it can.
+  static std::size_t gap_for(const device_state& device);
+
+  /// Allocates, and places the image. `spare` is reused for staging when nothing is copied. `reads_little`
+  /// says that the kernel touches memory so few times that it may as well do so across the bus.
+  transport(stream_state& stream, object_graph& graph, image& layout, std::vector<std::byte>& spare,
+            bool reads_little);
+
+  /// Where the staged segments lie on the host.
+  std::byte* staging() const { return staging_; }
+
+  /// Stages the image and enqueues its upload. The caller's objects have been read on return.
+  void send();
+  /// Waits for the kernel, and brings the staged segments that return back to `staging`.
+  void receive();
+
+  std::size_t bytes_sent() const { return bytes_sent_; }
+  /// Includes the streamed segments, which `write_back` fetches.
+  std::size_t bytes_received() const;
+
+private:
+  enum class route {
+    none,     ///< The kernel touches nothing in the image.
+    mapped,   ///< The kernel works in the staging memory itself.
+    pinned,   ///< One copy each way, from pinned staging.
+    pageable, ///< Too large to pin, so the stream stages it again in chunks.
+  };
+
+  void send_to_cpu();
+  void poison_gaps(bool is_poisoned) const;
+  std::byte* on_device(std::size_t offset) const { return pointer_to(layout_.range().begin + offset); }
+
+  stream_state& stream_;
+  object_graph& graph_;
+  image& layout_;
+  route route_ = route::none;
+  bool is_sanitized_;
+  memory_handle memory_;
+  memory_handle pinned_;
+  aligned_bytes pageable_;
+  std::byte* staging_ = nullptr;
+  std::size_t bytes_sent_ = 0;
+};
+
+} // namespace kernelc::detail

@@ -1,0 +1,214 @@
+#include "marshal/host_objects.hpp"
+
+#include "device/allocation.hpp"
+
+#include <kernelc/memory.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+namespace kernelc::detail {
+namespace {
+
+bool is_over_aligned(std::size_t align) { return align > __STDCPP_DEFAULT_NEW_ALIGNMENT__; }
+
+template <class T>
+void sort_unique(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+} // namespace
+
+host_allocation host_allocation::make(std::size_t size, std::size_t align, ownership owner) {
+  void* data = nullptr;
+  if (owner == ownership::pinned) {
+    data = pinned_allocate(size, align);
+  } else if (owner == ownership::malloc) {
+    if (posix_memalign(&data, std::max(align, alignof(std::max_align_t)), std::max<std::size_t>(size, 1)) !=
+        0)
+      throw std::bad_alloc();
+  } else if (owner == ownership::array_new) {
+    data = is_over_aligned(align) ? ::operator new[](size, std::align_val_t{align}) : ::operator new[](size);
+  } else {
+    data = is_over_aligned(align) ? ::operator new(size, std::align_val_t{align}) : ::operator new(size);
+  }
+  return {data, align, owner};
+}
+
+void host_allocation::free() const noexcept {
+  if (owner == ownership::pinned)
+    pinned_free(data);
+  else if (owner == ownership::malloc)
+    std::free(data);
+  else if (owner == ownership::array_new)
+    is_over_aligned(align) ? ::operator delete[](data, std::align_val_t{align}) : ::operator delete[](data);
+  else
+    is_over_aligned(align) ? ::operator delete(data, std::align_val_t{align}) : ::operator delete(data);
+}
+
+void host_objects::disposal::operator()() const noexcept {
+  if (destroy != nullptr)
+    destroy(object);
+  storage.free();
+}
+
+host_objects::~host_objects() {
+  for (const host_allocation& one : allocations_)
+    one.free();
+}
+
+void host_objects::prepare(const path_finder& paths, const object_graph& sent, const image& layout) {
+  paths_ = &paths;
+  sent_ = &sent;
+  layout_ = &layout;
+  convert(nullptr);
+}
+
+void host_objects::prepare(const path_finder& paths, std::byte* destination) {
+  paths_ = &paths;
+  convert(destination);
+}
+
+void host_objects::convert(std::byte* root) {
+  found_.merge(false);
+  const index root_segment = root != nullptr ? found_.pieces[0].segment : none;
+  if (root != nullptr && found_.segments[root_segment].size != found_.pieces[0].size)
+    paths_->fail(none, 0, "refers to an object that it is itself a part of, so it cannot be copied alone");
+  // All that can name a path comes first, while the view still holds device pointers.
+  for (slot& one : found_.slots)
+    if (one.kind == slot_kind::loose || one.kind == slot_kind::unused)
+      resolve(one);
+  hosts_.resize(found_.segments.size());
+  allocations_.reserve(found_.segments.size());
+  for (index i = 0; i < found_.segments.size(); ++i)
+    if (i == root_segment)
+      hosts_[i] = address_of(root);
+    else
+      allocate(i);
+  share_objects();
+
+  std::vector<host_only_member> new_members;
+  for (const slot& one : found_.slots) {
+    if (one.kind == slot_kind::hole)
+      (is_in_image(found_.segment_of(one.holder)) ? holes_in_image_ : new_members)
+          .push_back({to_host(one.holder, one.at), &one.hole_type()});
+    else if (one.kind == slot_kind::link || one.kind == slot_kind::constant)
+      store(view_.read(one.at, sizeof(address)),
+            one.kind == slot_kind::link ? to_host(one.target, one.value) : one.value);
+  }
+  for (index i = 0; i < found_.segments.size(); ++i) {
+    const segment& one = found_.segments[i];
+    if (!is_in_image(one) && found_.pieces[found_.order[one.first_piece].piece].owner != ownership::stand_in)
+      std::memcpy(pointer_to(hosts_[i]), view_.read(one.start, one.used), one.used);
+  }
+  sort_unique(holes_in_image_);
+  sort_unique(new_members);
+  for (const host_only_member& one : new_members)
+    if (one.type->run_construct != nullptr)
+      one.type->run_construct(pointer_to(one.at));
+}
+
+void host_objects::allocate(index position) {
+  const segment& one = found_.segments[position];
+  const piece* whole = nullptr;
+  std::size_t align = 1;
+  for (const auto& part : found_.pieces_of(one)) {
+    const piece& candidate = found_.pieces[part.piece];
+    align = std::max<std::size_t>(align, candidate.align);
+    if (whole == nullptr || (candidate.is_allocation() && !whole->is_allocation()))
+      whole = &candidate;
+  }
+
+  if (is_in_image(one)) {
+    const index origin = layout_->segment_at(one.start);
+    if (origin == none || one.end() - layout_->device_address(origin) > sent_->segments[origin].size)
+      paths_->fail(whole->parent, whole->via, "has outgrown its storage");
+    hosts_[position] = sent_->segments[origin].start + (one.start - layout_->device_address(origin));
+  } else if (whole->owner == ownership::stand_in) {
+    hosts_[position] = address_of(blocks_.emplace_back(std::make_unique<control_block>()).get());
+  } else if (whole->is_allocation()) {
+    if (whole->start != one.start || whole->size != one.size)
+      paths_->fail(whole->parent, whole->via, "owns storage that overlaps another object's");
+    hosts_[position] = address_of(
+        allocations_.emplace_back(host_allocation::make(one.size, whole->align, whole->owner)).data);
+  } else {
+    const std::size_t phase = one.start % align;
+    allocations_.push_back(host_allocation::make(phase + one.size, align, ownership::operator_new));
+    hosts_[position] = address_of(allocations_.back().data) + phase;
+    unclaimed_.emplace_back(position, allocations_.back());
+  }
+}
+
+/// A stand-in from a resident has no control block on the host, so it gets one, which counts only the copies.
+void host_objects::share_objects() {
+  for (const shared_use& use : found_.shared_uses) {
+    if (is_in_image(found_.segment_of(use.owner)))
+      continue;
+    const address block = hosts_[found_.pieces[use.owner].segment];
+    libstdcxx::retain(block, use.is_weak ? 0 : 1, use.is_weak ? 1 : 0);
+    if (use.object == none)
+      continue;
+    const piece& object = found_.pieces[use.object];
+    auto storage =
+        std::ranges::lower_bound(unclaimed_, object.segment, {}, [](const auto& one) { return one.first; });
+    disposal& dispose = reinterpret_cast<control_block*>(pointer_to(block))->dispose;
+    // An aliasing pointer sees only a part of what its block owns.
+    if (dispose.storage.data != nullptr || storage == unclaimed_.end() || storage->first != object.segment ||
+        storage->second.data == nullptr || object.size != found_.segments[object.segment].size)
+      continue;
+    const bool knows_whole = object.element->run_destroy != nullptr;
+    dispose = {std::exchange(storage->second, {}), (knows_whole ? object.element : use.type)->run_destroy,
+               pointer_to(to_host(use.object, knows_whole ? object.start : use.pointer))};
+  }
+  for (const auto& [position, storage] : unclaimed_)
+    if (storage.data != nullptr)
+      unowned_.push_back(storage);
+}
+
+void host_objects::resolve(slot& loose) {
+  if (layout_ != nullptr && layout_->range().contains(loose.value)) {
+    if (const index origin = layout_->segment_at(loose.value); origin != none) {
+      loose.kind = slot_kind::constant;
+      loose.value = sent_->segments[origin].start + (loose.value - layout_->device_address(origin));
+      return;
+    }
+  }
+  if (found_.link_if_inside(loose) || loose.kind == slot_kind::unused ||
+      is_lasting_device_memory(loose.value))
+    return;
+  paths_->fail(
+      loose.holder, loose.at,
+      "points to device memory that does not come back, since no argument owns it. Keep what a kernel "
+      "makes in a container, a std::string or a smart pointer");
+}
+
+bool host_objects::is_lasting_device_memory(address pointer) {
+  if (sent_ != nullptr && sent_device_pointers_.empty()) {
+    for (const slot& one : sent_->slots)
+      if (one.kind == slot_kind::device)
+        sent_device_pointers_.push_back(one.value);
+    sent_device_pointers_.push_back(0);
+    sort_unique(sent_device_pointers_);
+  }
+  if (std::ranges::binary_search(sent_device_pointers_, pointer))
+    return true;
+  const pointer_info memory = classify(pointer_to(pointer));
+  if (memory.kind != memory_kind::device || memory.is_freed)
+    return false;
+  if (sent_ == nullptr || memory.tag != nullptr)
+    return true;
+  // The driver also calls a module's constants device memory, and the image and the heap are the pool's.
+  auto first = std::ranges::lower_bound(sent_device_pointers_, address_of(memory.base));
+  return first != sent_device_pointers_.end() && *first <= address_of(memory.base) + memory.size;
+}
+
+void host_objects::commit() noexcept {
+  allocations_.clear();
+  // Each block was made with one use of its own, so an object with only weak pointers ends here.
+  for (std::unique_ptr<control_block>& block : blocks_)
+    libstdcxx::release(address_of(block.release()), 1, 0);
+}
+
+} // namespace kernelc::detail

@@ -1,0 +1,125 @@
+#include "marshal/object_graph.hpp"
+
+#include <algorithm>
+
+namespace kernelc::detail {
+namespace {
+
+/// Answers whether some raw pointer has a given value. Asked rarely, so it sorts on first use.
+class loose_values {
+public:
+  explicit loose_values(const object_graph& graph) : graph_(graph) {}
+
+  bool contains(address value) {
+    if (!graph_.has_loose_slots)
+      return false;
+    if (values_.empty()) {
+      for (const slot& one : graph_.slots)
+        if (one.kind == slot_kind::loose || one.kind == slot_kind::unused)
+          values_.push_back(one.value);
+      std::ranges::sort(values_);
+    }
+    return std::ranges::binary_search(values_, value);
+  }
+
+private:
+  const object_graph& graph_;
+  std::vector<address> values_;
+};
+
+/// Allocators hand out long ascending runs, so merging those takes few passes where a quicksort takes many.
+void sort_by_address(std::vector<object_graph::sorted_piece>& order) {
+  constexpr std::size_t few = 256;
+  auto before = [](const auto& a, const auto& b) { return a.start < b.start; };
+  if (order.size() <= few)
+    return std::sort(order.begin(), order.end(), before);
+  std::vector<object_graph::sorted_piece> merged(order.size());
+  for (std::size_t merges = 0; merges != 1; order.swap(merged)) {
+    merges = 0;
+    for (auto first = order.begin(); first != order.end(); ++merges) {
+      const auto middle = std::is_sorted_until(first, order.end(), before);
+      const auto last = std::is_sorted_until(middle, order.end(), before);
+      std::merge(first, middle, middle, last, merged.begin() + (first - order.begin()), before);
+      first = last;
+    }
+  }
+}
+
+} // namespace
+
+void object_graph::clear() {
+  pieces.clear();
+  slots.clear();
+  device_targets.clear();
+  owners.clear();
+  shared_uses.clear();
+  order.clear();
+  segments.clear();
+  has_loose_slots = false;
+}
+
+std::size_t object_graph::capacity_bytes() const {
+  return pieces.capacity() * sizeof(piece) + slots.capacity() * sizeof(slot) +
+         segments.capacity() * sizeof(segment);
+}
+
+void object_graph::merge(bool keep_seams) {
+  order.resize(pieces.size());
+  for (index i = 0; i < pieces.size(); ++i)
+    order[i] = {pieces[i].start, i};
+  sort_by_address(order);
+
+  // A raw pointer at the seam of two pieces may mean the end of one or the start of the other. Keeping the
+  // two together makes both right.
+  loose_values loose(*this);
+  bool after_stand_in = false;
+  for (index position = 0; position < order.size(); ++position) {
+    piece& one = pieces[order[position].piece];
+    const bool is_stand_in = one.owner == ownership::stand_in;
+    const bool joins = !segments.empty() && (one.start < segments.back().end() ||
+                                             (keep_seams && one.start == segments.back().end() &&
+                                              !is_stand_in && !after_stand_in && loose.contains(one.start)));
+    if (!joins) {
+      segment& added = segments.emplace_back();
+      added.start = one.start;
+      added.first_piece = position;
+    }
+    segment& last = segments.back();
+    last.size = std::max(last.size, one.end() - last.start);
+    last.used = std::max(last.used, one.start + one.used - last.start);
+    last.has_slots = last.has_slots || is_stand_in || one.is_node || one.is_index || one.has_slots();
+    ++last.piece_count;
+    one.segment = static_cast<index>(segments.size() - 1);
+    after_stand_in = is_stand_in;
+  }
+
+  for (index i = 0; i < slots.size(); ++i) {
+    segment& holder = segment_of(slots[i].holder);
+    slots[i].next = holder.first_slot;
+    holder.first_slot = i;
+    holder.has_slots = true;
+    holder.has_holes = holder.has_holes || slots[i].kind == slot_kind::hole;
+    if (slots[i].kind == slot_kind::link && slots[i].can_write)
+      segment_of(slots[i].target).is_exposed = true;
+  }
+}
+
+index object_graph::find_segment(address location) const {
+  auto after = std::ranges::upper_bound(segments, location, {}, &segment::start);
+  if (after == segments.begin() || location > after[-1].end())
+    return none;
+  return static_cast<index>(after - segments.begin() - 1);
+}
+
+bool object_graph::link_if_inside(slot& loose) {
+  const index found = find_segment(loose.value);
+  if (found == none)
+    return false;
+  segment& target = segments[found];
+  target.is_exposed = target.is_exposed || loose.can_write;
+  loose.kind = slot_kind::link;
+  loose.target = order[target.first_piece].piece;
+  return true;
+}
+
+} // namespace kernelc::detail

@@ -1,0 +1,149 @@
+// Finds all that some objects reach, by their types' tables. The graph's pieces are the work list, so depth
+// takes no stack.
+#pragma once
+
+#include "device/device_state.hpp"
+#include "marshal/device_view.hpp"
+#include "marshal/object_graph.hpp"
+#include "marshal/path.hpp"
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kernelc::detail {
+
+enum class walk_mode {
+  send,    ///< Host objects, on their way to the device.
+  restore, ///< What a kernel left of a launch's arguments. Only owning pointers are followed.
+  copy,    ///< A resident, on its way to the host.
+  rebuild, ///< A resident, on its way to new device memory.
+};
+
+/// Remembers what has been walked, which ends cycles and keeps shared objects from being walked again.
+class visited_set {
+public:
+  struct key {
+    address start = 0;
+    const shape* type = nullptr;
+    std::size_t count = 0;
+    bool is_const = false;
+
+    bool operator==(const key&) const = default;
+  };
+
+  void clear();
+  /// The value recorded for `wanted`; `none`, to be assigned, if it is new.
+  index& operator[](const key& wanted);
+
+private:
+  struct entry {
+    key what;
+    index value = none;
+  };
+
+  void rehash();
+  index& bucket_for(const key& wanted);
+
+  std::vector<entry> entries_;
+  std::vector<index> buckets_; ///< Empty while a linear search is faster.
+};
+
+struct walk_setup {
+  walk_mode mode = walk_mode::send;
+  const schema* tables = nullptr;
+  const std::string* subject = nullptr; ///< Starts each error message.
+  device_state* device = nullptr;
+  /// A resident may hold classes of any module; a kernel can call only those of its own.
+  bool accepts_any_class = false;
+
+  // When sending.
+  std::span<const address_range> lent{};    ///< What `raw` has lent, sorted.
+  std::span<const address> unconstructed{}; ///< Static variables that hold no object yet.
+  address first_global = ~address{0};       ///< In the first piece, where the references to globals start.
+
+  // Otherwise.
+  device_view* view = nullptr;
+  const path_finder::root_namer* name_root = nullptr;
+  address_range image{}; ///< The launch's image, in which objects have a host address already.
+};
+
+class walker {
+public:
+  /// Starts `graph` afresh.
+  walker(const walk_setup& setup, object_graph& graph, visited_set& visited);
+
+  /// `start` is the first of `count` objects.
+  void add_root(address start, const shape& type, std::size_t count = 1);
+  void run();
+  /// After `merge`, when sending: each raw pointer must land in a piece or in device memory.
+  void resolve_loose_slots();
+
+  const path_finder& paths() const { return paths_; }
+
+  /// Takes a call from the trait that is running.
+  void add_claim(const claim& what);
+
+private:
+  /// An object that is being visited.
+  struct place {
+    address at;
+    const std::byte* bytes;
+    bool is_const;
+
+    place operator+(std::size_t offset) const { return {at + offset, bytes + offset, is_const}; }
+  };
+
+  // In walker.cpp.
+  void visit(const shape& type, place object);
+  void visit_members(const shape& type, place object);
+  void visit_with_trait(const shape& type, place object);
+  void visit_pointer(const shape& type, place object);
+  void visit_borrowed(const shape& type, place pointer, std::size_t count);
+  void visit_function(place object);
+  void visit_vtable(place object);
+  void visit_unique(const shape& type, place object);
+  void visit_shared(const shape& type, place object);
+  void visit_device_handle(const shape& type, place object);
+
+  piece array_at(address start, const shape* element, std::size_t count, place from) const;
+  piece object_at(address start, const shape& type, place from);
+  index add(piece found);
+  index add_stand_in(address control, place from);
+  slot& add_slot(address at, address value, slot_kind kind, index target = none);
+  void link(address at, address value, index target) { add_slot(at, value, slot_kind::link, target); }
+  bool take_device_pointer(slot& pointer, const shape* element, std::size_t size);
+  vtable_match find_vtable(address pointer, address at) const;
+  const std::byte* read(address start, std::size_t size, address at);
+  [[noreturn]] void fail(address at, const std::string& problem) const { paths_.fail(current_, at, problem); }
+  bool is_sending() const { return setup_.mode == walk_mode::send; }
+
+  // In containers.cpp.
+  void visit_vector(const shape& type, place object);
+  void visit_bit_vector(const shape& type, place object);
+  void visit_string(const shape& type, place object);
+  void visit_valarray(const shape& type, place object);
+  void visit_deque(const shape& type, place object);
+  void visit_list(const shape& type, place object);
+  void visit_tree(const shape& type, place object);
+  void visit_hashtable(const shape& type, place object);
+  void visit_chain(const shape& type, place object, place head);
+
+  bool is_first_visit(const shape& type, place object);
+  index add_storage(const shape& type, place object, const shape* element, address start, std::size_t count,
+                    std::size_t size);
+  index add_node(const shape& type, place object, address node);
+  void link_from(index holder, address at, address value, index target);
+
+  const walk_setup& setup_;
+  object_graph& graph_;
+  visited_set& visited_;
+  path_finder paths_;
+  index current_ = none; ///< The piece whose elements are being visited.
+
+  // Of the trait that is running.
+  place trait_object_{};
+  index trait_first_slot_ = 0;
+};
+
+} // namespace kernelc::detail
