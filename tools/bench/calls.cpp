@@ -42,11 +42,11 @@ void time_device_calls() {
   };
   const auto wait = [&] { stream.synchronize(); };
 
-  auto graph = gpu::graph::capture([&] {
+  const gpu::graph graph([&] {
     for (int i = 0; i < bench::graph_length; ++i)
       enqueue();
   });
-  const auto replay = [&] { graph.replay(); };
+  const auto replay = [&] { graph.run(); };
   replay();
   bench::require(y.to_vector().back() == bench::graph_length, "graph");
   bench::report("graph", bench::steady_seconds(501, replay));
