@@ -114,6 +114,15 @@ namespace detail {
 [[gnu::always_inline]] inline void sync_threads() { __kernelc_sync_threads(); }
 [[gnu::always_inline]] inline void sync_warp(unsigned mask = all_lanes) { __kernelc_sync_warp(mask); }
 
+/// False on the CPU device and on the host. In device code it is a constant, so the other branch is dropped.
+[[gnu::always_inline]] inline bool on_gpu() { return __kernelc_on_gpu(); }
+
+// Threads of the same block, of the same device, or of any device and the host, see what this thread did
+// before the fence ahead of what it does after.
+[[gnu::always_inline]] inline void fence_block() { __kernelc_fence(detail::fence_scope_block); }
+[[gnu::always_inline]] inline void fence_device() { __kernelc_fence(detail::fence_scope_device); }
+[[gnu::always_inline]] inline void fence_system() { __kernelc_fence(detail::fence_scope_system); }
+
 /// Bit n is lane n's `predicate`.
 [[gnu::always_inline]] inline unsigned ballot(bool predicate, unsigned mask = all_lanes) {
   return __kernelc_ballot(mask, predicate);
