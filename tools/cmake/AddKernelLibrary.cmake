@@ -11,7 +11,7 @@ function(add_kernel_library name)
 
   set(options ${arg_OPTIONS})
   if(arg_ARCHITECTURES)
-    list(TRANSFORM arg_ARCHITECTURES REPLACE "^([0-9])" "sm_\\1")
+    list(TRANSFORM arg_ARCHITECTURES PREPEND sm_ REGEX "^[0-9]")
     list(JOIN arg_ARCHITECTURES "," architectures)
     list(APPEND options "--gpu-arch=${architectures}")
   endif()
