@@ -42,10 +42,15 @@ void host_allocation::free() const noexcept {
     pinned_free(data);
   else if (owner == ownership::malloc)
     std::free(data);
+  // Not `?:`, for which Clang 22 calls both deallocation functions.
+  else if (owner == ownership::array_new && is_over_aligned(align))
+    ::operator delete[](data, std::align_val_t{align});
   else if (owner == ownership::array_new)
-    is_over_aligned(align) ? ::operator delete[](data, std::align_val_t{align}) : ::operator delete[](data);
+    ::operator delete[](data);
+  else if (is_over_aligned(align))
+    ::operator delete(data, std::align_val_t{align});
   else
-    is_over_aligned(align) ? ::operator delete(data, std::align_val_t{align}) : ::operator delete(data);
+    ::operator delete(data);
 }
 
 void host_objects::disposal::operator()() const noexcept {
