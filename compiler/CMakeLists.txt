@@ -1,7 +1,4 @@
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS *.cpp)
-if(NOT compiler_sources)
-  return()
-endif()
 
 add_library(kernelc_compiler OBJECT ${compiler_sources} ../runtime/format/encoding.cpp)
 target_include_directories(kernelc_compiler PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime"

@@ -1,7 +1,4 @@
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
-if(NOT runtime_sources)
-  return()
-endif()
 
 # Adds the static library NAME, and NAME_objects, compiled with the remaining arguments as options.
 #

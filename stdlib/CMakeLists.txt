@@ -21,10 +21,6 @@ foreach(source IN LISTS support_sources)
 endforeach()
 
 set(support_library "${PROJECT_BINARY_DIR}/lib/kernelc/support.bc")
-if(NOT support_parts)
-  add_custom_target(kernelc_support)
-  return()
-endif()
 add_custom_command(
   OUTPUT "${support_library}"
   COMMAND "${KERNELC_LLVM_LINK}" ${support_parts} -o "${support_library}"

@@ -2,6 +2,7 @@
 
 #include "Device/Optimizer.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -25,6 +26,9 @@ static void collectErrors(const DiagnosticInfo *Info, void *Errors) {
   Info->print(Printer);
 }
 
+/// In PTX, as in a file name under -g, a string ends at its first quote even after a backslash.
+static std::string withoutEscapedQuotes(StringRef Ptx) { return join(split(Ptx, R"(\")"), R"(\042)"); }
+
 Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
   std::string Errors;
   if (raw_string_ostream Out(Errors); verifyModule(M, &Out))
@@ -44,7 +48,7 @@ Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
   }
   if (!Errors.empty())
     return createStringError("device code cannot be compiled for " + Target.Name + ": " + Errors);
-  return Ptx.str().str();
+  return withoutEscapedQuotes(Ptx);
 }
 
 Expected<Assembled> runPtxas(StringRef Ptxas, StringRef Ptx, const Architecture &Target) {

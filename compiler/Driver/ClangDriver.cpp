@@ -40,6 +40,9 @@ static void dropGccOptions(std::vector<std::string> &Arguments) {
         A->getOption().matches(options::OPT_clang_ignored_gcc_optimization_f_Group) ||
         Text.starts_with("-flto") || Text.ends_with("fat-lto-objects"))
       Dropped.insert(A->getIndex());
+    // add_kernel_library passes this for editors. Here it would hide a misspelt [[shared]].
+    if (Text == "-Wno-unknown-attributes")
+      Dropped.insert(A->getIndex());
   }
   std::vector<std::string> Kept = {"-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"};
   for (auto [Index, Argument] : llvm::enumerate(Arguments))

@@ -52,6 +52,9 @@ def run_test(record: Path, options: argparse.Namespace) -> Outcome:
         "PATH": f"{BUNDLE / 'bin'}:{os.environ['PATH']}",
         "LD_LIBRARY_PATH": ":".join(libraries),
     }
+    if options.sanitizer:
+        # An overrun within a pool's block would go unseen.
+        environment["KERNELC_POOL"] = "0"
     start = time.monotonic()
     status, output = run_script(json.loads(record.read_text())["commands"], folder, environment, options.timeout)
     return Outcome(name_of(record), status, output, time.monotonic() - start)

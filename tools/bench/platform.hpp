@@ -41,6 +41,8 @@ inline void synchronize() {
   check(cudaDeviceSynchronize());
 }
 
+inline void wait_for_background_compilation() {}
+
 template <class F>
 double device_seconds(F&& work) {
   cudaEvent_t start, stop;
@@ -59,6 +61,8 @@ double device_seconds(F&& work) {
 
 #else
 
+#include <kernelc/detail/specialization.hpp>
+
 template <class T>
 using device_array = kernelc::buffer<T>;
 
@@ -76,6 +80,8 @@ inline void enqueue_fill(void* to, int byte, std::size_t bytes) {
 }
 
 inline void synchronize() { kernelc::current_stream().synchronize(); }
+
+inline void wait_for_background_compilation() { kernelc::detail::wait_for_specialization(); }
 
 template <class F>
 double device_seconds(F&& work) {

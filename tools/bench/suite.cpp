@@ -66,12 +66,14 @@ public:
   void run() {
     for (const benchmark& each : all_)
       bench::report(each.name + ".first", launch_and_check(each));
-    bench::warm_up(2.0, [&] {
+    bench::warm_up(1.0, [&] {
       for (const benchmark& each : all_)
         each.enqueue();
       synchronize();
     });
     for (const benchmark& each : all_) {
+      time_batch(each);
+      wait_for_background_compilation();
       bench::report(each.name, bench::median(9, [&] { return time_batch(each); }));
       // Again, because what runs by now may be another variant of the kernel.
       launch_and_check(each);

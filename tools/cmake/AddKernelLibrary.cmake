@@ -22,6 +22,8 @@ function(add_kernel_library name)
     add_library(${name} STATIC ${arg_SOURCES})
   endif()
   target_link_libraries(${name} PUBLIC kernelc::runtime)
+  # For clangd, which reads the command without its launcher. kernelc drops the option.
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-attributes>)
   if(TARGET kernelc_support) # kernelc is being built within this project.
     add_dependencies(${name} kernelc kernelc_support)
   endif()

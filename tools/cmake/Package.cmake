@@ -30,10 +30,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-  # dpkg-shlibdeps finds the libraries. It cannot see what kernelc runs or reads: Clang's driver, headers and
-  # standard library, and the math library that serves where there is no CUDA toolkit.
+  # dpkg-shlibdeps finds the libraries but LLVM's. Nor can it see what kernelc runs or reads: Clang's driver,
+  # headers and standard library, and the math library that serves where there is no CUDA toolkit.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${kernelc_llvm_major}, libclc-${kernelc_llvm_major}")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+      "clang-${kernelc_llvm_major}, libclc-${kernelc_llvm_major}, libllvm${kernelc_llvm_major}")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25), libclang-rt-${kernelc_llvm_major}-dev")
   set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git" "^${PROJECT_BINARY_DIR}/")
   include(CPack)

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(ordinary LANGUAGES CXX)
+
+find_package(Threads REQUIRED)
+add_library(square STATIC square.cpp)
+add_executable(app main.cpp)
+target_link_libraries(app PRIVATE square Threads::Threads)

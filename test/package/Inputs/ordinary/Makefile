@@ -1,0 +1,2 @@
+app: main.o square.o
+	$(CXX) $^ -o $@

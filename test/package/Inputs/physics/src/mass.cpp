@@ -1,0 +1,1 @@
+int mass() { return 7; }

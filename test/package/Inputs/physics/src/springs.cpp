@@ -1,0 +1,3 @@
+#include "stiffness.hpp"
+
+int spring_force() { return stiffness; }
