@@ -3,6 +3,7 @@
 // RUN: %run %t
 #include "check.hpp"
 
+#include <kernelc/detail/specialization.hpp>
 #include <kernelc/device.hpp>
 #include <kernelc/kernelc.hpp>
 
@@ -34,6 +35,7 @@ void launch_many(int launches) {
     expected += round + 1;
   }
   CHECK_EQ(total.to_vector()[0], expected);
+  gpu::detail::wait_for_specialization(); // The driver's compiler allocates while it runs.
 }
 
 std::size_t host_bytes() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
