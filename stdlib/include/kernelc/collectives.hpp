@@ -2,16 +2,11 @@
 // need not be commutative: values combine in the order of the threads, grouped the same way on every run.
 #pragma once
 
+#include <kernelc/attributes.hpp>
 #include <kernelc/intrinsics.hpp>
 
 #include <bit>
 #include <type_traits>
-
-#if __has_cpp_attribute(kernelc::shared)
-#define KERNELC_DETAIL_SHARED [[kernelc::shared]]
-#else
-#define KERNELC_DETAIL_SHARED
-#endif
 
 namespace kernelc {
 namespace detail {
@@ -72,7 +67,7 @@ block_scan_result<T> scan_block(T value, Op& op) {
   struct slot {
     alignas(T) unsigned char bytes[sizeof(T)];
   };
-  KERNELC_DETAIL_SHARED slot totals[warp_size];
+  KERNELC_SHARED slot totals[warp_size];
   const dim3 extent = block_dim();
   const unsigned last = extent.x * extent.y * extent.z - 1;
   const unsigned rank = thread_rank();

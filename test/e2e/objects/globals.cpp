@@ -1,0 +1,75 @@
+// A global has one value, whichever side reads or writes it.
+// RUN: %kernelc %s -o %t
+// RUN: %run %t
+
+#include "check.hpp"
+
+#include <kernelc/kernelc.hpp>
+
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gpu = kernelc;
+
+constexpr int primes[] = {2, 3, 5, 7};
+const char* const names[] = {"zero", "one", "two", "three"};
+struct link {
+  const link* next;
+  int value;
+};
+const link ring[] = {{&ring[1], 10}, {&ring[0], 20}};
+
+const int from_the_host = std::getenv("PATH") != nullptr ? 100 : 200;
+const std::map<std::string, int> lookup = {{"zero", 0}, {"one", 1000}, {"two", 2000}, {"three", 3000}};
+
+int scale = 1;
+unsigned calls = 0;
+std::vector<int> history;
+struct settings {
+  static inline double offset = 0;
+};
+
+int next_ticket() {
+  static int ticket = 0;
+  return gpu::atomic_add(ticket, 1);
+}
+
+const std::vector<int>& made_once() {
+  static const std::vector<int> table = (gpu::atomic_add(calls, 1000), std::vector<int>(3, 1 + scale));
+  return table;
+}
+
+[[kernel]] void read_tables(std::vector<int>& out) {
+  const std::size_t i = gpu::global_id();
+  out[i] = primes[i] + ring[i % 2].next->value + from_the_host + lookup.at(names[i]);
+}
+
+[[kernel]] void use_mutable(std::vector<double>& out) {
+  const std::size_t i = gpu::global_id();
+  out[i] = scale + settings::offset + made_once()[2];
+  gpu::atomic_add(calls, 1);
+  next_ticket();
+  if (i == 0)
+    history.push_back(scale);
+}
+
+int main() {
+  std::vector<int> sums(4);
+  gpu::launch(read_tables, gpu::cover(4, 4), sums);
+  for (int i = 0; i < 4; ++i)
+    CHECK_EQ(sums[i], primes[i] + (i % 2 == 0 ? 20 : 10) + from_the_host + 1000 * i);
+
+  std::vector<double> out(128);
+  gpu::launch(use_mutable, gpu::cover(128, 64), out);
+  CHECK_EQ(out[127], 3.0);
+  scale = 5;
+  settings::offset = 0.5;
+  gpu::launch(use_mutable, gpu::cover(128, 64), out);
+  CHECK_EQ(out[127], 7.5);
+  CHECK(made_once() == std::vector{2, 2, 2});
+  CHECK_EQ(calls, 1256);
+  CHECK_EQ(next_ticket(), 256);
+  CHECK(history == std::vector{1, 5});
+}
