@@ -4,6 +4,7 @@
 #include <kernelc/kernelc.hpp>
 
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>

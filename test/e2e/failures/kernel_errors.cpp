@@ -37,7 +37,7 @@ enum class fault {
   abort
 };
 
-constexpr int throwing_line = __LINE__ + 9;
+constexpr int throwing_line = __LINE__ + 10;
 [[kernel]] void misbehave(fault kind, std::vector<int>& values) {
   values[gpu::global_id()] = 1;
   const int i = static_cast<int>(gpu::global_id());
