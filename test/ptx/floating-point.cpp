@@ -1,0 +1,18 @@
+// Floating point follows nvcc's defaults, and the usual options change it.
+// RUN: %kernelc --emit=ptx %s -o - | FileCheck %s --check-prefix=DEFAULT
+// RUN: %kernelc --emit=ptx %s -ffp-contract=off -o - | FileCheck %s --check-prefix=OFF
+// RUN: %kernelc --emit=ptx %s -ffast-math -o - | FileCheck %s --check-prefix=FAST
+#include <cmath>
+
+// DEFAULT-LABEL: .entry formula(
+// DEFAULT: fma.rn.f32
+// DEFAULT: sqrt.rn.f32
+// DEFAULT: div.rn.f32
+// OFF-NOT: fma
+// OFF: mul.rn.f32
+// OFF: add.rn.f32
+// FAST: {{div.approx|rsqrt.approx}}
+[[kernel]] void formula(float a, float b, float c, float* out) {
+  const float product = a * b;
+  *out = a / std::sqrt(product + c);
+}
