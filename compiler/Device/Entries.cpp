@@ -4,8 +4,8 @@
 
 #include "Device/GpuPrimitives.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -75,9 +75,13 @@ public:
     const DominatorTree Dominators(Body);
     const LoopInfo Loops(Dominators);
     SmallVector<std::pair<const FixedLoad *, SmallVector<unsigned, 1>>> Taken;
-    for (const FixedLoad &Fixed : Accesses.Fixed)
-      if (IsTuned || !Fixed.Source)
-        Taken.emplace_back(&Fixed, addInputs(Fixed, Loops));
+    auto Candidates =
+        make_filter_range(Accesses.Fixed, [&](const FixedLoad &L) { return IsTuned || !L.Source; });
+    for (const FixedLoad &Fixed : Candidates)
+      TakenLoads.insert(Fixed.Load);
+    for (const FixedLoad &Fixed : Candidates)
+      Taken.emplace_back(&Fixed, onlyLeadsToInputs(*Fixed.Load) ? SmallVector<unsigned, 1>()
+                                                                : addInputs(Fixed, Loops));
     const format::access &Block = Accesses.List.front();
     const bool BlockIsRead = Block.reads || Block.escapes || Block.writes;
     if (BlockIsRead)
@@ -97,7 +101,8 @@ public:
 
     for (const auto &[Fixed, Inputs] : Taken) {
       auto *Copy = cast<Instruction>(Copies[Fixed->Load]);
-      Copy->replaceAllUsesWith(assemble(*F, Inputs, Copy->getType()));
+      Copy->replaceAllUsesWith(Inputs.empty() ? PoisonValue::get(Copy->getType())
+                                              : assemble(*F, Inputs, Copy->getType()));
       Copy->eraseFromParent();
     }
     for (LoadInst *Load : Accesses.GlobalPointers)
@@ -110,6 +115,13 @@ public:
 
 private:
   Type *globalPointer() { return B.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL); }
+
+  /// Such as the address of a container whose header is all in parameters.
+  bool onlyLeadsToInputs(const Value &Pointer) const {
+    return all_of(Pointer.users(), [&](const User *U) {
+      return TakenLoads.contains(U) || (isa<GetElementPtrInst>(U) && onlyLeadsToInputs(*U));
+    });
+  }
 
   std::uint32_t reserve(std::uint64_t Size, std::uint64_t Alignment) {
     const std::uint32_t Position = alignTo(Entry.inputs_size, Alignment);
@@ -219,6 +231,7 @@ private:
   bool IsTuned;
   format::entry &Entry;
   IRBuilder<> B;
+  DenseSet<const User *> TakenLoads;
   SmallVector<Type *> Types;     ///< Of the parameters.
   SmallVector<unsigned> Targets; ///< For each input but the block, the access that it starts.
   std::map<std::tuple<unsigned, std::int64_t, Type *>, unsigned> InputNumbers;

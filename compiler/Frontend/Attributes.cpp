@@ -47,6 +47,16 @@ StringRef findMisuse(const Decl &D, Mark Which) {
   return "";
 }
 
+/// The parser leaves a first argument that is a single name unresolved.
+Expr *readArgument(Sema &S, const ParsedAttr &Parsed, unsigned Index) {
+  if (Parsed.isArgExpr(Index))
+    return Parsed.getArgAsExpr(Index);
+  CXXScopeSpec NoScope;
+  UnqualifiedId Name;
+  Name.setIdentifier(Parsed.getArgAsIdent(Index)->getIdentifierInfo(), Parsed.getArgAsIdent(Index)->getLoc());
+  return S.ActOnIdExpression(S.getCurScope(), NoScope, {}, Name, false, false).get();
+}
+
 template <Mark Which> class Attribute final : public ParsedAttrInfo {
 public:
   Attribute() {
@@ -66,11 +76,9 @@ public:
     }
     SmallVector<Expr *, 2> Arguments;
     for (unsigned I = 0; I < Parsed.getNumArgs(); ++I) {
-      if (!Parsed.isArgExpr(I)) {
-        reportError(S.getDiagnostics(), Parsed.getLoc(), "a launch bound must be an integer constant");
+      Arguments.push_back(readArgument(S, Parsed, I));
+      if (!Arguments.back())
         return AttributeNotApplied;
-      }
-      Arguments.push_back(Parsed.getArgAsExpr(I));
     }
     if (!S.ConstantFoldAttrArgs(Parsed, Arguments))
       return AttributeNotApplied;
@@ -84,8 +92,6 @@ public:
       D->addAttr(UsedAttr::CreateImplicit(S.Context));
     return AttributeApplied;
   }
-
-  bool isParamExpr(std::size_t) const override { return true; }
 };
 
 } // namespace

@@ -66,7 +66,11 @@ FunctionDecl *Instantiator::instantiateHook(StringRef Name, QualType Type) {
 void Instantiator::use(FunctionDecl &Function) { S.MarkFunctionReferenced(endOfFile(S), &Function); }
 
 void Instantiator::useVTable(const CXXRecordDecl &Class) {
-  S.MarkVTableUsed(Class.getLocation(), const_cast<CXXRecordDecl *>(&Class));
+  S.MarkVTableUsed(Class.getLocation(), const_cast<CXXRecordDecl *>(&Class), /*DefinitionRequired=*/true);
+}
+
+bool Instantiator::usesVTable(const CXXRecordDecl &Class) const {
+  return S.VTablesUsed.contains(const_cast<CXXRecordDecl *>(Class.getCanonicalDecl()));
 }
 
 void Instantiator::flush() {

@@ -35,6 +35,7 @@ public:
 
   void use(clang::FunctionDecl &Function);
   void useVTable(const clang::CXXRecordDecl &Class);
+  bool usesVTable(const clang::CXXRecordDecl &Class) const;
 
   /// Defines all that was asked for, which hands it to the code generators.
   void flush();

@@ -64,7 +64,7 @@ void ParseLog::HandleInlineFunctionDefinition(FunctionDecl *D) {
 void ParseLog::HandleTagDeclDefinition(TagDecl *D) {
   const auto *Class = dyn_cast<CXXRecordDecl>(D);
   if (Class && !Class->isDependentContext() && Class->hasDefinition() && Class->isDynamicClass() &&
-      !Class->isAbstract() && isUsers(*D))
+      !Class->isAbstract() && !Class->isInvalidDecl())
     DynamicClasses.push_back(Class);
   record([D](ASTConsumer &C) { C.HandleTagDeclDefinition(D); });
 }
@@ -79,7 +79,6 @@ void ParseLog::HandleCXXStaticMemberVarInstantiation(VarDecl *D) {
 }
 
 void ParseLog::HandleVTable(CXXRecordDecl *D) {
-  VTables.push_back(D);
   record([D](ASTConsumer &C) { C.HandleVTable(D); });
 }
 

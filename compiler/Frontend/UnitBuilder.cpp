@@ -133,6 +133,18 @@ private:
              Describer.describe(Anchor->getTemplateSpecializationArgs()->get(0).getAsType())});
   }
 
+  void addClass(const CXXRecordDecl &Class) {
+    if (Handled.contains(&Class) || (Class.isInStdNamespace() && !Class.getName().starts_with("_Sp_counted")))
+      return;
+    // Objects of a derived class may be made in another compiler's file, and never in this one.
+    if (!Kernels.empty() && !isSystem(Class) && Describer.derivesFromDescribed(Class))
+      Sema.useVTable(Class);
+    if (!Sema.usesVTable(Class))
+      return;
+    Handled.insert(&Class);
+    Describer.describeClass(Class);
+  }
+
   template <class T, class Action> void forEachNew(const std::vector<const T *> &Items, Action Handle) {
     for (std::size_t I = 0; I < Items.size(); ++I) // NOLINT(modernize-loop-convert): it grows meanwhile.
       if (Handled.insert(Items[I]).second)
@@ -148,16 +160,9 @@ private:
         if (Variable.isUsed() && !Variable.isConstexpr())
           Describer.describe(Variable.getType());
       });
-      forEachNew(Log.VTables, [&](const CXXRecordDecl &Class) {
-        if (!Class.isAbstract() && (!Class.isInStdNamespace() || Class.getName().starts_with("_Sp_counted")))
-          Describer.describeClass(Class);
-      });
       addAnchors();
-      // Objects of a derived class may be made in another compiler's file, and never in this one.
-      if (!Kernels.empty())
-        for (const CXXRecordDecl *Class : llvm::to_vector(Log.DynamicClasses))
-          if (!Class->isInvalidDecl() && Describer.derivesFromDescribed(*Class))
-            Sema.useVTable(*Class);
+      for (const CXXRecordDecl *Class : llvm::to_vector(Log.DynamicClasses))
+        addClass(*Class);
       if (Opts.Check)
         forEachNew(Log.Subscripts, [&](const CXXMethodDecl &Subscript) {
           if (CXXMethodDecl *Bound = findBound(Subscript)) {
