@@ -87,21 +87,23 @@ public:
 
   [[nodiscard]] std::size_t operator()(std::size_t index) const {
     std::size_t offset = 0;
-    // Unrolled, so that the arrays are read from the kernel's parameters and not from a local copy.
+    // Unrolled and without an early exit, so that every subscript is a constant. Any other would make each
+    // thread copy the arrays from the kernel's parameters to its stack.
 #pragma GCC unroll 8
-    for (unsigned axis = 0; axis < plans::max_rank; ++axis) {
-      if (axis + 1 >= rank_)
-        return offset + (index * strides_[axis]);
-      offset += index % extents_[axis] * strides_[axis];
-      index /= extents_[axis];
+    for (unsigned axis = 0; axis + 1 < plans::max_rank; ++axis) {
+      if (axis + 1 < rank_) {
+        offset += index % extents_[axis] * strides_[axis];
+        index /= extents_[axis];
+      }
     }
-    return offset;
+    return offset + (index * slowest_stride_);
   }
 
 private:
   // The fastest axis first. Neighbours that continue each other are merged, which saves a division.
   std::size_t extents_[plans::max_rank] = {};
   std::size_t strides_[plans::max_rank] = {};
+  std::size_t slowest_stride_ = 0;
   unsigned rank_ = 0;
 };
 

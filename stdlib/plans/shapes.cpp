@@ -11,7 +11,7 @@ index_map::index_map(const shape& extents, const shape& strides) {
       extents_[rank_ - 1] *= extents[axis];
     } else {
       extents_[rank_] = extents[axis];
-      strides_[rank_++] = strides[axis];
+      slowest_stride_ = strides_[rank_++] = strides[axis];
     }
   }
 }
