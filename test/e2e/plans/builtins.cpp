@@ -1,5 +1,5 @@
-// Each built-in operation against loops on the host.
-// RUN: %kernelc %s -o %t
+// Each built-in operation against loops on the host. g++ builds this, as the kernels are in a library.
+// RUN: %cxx %s %build/lib/libkernelc_plans.a %runtime -o %t
 // RUN: %run %t
 #include "check.hpp"
 
