@@ -1,8 +1,8 @@
 // On the CPU device, gdb stops inside a kernel and shows its variables.
 // REQUIRES: gdb
 // RUN: %kernelc -g %s -o %t
-// RUN: %cpu gdb -nx -batch -ex 'break debugger.cpp:16 if i == 5' -ex run -ex 'print square' -ex 'print
-// offset' \ RUN:   -ex backtrace %t 2>&1 | FileCheck %s
+// RUN: printf 'break debugger.cpp:16 if i == 5\nrun\nprint square\nprint offset\nbacktrace\n' > %t.gdb
+// RUN: %cpu gdb -nx -batch -x %t.gdb %t 2>&1 | FileCheck %s
 
 #include <kernelc/kernelc.hpp>
 
