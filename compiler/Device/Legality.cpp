@@ -134,7 +134,7 @@ std::optional<Problem> checkOperation(const Instruction &I) {
       any_of(I.operands(), [](const Use &U) { return isWideFloat(U->getType()); }))
     return Problem{
         "'long double' and '__float128' are not supported in device code, except in constant expressions\n"
-        "use double"};
+        "use double; for Boost.Math, define BOOST_MATH_PROMOTE_DOUBLE_POLICY=false"};
   if (isa<IndirectBrInst>(I) || any_of(I.operands(), [](const Use &U) { return isa<BlockAddress>(U); }))
     return Problem{"computed goto is not supported in device code\nuse a switch"};
   if (const auto *Call = dyn_cast<CallBase>(&I))

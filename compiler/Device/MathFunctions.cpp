@@ -1,14 +1,10 @@
-// Brings math calls into the form that both devices start from, and folds those on `long double` constants.
+// Brings math calls into the form that both devices start from.
 
 #include "Device/MathFunctions.h"
 #include "Device/MathLibrary.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/PatternMatch.h"
-
-#include <cmath>
-#include <cstring>
 
 using namespace llvm;
 
@@ -145,109 +141,6 @@ void unrollCanonicalLoop(Function &F) {
   }
 }
 
-// kernelc runs on the x86-64 that it compiles for, so its own `long double` is the program's.
-constexpr unsigned LongDoubleBits = 80;
-
-long double toHost(const APFloat &Value) {
-  long double Result = 0;
-  APInt Bits = Value.bitcastToAPInt();
-  std::memcpy(&Result, Bits.getRawData(), LongDoubleBits / 8);
-  return Result;
-}
-
-APFloat fromHost(long double Value) {
-  uint64_t Words[2] = {};
-  std::memcpy(Words, &Value, LongDoubleBits / 8);
-  return {APFloat::x87DoubleExtended(), APInt(LongDoubleBits, Words)};
-}
-
-std::optional<long double> evaluate(StringRef Name, ArrayRef<long double> X) {
-  using Unary = long double (*)(long double);
-  using Binary = long double (*)(long double, long double);
-  static constexpr std::pair<StringLiteral, Unary> Unaries[] = {
-      {"acos", acosl},    {"acosh", acoshl}, {"asin", asinl},   {"asinh", asinhl}, {"atan", atanl},
-      {"atanh", atanhl},  {"cbrt", cbrtl},   {"cos", cosl},     {"cosh", coshl},   {"erf", erfl},
-      {"erfc", erfcl},    {"exp", expl},     {"exp2", exp2l},   {"expm1", expm1l}, {"lgamma", lgammal},
-      {"log", logl},      {"log10", log10l}, {"log1p", log1pl}, {"log2", log2l},   {"logb", logbl},
-      {"sin", sinl},      {"sinh", sinhl},   {"sqrt", sqrtl},   {"tan", tanl},     {"tanh", tanhl},
-      {"tgamma", tgammal}};
-  static constexpr std::pair<StringLiteral, Binary> Binaries[] = {
-      {"atan2", atan2l},         {"fdim", fdiml}, {"hypot", hypotl},
-      {"nextafter", nextafterl}, {"pow", powl},   {"remainder", remainderl}};
-  for (auto [Known, Compute] : Unaries)
-    if (Known == Name)
-      return Compute(X[0]);
-  for (auto [Known, Compute] : Binaries)
-    if (Known == Name)
-      return Compute(X[0], X[1]);
-  return std::nullopt;
-}
-
-Value *foldConstantCall(CallInst &Call) {
-  const MathFunction *Entry = Call.getType()->isX86_FP80Ty() ? findMathFunction(Call) : nullptr;
-  if (!Entry)
-    return nullptr;
-  SmallVector<long double, 2> Arguments;
-  for (Value *Argument : Call.args()) {
-    auto *Known = dyn_cast<ConstantFP>(Argument);
-    if (!Known)
-      return nullptr;
-    Arguments.push_back(toHost(Known->getValue()));
-  }
-  std::optional<long double> Result = evaluate(Entry->Name, Arguments);
-  return Result ? ConstantFP::get(Call.getContext(), fromHost(*Result)) : nullptr;
-}
-
-/// `nexttoward` takes its direction as a `long double`, which is nearly always a narrower value.
-Value *narrowNextToward(CallInst &Call) {
-  using namespace PatternMatch;
-  StringRef Name = Call.getCalledFunction()->getName();
-  if ((Name != "nexttoward" && Name != "nexttowardf") || Call.arg_size() != 2)
-    return nullptr;
-  IRBuilder<> B(&Call);
-  Value *From = Call.getArgOperand(0);
-  Value *To = nullptr;
-  if (auto *Known = dyn_cast<ConstantFP>(Call.getArgOperand(1))) {
-    if (!ConstantFP::isValueValidForType(B.getDoubleTy(), Known->getValue()))
-      return nullptr;
-    To = Known;
-  } else if (!match(Call.getArgOperand(1), m_FPExt(m_Value(To)))) {
-    return nullptr;
-  }
-  Type *Real = Call.getType();
-  To = B.CreateFPCast(To, B.getDoubleTy());
-  Value *Wide = B.CreateFPCast(From, B.getDoubleTy());
-  Value *Target =
-      B.CreateSelect(B.CreateFCmpOGT(To, Wide), ConstantFP::getInfinity(Real), B.CreateFPCast(To, Real));
-  Target = B.CreateSelect(B.CreateFCmpOLT(To, Wide), ConstantFP::getInfinity(Real, true), Target);
-  FunctionCallee Next =
-      Call.getModule()->getOrInsertFunction(Real->isFloatTy() ? "nextafterf" : "nextafter", Real, Real, Real);
-  CallInst *Result = B.CreateCall(Next, {From, Target});
-  if (const MathFunction *Entry = findMathFunction(*Result))
-    makePure(*Entry, *Result);
-  return Result;
-}
-
-/// Replaces each call of a declared function by what \p Rewrite gives for it, unless that is null.
-bool rewriteCalls(Module &M, function_ref<Value *(CallInst &)> Rewrite) {
-  SmallVector<CallInst *> Calls;
-  for (Function &F : M)
-    if (F.isDeclaration())
-      for (Use &U : F.uses())
-        if (auto *Call = dyn_cast<CallInst>(U.getUser());
-            Call && Call->isCallee(&U) && Call->getCalledFunction())
-          Calls.push_back(Call);
-  bool Changed = false;
-  for (CallInst *Call : Calls) {
-    if (Value *Result = Rewrite(*Call)) {
-      Call->replaceAllUsesWith(Result);
-      Call->eraseFromParent();
-      Changed = true;
-    }
-  }
-  return Changed;
-}
-
 } // namespace
 
 const MathFunction *findMathFunction(const CallBase &Call) {
@@ -269,23 +162,23 @@ const MathFunction *findMathFunction(const CallBase &Call) {
 bool isMathFunction(StringRef Name) { return findByName(Name, "") || findByName(Name, "f"); }
 
 void canonicalizeMath(Module &M) {
-  rewriteCalls(M, [](CallInst &Call) -> Value * {
-    const MathFunction *Entry = Call.getIntrinsicID() ? nullptr : findMathFunction(Call);
-    if (!Entry)
-      return nullptr;
-    makePure(*Entry, Call);
-    return emitIntrinsicForm(*Entry, Call);
-  });
-  for (Function &F : M)
+  for (Function &F : M) {
     if (F.getName().starts_with("_ZSt18generate_canonical"))
       unrollCanonicalLoop(F);
-}
-
-bool foldLongDoubleMath(Module &M) {
-  return rewriteCalls(M, [](CallInst &Call) {
-    Value *Folded = foldConstantCall(Call);
-    return Folded ? Folded : narrowNextToward(Call);
-  });
+    if (!F.isDeclaration() || F.isIntrinsic())
+      continue;
+    for (User *U : make_early_inc_range(F.users())) {
+      auto *Call = dyn_cast<CallInst>(U);
+      const MathFunction *Entry = Call && Call->getCalledFunction() == &F ? findMathFunction(*Call) : nullptr;
+      if (!Entry)
+        continue;
+      makePure(*Entry, *Call);
+      if (Value *Result = emitIntrinsicForm(*Entry, *Call)) {
+        Call->replaceAllUsesWith(Result);
+        Call->eraseFromParent();
+      }
+    }
+  }
 }
 
 } // namespace kernelc
