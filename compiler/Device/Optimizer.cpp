@@ -19,6 +19,8 @@ namespace kernelc {
 // In instructions. Past these, a second copy costs more in compile time and instruction cache than it saves.
 constexpr unsigned MaxInlinedCallee = 2500;
 constexpr unsigned MaxGrownCaller = 15000;
+// A function that only fails is inlined so that its report has the user's line, never for speed.
+constexpr unsigned MaxInlinedFailure = 60;
 
 static std::unique_ptr<TargetMachine> createMachine(const Triple &For, StringRef Processor,
                                                     StringRef Features) {
@@ -90,8 +92,9 @@ bool inlineRemainingCalls(Module &M) {
       if (Callee.isDeclaration() || Recursive.contains(&Callee) || !isInlineViable(Callee).isSuccess())
         continue;
       const unsigned Added = Callee.getInstructionCount();
+      const unsigned Limit = Callee.doesNotReturn() ? MaxInlinedFailure : MaxInlinedCallee;
       InlineFunctionInfo Info;
-      if ((Callee.hasOneUse() || (Added <= MaxInlinedCallee && Size + Added <= MaxGrownCaller)) &&
+      if ((Callee.hasOneUse() || (Added <= Limit && Size + Added <= MaxGrownCaller)) &&
           InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess()) {
         Size += Added;
         Changed = true;

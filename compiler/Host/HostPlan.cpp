@@ -1,6 +1,7 @@
 #include "Host/HostPlan.h"
 
 #include "Device/IRHelpers.h"
+#include "Host/DebugUnits.h"
 #include "Host/Registration.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -50,6 +51,7 @@ void applyHostPlan(const HostPlan &Plan, Module &Host) {
       cantFail(parseBitcodeFile(MemoryBufferRef(Plan.Registration, "kernelc"), Host.getContext()));
   if (Linker::linkModules(Host, std::move(Registration)))
     Host.getContext().emitError("cannot add the kernels' module to the host's code");
+  mergeDebugUnits(Host);
 }
 
 } // namespace kernelc

@@ -2,6 +2,7 @@
 
 #include "Device/IRHelpers.h"
 #include "Device/Optimizer.h"
+#include "Host/DebugUnits.h"
 #include "format/encoding.hpp"
 
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -74,6 +75,7 @@ std::unique_ptr<Module> buildRegistration(DeviceProgram Program, const Triple &H
       "kernelc.record");
   appendToGlobalCtors(*M, addCaller(*M, "__kernelc_register", Record), RegistrationPriority);
   appendToGlobalDtors(*M, addCaller(*M, "__kernelc_unregister", Record), RegistrationPriority);
+  mergeDebugUnits(*M);
   return M;
 }
 
