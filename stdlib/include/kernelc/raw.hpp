@@ -27,6 +27,7 @@ public:
       detail::lend(elements_.data(), elements_.size_bytes());
     return elements_.data();
   }
+  std::size_t size() const noexcept { return elements_.size(); }
   T* operator->() const noexcept { return elements_.data(); }
 
 private:
