@@ -124,10 +124,12 @@ index image::segment_at(address on_device) const {
 void image::write(const segment& one, std::byte* destination, device_view* view) const {
   const object_graph& graph = *graph_;
   const std::byte* source = view != nullptr ? view->read(one.start, one.used) : pointer_to(one.start);
-  // Other threads may be changing a control block; slots give all of its stand-in.
-  if (view != nullptr || one.piece_count > 1 ||
-      graph.pieces[graph.order[one.first_piece].piece].owner != ownership::stand_in)
-    std::memcpy(destination, source, one.used);
+  // Slots give an array's cookie, and all of a stand-in, whose control block other threads may be changing.
+  const piece& first = graph.pieces[graph.order[one.first_piece].piece];
+  const std::size_t skipped = view != nullptr                      ? 0
+                              : first.owner == ownership::stand_in ? first.size
+                                                                   : first.cookie();
+  std::memcpy(destination + skipped, source + skipped, one.used - skipped);
 
   for (index i = one.first_slot; one.has_holes && i != none; i = graph.slots[i].next) {
     const slot& hole = graph.slots[i];

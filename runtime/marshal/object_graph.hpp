@@ -70,6 +70,8 @@ struct piece {
   address end() const { return start + size; }
   bool is_allocation() const { return owner >= ownership::operator_new; }
   bool has_slots() const { return element != nullptr && !element->is_flat; }
+  /// The bytes in which `new[]` keeps its count. AddressSanitizer lets nothing else touch those on the host.
+  std::size_t cookie() const { return owner == ownership::array_new ? first : 0; }
   bool has_holes() const { return element != nullptr && element->has_host_only; }
 };
 

@@ -195,6 +195,8 @@ void walker::add_claim(const claim& what) {
   // The trait is a const function, so an accessor's const says nothing unless the object is const too.
   found.is_const = what.is_const && (!what.is_owned || trait_object_.is_const);
   const index target = add(found);
+  if (is_sending() && what.cookie != 0)
+    add_slot(data - sizeof(std::size_t), what.capacity, slot_kind::constant).holder = target;
 
   // Tying the object's own pointers to the storage keeps its end from being taken for a neighbour's start.
   for (slot& pointer : std::span(graph_.slots).subspan(trait_first_slot_)) {

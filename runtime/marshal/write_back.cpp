@@ -20,7 +20,7 @@ void for_each_range(const object_graph& graph, const segment& one, bool is_const
     const piece& returning = graph.pieces[part.piece];
     if (!returning.returns || returning.is_const != is_const || returning.owner == ownership::stand_in)
       continue;
-    const address_range range{std::max(returning.start, done),
+    const address_range range{std::max(returning.start + returning.cookie(), done),
                               std::min(returning.end(), one.start + one.used)};
     if (range.begin < range.end)
       use(range, returning);

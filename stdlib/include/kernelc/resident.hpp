@@ -68,9 +68,12 @@ private:
   resident(detail::resident_handle handle, std::nullptr_t) noexcept
       : root_(static_cast<T*>(handle.root)), state_(handle.state) {}
 
-  // The copy must be made where it will stay, since its parts may point at it and it may not be movable. C++
-  // cannot name a result's storage, but the x86-64 ABI passes it as a hidden first argument.
-  [[gnu::noinline]] T copy_in_place() const {
+// The copy must be made where it will stay, since its parts may point at it and it may not be movable. C++
+// cannot name a result's storage, but the x86-64 ABI passes it as a hidden first argument.
+#ifdef __clang__
+  [[clang::no_sanitize("function")]]
+#endif
+  T copy_in_place() const {
     using with_hidden_argument = T (*)(detail::resident_state*);
     void (*volatile copy)() = reinterpret_cast<void (*)()>(&detail::copy_resident);
     return reinterpret_cast<with_hidden_argument>(copy)(state_);

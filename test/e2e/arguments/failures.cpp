@@ -80,9 +80,9 @@ void failures_change_nothing() {
   const std::vector<std::string> before{"short", std::string(30, 'l')};
   std::vector<std::string> lines = before;
   std::vector<int> counts(300'000);
-  auto is_untouched = [&] { return lines == before && counts.front() == 0 && counts.back() == 0; };
+
   CHECK_THROWS(gpu::kernel_error, "fill", gpu::launch(fill, one_thread, lines, counts, true));
-  CHECK(is_untouched());
+  CHECK(lines == before && counts.front() == 0 && counts.back() == 0);
 
   // Fills the pools and caches, which do keep memory.
   for (int i = 0; i < 2; ++i) {
@@ -92,18 +92,21 @@ void failures_change_nothing() {
   }
   const long live = live_allocations;
   long failures = 0;
-  for (;; ++failures) {
+  for (long step = 0; allocations_until_failure < 0; ++step) {
+    std::vector<std::string> tried = before;
+    counts.front() = counts.back() = 0;
     try {
-      allocations_until_failure = failures;
-      gpu::launch(fill, one_thread, lines, counts, false);
-      allocations_until_failure = -1;
-      break;
+      allocations_until_failure = step;
+      gpu::launch(fill, one_thread, tried, counts, false);
+      CHECK(tried.size() == 3 && tried[0].size() == 55 && counts.back() == 1);
     } catch (const gpu::out_of_memory&) {
-      CHECK(is_untouched());
+      ++failures;
+      CHECK(tried == before && counts.front() == 0 && counts.back() == 0);
     }
-    CHECK(live_allocations <= live + 2);
   }
-  CHECK(failures >= 4 && lines.size() == 3 && lines[0].size() == 55 && counts.back() == 1);
+  allocations_until_failure = -1;
+  CHECK(failures >= 4);
+  CHECK(live_allocations <= live + 2);
 }
 
 } // namespace
