@@ -27,6 +27,21 @@ private:
   std::vector<address> values_;
 };
 
+/// Whether the last bytes of a `type` may be an array of elements of this size. The tables do not describe
+/// plain bytes, so any but a scalar may.
+bool may_end_in_array(const shape& type, std::size_t element_size) {
+  if (type.size <= element_size)
+    return false;
+  if (type.is_flat)
+    return type.size != type.align || type.size > sizeof(address);
+  if (type.kind == format::type_kind::array)
+    return type.held->size == element_size || may_end_in_array(*type.held, element_size);
+  for (const member& one : type.members)
+    if (one.type != nullptr && one.field->offset + one.type->size == type.size)
+      return may_end_in_array(*one.type, element_size);
+  return type.kind == format::type_kind::record;
+}
+
 /// Allocators hand out long ascending runs, so merging those takes few passes where a quicksort takes many.
 void sort_by_address(std::vector<object_graph::sorted_piece>& order) {
   constexpr std::size_t few = 256;
@@ -109,6 +124,21 @@ index object_graph::find_segment(address location) const {
   if (after == segments.begin() || location > after[-1].end())
     return none;
   return static_cast<index>(after - segments.begin() - 1);
+}
+
+bool object_graph::is_neighbour(const slot& loose) const {
+  const index found = find_segment(loose.value);
+  if (!loose.is_raw || found == none || loose.value != segments[found].end())
+    return false;
+  const std::size_t size = loose.target;
+  return std::ranges::none_of(pieces_of(segments[found]), [&](const sorted_piece& part) {
+    const piece& one = pieces[part.piece];
+
+    const bool is_array =
+        !one.is_object && (one.element == nullptr || one.element->size == size || size <= 1);
+    return one.end() == loose.value &&
+           (is_array || one.is_allocation() || may_end_in_array(*one.element, size));
+  });
 }
 
 bool object_graph::link_if_inside(slot& loose) {

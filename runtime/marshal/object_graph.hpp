@@ -60,6 +60,7 @@ struct piece {
   index segment = none;
   ownership owner = ownership::borrowed;
   bool is_const : 1 = false;
+  bool is_object : 1 = false; ///< One object, where others are arrays of `count`.
   bool is_node : 1 = false;
   bool is_index : 1 = false;     ///< A hash table's buckets or a deque's map.
   bool is_global : 1 = false;    ///< Reached from a global variable.
@@ -88,8 +89,8 @@ struct slot {
   address at = 0;
   address value = 0;
   index holder = none;
-  index target = none;
-  index next = none; ///< In the same segment.
+  index target = none; ///< While a raw pointer is loose, the size of what it points to.
+  index next = none;   ///< In the same segment.
   slot_kind kind = slot_kind::link;
   bool is_raw : 1 = false;        ///< Not part of a standard type, so it may reach all of its segment.
   bool can_write : 1 = false;     ///< A raw pointer to non-const, through which const data can be written.
@@ -181,6 +182,9 @@ struct object_graph {
 
   /// The segment that holds `location` or else ends there, or `none`.
   index find_segment(address location) const;
+
+  /// Whether a loose slot points just past a segment that does not end in an array of its type.
+  bool is_neighbour(const slot& loose) const;
 
   /// Makes a loose slot a link if it lands in a segment.
   bool link_if_inside(slot& loose);

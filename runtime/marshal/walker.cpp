@@ -226,8 +226,10 @@ void walker::visit_pointer(const shape& type, place object) {
       found = array_at(value, element, size / element->size, object);
   }
   found.is_const = type.element_is_const;
-  const index target = found.start != 0 ? add(found) : none;
-  slot& pointer = add_slot(object.at, value, target != none ? slot_kind::link : slot_kind::loose, target);
+  const bool is_loose = found.start == 0;
+  const auto pointee_size = static_cast<index>(type.held != nullptr ? type.held->size : 0);
+  slot& pointer = add_slot(object.at, value, is_loose ? slot_kind::loose : slot_kind::link,
+                           is_loose ? pointee_size : add(found));
   pointer.is_raw = true;
   pointer.can_write = !type.element_is_const;
   pointer.leads_to_data = type.held != nullptr && type.held->is_flat;
@@ -420,8 +422,11 @@ void walker::resolve_loose_slots() {
   if (!graph_.has_loose_slots)
     return;
   for (slot& one : graph_.slots) {
-    if ((one.kind != slot_kind::loose && one.kind != slot_kind::unused) || graph_.link_if_inside(one) ||
-        one.kind == slot_kind::unused)
+    if (one.kind != slot_kind::loose && one.kind != slot_kind::unused)
+      continue;
+    // A stray pointer to a local variable often lies, by chance, one past another that travels.
+    const bool is_stray = is_sending() && graph_.is_neighbour(one);
+    if ((!is_stray && graph_.link_if_inside(one)) || one.kind == slot_kind::unused)
       continue;
     if (setup_.view != nullptr && setup_.view->holds(one.value, 0))
       paths_.fail(one.holder, one.at, "points to memory that ends with the launch, and that nothing owns");
@@ -448,10 +453,13 @@ piece walker::array_at(address start, const shape* element, std::size_t count, p
 
 /// The complete object of which `start` is a subobject.
 piece walker::object_at(address start, const shape& type, place from) {
-  if (!type.is_dynamic)
-    return array_at(start, &type, 1, from);
-  const vtable_match match = find_vtable(load<address>(read(start, sizeof(address), from.at)), from.at);
-  return array_at(start + offset_to_top(match.on_host), match.type, 1, from);
+  piece found = array_at(start, &type, 1, from);
+  if (type.is_dynamic) {
+    const vtable_match match = find_vtable(load<address>(read(start, sizeof(address), from.at)), from.at);
+    found = array_at(start + offset_to_top(match.on_host), match.type, 1, from);
+  }
+  found.is_object = true;
+  return found;
 }
 
 index walker::add(piece found) {

@@ -55,6 +55,18 @@ void stray_pointers_are_named() {
   CHECK_EQ(scene.frames, 1);
 }
 
+[[kernel]] void store(mesh&, int&, int* target) { *target = 1; }
+
+void a_neighbour_is_not_an_end() {
+  struct {
+    mesh first;
+    int after_mesh = 0, number = 0, after_number = 0;
+  } locals;
+  for (int* stray : {&locals.after_mesh, &locals.after_number})
+    CHECK_THROWS(gpu::marshal_error, "target points to host memory",
+                 gpu::launch(store, one_thread, locals.first, locals.number, stray));
+}
+
 [[kernel]] void leak(world& scene) {
   ++scene.frames;
   scene.meshes[1].material = new int(1);
@@ -113,6 +125,7 @@ void failures_change_nothing() {
 
 int main() {
   stray_pointers_are_named();
+  a_neighbour_is_not_an_end();
   failures_change_nothing();
 }
 
