@@ -1,0 +1,44 @@
+// The runtime's own declarations of the driver's interface agree with cuda.h.
+// REQUIRES: cuda-headers
+// RUN: %cxx -fsyntax-only -I%root/runtime -isystem %cuda/include %s
+#include "cuda/driver.hpp"
+
+#include <cuda.h>
+
+#include <string_view>
+#include <type_traits>
+
+// These two are in a header that not every toolkit has.
+#if __has_include(<cudaProfiler.h>)
+#include <cudaProfiler.h>
+#else
+extern "C" CUresult cuProfilerStart();
+extern "C" CUresult cuProfilerStop();
+#endif
+
+/// Whether a value of `Ours` can be passed for `Theirs`, and what is written through it fits.
+template <class Ours, class Theirs>
+constexpr bool passes() {
+  using pointee = std::remove_pointer_t<Ours>;
+  if constexpr (std::is_pointer_v<Ours> && !std::is_void_v<pointee>)
+    return std::is_pointer_v<Theirs> && sizeof(pointee) == sizeof(std::remove_pointer_t<Theirs>);
+  else
+    return sizeof(Ours) == sizeof(Theirs) && !std::is_floating_point_v<Theirs>;
+}
+
+template <class... Ours, class... Theirs>
+constexpr bool agree(int (*)(Ours...), CUresult (*)(Theirs...)) {
+  return (passes<Ours, Theirs>() && ...);
+}
+
+#define SPELL(symbol) #symbol
+// The first version of cuEventElapsedTime is still there, and the second only from CUDA 12.8.
+#define CHECK_FUNCTION(name, suffix, ...)                                                                    \
+  static_assert(std::string_view(SPELL(name)) == #name #suffix ||                                            \
+                std::string_view(#name) == "cuEventElapsedTime");                                            \
+  static_assert(agree(static_cast<int (*)(__VA_ARGS__)>(nullptr), &name));
+#define CHECK_CONSTANT(name, cuda_name, value) static_assert(cuda_name == value);
+
+using namespace kernelc::detail::cuda;
+KERNELC_CUDA_FUNCTIONS(CHECK_FUNCTION)
+KERNELC_CUDA_CONSTANTS(CHECK_CONSTANT)

@@ -1,0 +1,379 @@
+// The CUDA back end against the stand-in for the driver.
+#include "cuda/driver.hpp"
+#include "device/stream_state.hpp"
+#include "fake_driver/control.hpp"
+#include "format/encoding.hpp"
+#include "module/registry.hpp"
+
+#include <kernelc/buffer.hpp>
+#include <kernelc/detail/specialization.hpp>
+#include <kernelc/error.hpp>
+#include <kernelc/graph.hpp>
+#include <kernelc/module.hpp>
+#include <kernelc/occupancy.hpp>
+
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+#include <sanitizer/lsan_interface.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <numeric>
+#include <thread>
+
+namespace {
+
+using namespace kernelc;
+using detail::cuda::driver;
+namespace format = detail::format;
+
+const std::string ptx = R"(.version 7.8
+.visible .entry add(.param .u64 add_param_0, .param .u32 add_param_1)
+{
+  .reg .b32 %r<3>;
+  ld.param.u32 %r1, [add_param_1];
+  ret;
+}
+)";
+
+void* library() { return dlopen(KERNELC_FAKE_DRIVER_DIR "/libcuda.so.1", RTLD_NOW); }
+fake_driver::control& fake() {
+  return *reinterpret_cast<fake_driver::control* (*)()>(dlsym(library(), "fake_driver_control"))();
+}
+
+/// The text of the `Error` that `action` throws.
+template <class Error, class Action>
+std::string thrown(Action action) {
+  try {
+    action();
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+  return "nothing was thrown";
+}
+#define EXPECT_ERROR(type, text, ...)                                                                        \
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, text, thrown<type>([&] { __VA_ARGS__; }))
+
+void add(int*, int) {}
+
+/// Registers `add`, which adds its second argument to the integer at its first.
+class test_kernel {
+public:
+  explicit test_kernel(const std::function<void(format::module&)>& change = [](format::module&) {}) {
+    format::module module;
+    format::kernel& kernel = module.kernels.emplace_back();
+    kernel.name = "add";
+    kernel.function = symbol_.key;
+    kernel.block_size = 16;
+    kernel.general = {"add", {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}}, 12, format::no_offset, {}};
+    module.images = {{75, false, ptx, {}}};
+    change(module);
+    bytes_ = format::encode(module);
+    record_ = {bytes_.data(), bytes_.size(), &symbol_, &symbol_ + 1, nullptr, 0};
+    __kernelc_register(&record_);
+    fake().on_launch = [this](const fake_driver::launch& launch) -> std::function<void()> {
+      last_text = launch.module_text;
+      return [target = *static_cast<int**>(launch.parameters[0]),
+              amount = *static_cast<int*>(launch.parameters[1])] { *target += amount; };
+    };
+  }
+  ~test_kernel() { __kernelc_unregister(&record_); }
+
+  void enqueue(const stream& on, int* target, int amount, config shape = {}) const {
+    const struct {
+      int* target;
+      int amount;
+    } block{target, amount};
+    on.state().launch(
+        {&detail::find_kernel(symbol_.address), false, shape, std::as_bytes(std::span(&block, 1))});
+  }
+
+  std::string last_text;
+
+private:
+  const detail::host_symbol symbol_{0x8000000000000010, reinterpret_cast<const void*>(add)};
+  std::string bytes_;
+  detail::module_record record_{};
+};
+
+void use_fake_driver() {
+  ASSERT_NE(library(), nullptr) << dlerror();
+  setenv("KERNELC_DEVICE", "cuda", 1);
+}
+
+struct Cuda : testing::Test {
+  void SetUp() override { use_fake_driver(); }
+};
+
+TEST_F(Cuda, FreedMemoryWaitsForWorkOnOtherStreams) {
+  const test_kernel kernel;
+  const stream other;
+  auto first = buffer<int>::zeros(1);
+  int* const address = first.data();
+  kernel.enqueue(other, address, 1);
+  first = {};
+  const buffer<int> second(1);
+  EXPECT_NE(second.data(), address);
+  other.synchronize();
+  EXPECT_EQ(buffer<int>(1).data(), address);
+}
+
+TEST_F(Cuda, StreamOrderedMemoryIsReusedAtOnceOnItsStreamOnly) {
+  const stream first;
+  const stream second;
+  void* memory = mem_alloc_async(5000, first);
+  mem_set_async(memory, 1, 5000, first);
+  mem_free_async(memory, first);
+  void* elsewhere = mem_alloc_async(5000, second);
+  EXPECT_NE(elsewhere, memory);
+  EXPECT_EQ(mem_alloc_async(5000, first), memory);
+  mem_free(memory);
+  mem_free(elsewhere);
+}
+
+TEST_F(Cuda, PoolIsGivenBackBeforeRunningOut) {
+  mem_trim();
+  const std::size_t room = std::exchange(fake().free_bytes, 1'500'000);
+  buffer<char>{1'000'000};
+  EXPECT_GT(current_device().memory().cached, 0U);
+  EXPECT_NO_THROW(buffer<char>{1'400'000});
+  EXPECT_ERROR(out_of_memory, "1600000 bytes on cuda:0", buffer<char>{1'600'000});
+  fake().free_bytes = room;
+}
+
+TEST_F(Cuda, LargeCopiesAreStagedInBoundedMemory) {
+  for (const std::size_t count : {70'001, 300'001, 9'000'001}) {
+    std::vector<int> values(count);
+    std::iota(values.begin(), values.end(), 0);
+    buffer<int> copy(values);
+    for (int round = 0; count < 1'000'000 && round < 150; ++round)
+      mem_copy_async(copy.data(), values.data(), copy.size_bytes(), current_stream());
+    EXPECT_TRUE(copy.to_vector() == values) << count;
+  }
+  EXPECT_LE(fake().peak_pinned_bytes, std::size_t{128} << 20);
+}
+
+TEST_F(Cuda, EachDeviceHasItsOwnMemoryAndCode) {
+  test_kernel kernel;
+  ASSERT_EQ(device_count(), 2);
+  buffer<int> first(std::vector{5});
+  kernel.enqueue(current_stream(), first.data(), 1);
+  const graph on_first([&] { kernel.enqueue(current_stream(), first.data(), 1); });
+  current_stream().synchronize();
+  buffer<int> second;
+  {
+    const device_scope scope(1);
+    EXPECT_EQ(current_device().name(), "Fake 1");
+    second = first.clone();
+    kernel.enqueue(current_stream(), second.data(), 10);
+    EXPECT_ERROR(error, "captured on cuda:0, but the stream is on cuda:1", on_first.run());
+  }
+  EXPECT_EQ(detail::classify(second.data()).device, &device(1).state());
+  EXPECT_EQ(second.to_vector()[0], 16);
+  EXPECT_EQ(first.to_vector()[0], 6);
+  EXPECT_ERROR(error, "no device 2", set_device(2));
+}
+
+TEST_F(Cuda, CallersContextIsRestoredOrUsed) {
+  const device primary = current_device();
+  void* const own = reinterpret_cast<void* (*)()>(dlsym(library(), "fake_driver_other_context"))();
+  driver.cuCtxSetCurrent(own);
+  buffer<int>::zeros(4).to_vector();
+  void* after = nullptr;
+  driver.cuCtxGetCurrent(&after);
+  EXPECT_EQ(after, own);
+
+  void* native = nullptr;
+  driver.cuStreamCreateWithPriority(&native, 1, -2);
+  EXPECT_ERROR(error, "another device or context", stream::wrap(native));
+  EXPECT_TRUE(device::from_context(primary.native_handle()) == primary);
+  {
+    const device_scope scope(device::from_context(own));
+    const stream wrapped = stream::wrap(native);
+    EXPECT_EQ(wrapped.priority(), 2);
+    EXPECT_FALSE(wrapped.is_blocking());
+    EXPECT_EQ(wrapped.native_handle(), native);
+  }
+  driver.cuStreamDestroy(native);
+  driver.cuCtxSetCurrent(nullptr);
+}
+
+TEST_F(Cuda, ForeignMemoryIsFreedOnlyIfAdopted) {
+  buffer<int>::zeros(1);
+  mem_trim();
+  const int before = fake().allocations;
+  void* foreign = nullptr;
+  driver.cuMemAlloc(&foreign, 40);
+  auto* elements = static_cast<int*>(foreign);
+  buffer<int>::borrow(elements + 1, 9);
+  EXPECT_ERROR(error, "overrun", buffer<int>::borrow(elements + 1, 10));
+  EXPECT_EQ(buffer<int>::adopt(elements, 10).release(), elements);
+  EXPECT_EQ(fake().allocations, before + 1);
+  buffer<int>::adopt(elements, 10);
+  mem_trim();
+  EXPECT_EQ(fake().allocations, before);
+}
+
+TEST_F(Cuda, NewestImageThatRunsIsLoaded) {
+  auto target = buffer<int>::zeros(1);
+  const auto chosen = [&](const std::vector<format::image>& images) {
+    test_kernel kernel([&](format::module& module) { module.images = images; });
+    kernel.enqueue(current_stream(), target.data(), 1);
+    return kernel.last_text.substr(ptx.size());
+  };
+  EXPECT_EQ(chosen({{75, false, ptx + "75", ""}, {80, false, ptx + "80", ""}, {90, false, ptx + "90", ""}}),
+            "80");
+  EXPECT_EQ(chosen({{80, false, ptx + "80", ptx + "cubin"}}), "cubin");
+  EXPECT_EQ(chosen({{75, false, ptx + "75", ptx + "cubin"}}), "75");
+  EXPECT_EQ(chosen({{80, false, ptx + "80", "rejected"}}), "80");
+  EXPECT_ERROR(driver_error, "--gpu-arch=sm_86", chosen({{80, true, ptx, ""}}));
+  EXPECT_ERROR(driver_error, "too new for this driver, which supports CUDA 11.8",
+               chosen({{80, false, ".version 99", ""}}));
+  EXPECT_ERROR(driver_error, "missing .version", chosen({{80, false, "nonsense", ""}}));
+  EXPECT_EQ(fake().modules, 0);
+}
+
+TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {
+  fake().max_threads = 384;
+  test_kernel kernel([](format::module& module) { module.kernels[0].needs_stack = true; });
+  auto target = buffer<int>::zeros(1);
+  kernel.enqueue(current_stream(), target.data(), 1, {.block = 384, .shared_bytes = 90'000});
+  EXPECT_EQ(kernel.last_text, ptx);
+  EXPECT_EQ(fake().stack_size, 8192U);
+  kernel.enqueue(current_stream(), target.data(), 1, {.block = {32, 32}});
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, ".maxntid 1024", kernel.last_text);
+  EXPECT_EQ(occupancy(add, 256).blocks_per_device, 40);
+  fake().max_threads = 1024;
+}
+
+TEST_F(Cuda, OnlyRecurringArgumentsAreSpecializedAndOnlySoMany) {
+  test_kernel kernel;
+  auto target = buffer<int>::zeros(1);
+  const auto launch = [&](int amount) {
+    kernel.enqueue(current_stream(), target.data(), amount);
+    detail::wait_for_specialization();
+    return kernel.last_text;
+  };
+  for (int amount = 100; amount < 200; ++amount)
+    launch(amount);
+  EXPECT_EQ(fake().modules, 1);
+  for (int round = 0; round < 4; ++round)
+    launch(17);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "mov.b32 %r1, 0x11;", launch(17));
+  EXPECT_EQ(launch(18), ptx);
+  for (int round = 0; round < 3600; ++round)
+    launch(round / 300);
+  EXPECT_EQ(fake().modules, 9);
+}
+
+TEST_F(Cuda, UnreadableModuleNamesTheCause) {
+  const std::string bytes = format::encode({});
+  const detail::module_record record{bytes.data(), bytes.size() - 1, nullptr, nullptr, nullptr, 0};
+  __kernelc_register(&record);
+  EXPECT_ERROR(error, "truncated", occupancy(add, 1));
+  __kernelc_unregister(&record);
+  EXPECT_ERROR(launch_error, "not a kernel", occupancy(add, 1));
+}
+
+TEST_F(Cuda, HardwareFaultSaysWhatToDo) {
+  const stream faulted;
+  fake().failure = detail::cuda::error_illegal_address;
+  fake().fail_in = 1;
+  const std::string text = thrown<driver_error>([&] { faulted.synchronize(); });
+  for (const char* part : {"(700)", "restart", "--check"})
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text);
+}
+
+/// Runs `action` in a process that has not used a device yet, and returns its exit status.
+int in_new_process(const std::function<int()>& action) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(action());
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+TEST(CudaStart, FallsBackOnlyWithoutAGpuAndOnlyIfAllowed) {
+  use_fake_driver();
+  enum { on_cpu, on_first_gpu, on_second_gpu, driver_failed, refused };
+  const auto outcome = [](const char* setting, int init_result) {
+    return in_new_process([&]() -> int {
+      setenv("KERNELC_DEVICE", setting, 1);
+      fake().init_result = init_result;
+      try {
+        return current_device().kind() == device_kind::cpu ? on_cpu : on_first_gpu + current_device().index();
+      } catch (const driver_error&) {
+        return driver_failed;
+      } catch (const error&) {
+        return refused;
+      }
+    });
+  };
+  EXPECT_EQ(outcome("", 0), on_first_gpu);
+  EXPECT_EQ(outcome("cuda:1", 0), on_second_gpu);
+  EXPECT_EQ(outcome("cuda:2", 0), driver_failed);
+  EXPECT_EQ(outcome("cpu", 999), on_cpu);
+  EXPECT_EQ(outcome("", detail::cuda::error_no_device), on_cpu);
+  EXPECT_EQ(outcome("", detail::cuda::error_stub_library), on_cpu);
+  EXPECT_EQ(outcome("", 999), driver_failed);
+  EXPECT_EQ(outcome("cuda", detail::cuda::error_no_device), driver_failed);
+  EXPECT_EQ(outcome("gpu", 0), refused);
+}
+
+/// Uses every part of the back end, and says whether the result is right.
+bool use_everything() {
+  const test_kernel kernel;
+  const stream work({.priority = 1});
+  buffer<int> values(std::vector<int>(70'000, 1));
+  event start;
+  event stop;
+  start.record(work);
+  work.state().failure_address();
+  kernel.enqueue(work, values.data(), 2, {.shared_bytes = 60'000});
+  const graph twice([&] { kernel.enqueue(work, values.data(), 4); });
+  twice.run_async(work);
+  module::from_ptx(ptx).function("add").launch_async(work, {}, values, 8);
+  stop.record(work);
+  current_stream().join(work);
+  return values.to_vector()[0] == 15 && elapsed_ms(start, stop) > 0 && work.is_done();
+}
+
+TEST(CudaFaults, EachCallFailsInTurn) {
+  use_fake_driver();
+  setenv("KERNELC_SPECIALIZE", "0", 1);
+  enum { passed, no_call_left, wrong_result, wrong_exception, not_usable, leaked };
+  const auto attempt = [](long call) -> int {
+    int outcome = passed;
+    // On a thread, whose default stream then goes too.
+    std::thread([&] {
+      fake().failure = call % 2 == 0 ? 999 : detail::cuda::error_out_of_memory;
+      fake().fail_in = call;
+      try {
+        outcome = use_everything() ? passed : wrong_result;
+      } catch (const out_of_memory&) {
+        outcome = call % 2 != 0 ? passed : wrong_exception;
+      } catch (const driver_error& failure) {
+        outcome = failure.code() == 999 || fake().failed_call == "cuInit" ? passed : wrong_exception;
+      }
+      if (fake().fail_in.exchange(0) != 0)
+        outcome = no_call_left;
+      if (!use_everything())
+        outcome = not_usable;
+    }).join();
+    mem_trim();
+    // Events are kept for fences.
+    const bool leaks = fake().allocations + fake().streams + fake().graphs + fake().modules != 0 ||
+                       fake().events > 8 || (call % 16 < 2 && __lsan_do_recoverable_leak_check() != 0);
+    return leaks ? leaked : outcome;
+  };
+  long call = 1;
+  for (int outcome = passed; outcome != no_call_left; ++call) {
+    outcome = in_new_process([&] { return attempt(call); });
+    ASSERT_TRUE(outcome == passed || outcome == no_call_left) << "outcome " << outcome << " at call " << call;
+  }
+  EXPECT_GT(call, 100);
+}
+
+} // namespace
