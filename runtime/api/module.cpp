@@ -32,6 +32,11 @@ std::string read_file(const std::string& path) {
 
 } // namespace
 
+void detail::synchronize_unless_capturing() {
+  if (!is_capturing())
+    current_stream().synchronize();
+}
+
 module module::from_ptx(const std::string& text) {
   detail::device_state& device = current_device().state();
   return {device.native().load_module(text), device};

@@ -18,6 +18,8 @@ class device_state;
 class native_function;
 class native_module;
 
+void synchronize_unless_capturing();
+
 template <class T>
 const T& ptx_argument(const T& value) {
   static_assert(
@@ -42,11 +44,11 @@ public:
   void launch_async(const stream& on, const config& shape, const Args&... arguments) const {
     enqueue_values(on, shape, detail::ptx_argument(arguments)...);
   }
-  /// The same on the current stream, and waits.
+  /// The same on the current stream, and waits unless a graph is being captured.
   template <class... Args>
   void launch(const config& shape, const Args&... arguments) const {
     launch_async(current_stream(), shape, arguments...);
-    current_stream().synchronize();
+    detail::synchronize_unless_capturing();
   }
   /// Enqueues with a pointer to each argument, as `cuLaunchKernel` takes them.
   void launch_raw(const stream& on, const config& shape, const void* const* arguments) const;

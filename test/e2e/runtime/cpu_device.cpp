@@ -1,0 +1,65 @@
+// What would hang or go wrong on a device that ran one thread after another.
+// RUN: %kernelc %s -o %t
+// RUN: %run %t
+#include "check.hpp"
+
+#include <kernelc/device.hpp>
+#include <kernelc/kernelc.hpp>
+
+#include <atomic>
+#include <cfenv>
+
+namespace gpu = kernelc;
+
+[[kernel]] void leave_early(std::span<unsigned> votes) {
+  if (gpu::thread_idx().x % 3 == 0)
+    return;
+  gpu::sync_threads();
+  votes[gpu::thread_idx().x] = gpu::ballot(true);
+}
+
+[[kernel]] void meet_across_blocks(std::span<int> arrived) {
+  if (gpu::thread_idx().x == 0) {
+    const std::atomic_ref count(arrived[0]);
+    ++count;
+    while (count.load() < static_cast<int>(gpu::grid_dim().x)) {
+    }
+  }
+  gpu::sync_threads();
+}
+
+[[kernel]] void wait_in_two_places(std::span<int> values) {
+  if (gpu::lane_id() < 16)
+    gpu::sync_threads();
+  else
+    values[0] = gpu::shuffle(values[1], 0);
+}
+
+[[kernel]] void divide(float& value, float divisor) { value /= divisor; }
+
+int main() {
+  if (gpu::current_device().kind() == gpu::device_kind::cpu) {
+    std::vector<int> values{1, 2};
+    CHECK_THROWS(gpu::kernel_error, "thread (16, 0, 0): deadlock",
+                 gpu::launch(wait_in_two_places, {.block = 32}, values));
+    CHECK_EQ(values[0], 1);
+  }
+
+  std::vector<unsigned> votes(40);
+  gpu::launch(leave_early, {.block = 40}, votes);
+  CHECK_EQ(votes[1], 0xb6db6db6);
+  CHECK_EQ(votes[32], 0x6d);
+
+  const int blocks = gpu::current_device().kind() == gpu::device_kind::cpu
+                         ? gpu::current_device().properties().multiprocessors + 4
+                         : 8;
+  std::vector<int> arrived(1);
+  gpu::launch(meet_across_blocks, {.grid = blocks, .block = 2}, arrived);
+  CHECK_EQ(arrived[0], blocks);
+
+  float third = 1;
+  std::fesetround(FE_DOWNWARD);
+  gpu::launch(divide, {}, third, 3.F);
+  std::fesetround(FE_TONEAREST);
+  CHECK_EQ(third, 1.F / 3);
+}
