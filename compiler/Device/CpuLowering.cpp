@@ -7,13 +7,12 @@
 #include "Device/IRHelpers.h"
 #include "Device/Isolation.h"
 #include "Device/Optimizer.h"
+#include "Device/Polling.h"
 #include "Device/Primitives.h"
 
 #include "kernelc/detail/abi.hpp"
 
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -21,8 +20,6 @@ using namespace llvm;
 namespace kernelc {
 
 using detail::cpu_thread;
-
-constexpr StringLiteral YieldFunction = "__kernelc_cpu_yield";
 
 static Value *specialAddress(IRBuilderBase &B, Value *Thread, Value *Which) {
   return B.CreateInBoundsGEP(
@@ -62,28 +59,6 @@ static void lowerPrimitives(Module &M, GlobalVariable *Thread) {
       });
     else if (isMeetingPoint(F) || F.getName() == "__kernelc_exit")
       F.setName("__kernelc_cpu_" + F.getName().drop_front(StringRef("__kernelc_").size()).str());
-  }
-}
-
-/// A loop that only reads shared state waits for another thread, which must get its turn.
-static void yieldWhilePolling(Function &F) {
-  auto Polls = [](const Instruction &I) { return isa<LoadInst>(I) && (I.isAtomic() || I.isVolatile()); };
-  if (none_of(instructions(F), Polls))
-    return;
-  const DominatorTree Dominators(F);
-  const LoopInfo Loops(Dominators);
-  for (const Loop *L : Loops.getLoopsInPreorder()) {
-    bool HasPoll = false;
-    bool HasWork = false;
-    for (const BasicBlock *Block : L->blocks())
-      for (const Instruction &I : *Block) {
-        HasPoll |= Polls(I);
-        HasWork |= !Polls(I) && !isa<FenceInst>(I) && I.mayWriteToMemory();
-      }
-    if (HasPoll && !HasWork) {
-      IRBuilder<> B(L->getHeader()->getTerminator());
-      emitCall(B, YieldFunction, B.getVoidTy());
-    }
   }
 }
 
@@ -151,7 +126,7 @@ void lowerForCpu(Module &M, UnitFacts &Facts, const Triple &Host) {
   M.setDataLayout(Machine->createDataLayout());
   if (!Facts.Build.HasDebugInfo)
     StripDebugInfo(M);
-  for_each(M, yieldWhilePolling);
+  yieldWhilePolling(M, !wantsDebuggableCode(Facts.Build));
 
   DenseMap<const Function *, std::pair<format::needs *, Value *>> Entries;
   for (KernelFacts &Kernel : Facts.Kernels) {
@@ -160,6 +135,7 @@ void lowerForCpu(Module &M, UnitFacts &Facts, const Triple &Host) {
     Value *Thread = defineEntry(Body, Kernel.Record.cpu.cooperates);
     Entries[M.getFunction(Kernel.Body)] = {&Kernel.Record.cpu, Thread};
   }
+  yieldWhileRetrying(M, !wantsDebuggableCode(Facts.Build));
 
   SmallVector<GlobalVariable *> Hidden;
   for (GlobalVariable &V : M.globals())

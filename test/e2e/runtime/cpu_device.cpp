@@ -35,6 +35,18 @@ namespace gpu = kernelc;
     values[0] = gpu::shuffle(values[1], 0);
 }
 
+/// The first thread takes a lock and waits for the last, while the others wait for the lock.
+[[kernel]] void hold_a_lock(int& lock, int& flag, int& count) {
+  if (gpu::thread_idx().x + 1 == gpu::block_dim().x)
+    gpu::atomic_exchange(flag, 1);
+  while (gpu::atomic_cas(lock, 0, 1) != 0) {
+  }
+  while (std::atomic_ref(flag).load() == 0) {
+  }
+  gpu::atomic_add(count, 1);
+  gpu::atomic_exchange(lock, 0);
+}
+
 [[kernel]] void divide(float& value, float divisor) { value /= divisor; }
 
 int main() {
@@ -56,6 +68,12 @@ int main() {
   std::vector<int> arrived(1);
   gpu::launch(meet_across_blocks, {.grid = blocks, .block = 2}, arrived);
   CHECK_EQ(arrived[0], blocks);
+
+  int lock = 0;
+  int flag = 0;
+  int count = 0;
+  gpu::launch(hold_a_lock, {.block = 33}, lock, flag, count);
+  CHECK_EQ(count, 33);
 
   float third = 1;
   std::fesetround(FE_DOWNWARD);

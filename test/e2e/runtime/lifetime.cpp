@@ -3,9 +3,7 @@
 // RUN: %kernelc -shared -fPIC -DAMOUNT=100 %S/Inputs/plugin.cpp -o %t.hundred.so
 // RUN: %kernelc -O1 %s -o %t
 // RUN: %run %t %t.one.so %t.hundred.so | FileCheck %s
-// RUN: not env KERNELC_DEVICE=tpu %t 2>&1 | FileCheck %s --check-prefix=SETTING
 // CHECK: launched after main
-// SETTING: KERNELC_DEVICE is 'tpu', but must be cuda, cuda:N or cpu
 #include "check.hpp"
 
 #include <kernelc/device.hpp>
@@ -53,7 +51,14 @@ struct last_words {
   const pid_t owner = getpid();
 } at_exit;
 
-const bool early_fork_works = passes_in_child([] { CHECK_EQ(incremented(1), 2); });
+const bool early_fork_works = passes_in_child([] {
+  const char* setting = std::getenv("KERNELC_DEVICE");
+  const std::string chosen = setting != nullptr ? setting : "";
+  setenv("KERNELC_DEVICE", "tpu", 1);
+  CHECK_THROWS(gpu::error, "KERNELC_DEVICE is 'tpu', but must be cuda, cuda:N or cpu", incremented(1));
+  setenv("KERNELC_DEVICE", chosen.c_str(), 1);
+  CHECK_EQ(incremented(1), 2);
+});
 const int before_main = incremented(1);
 
 void libraries_reload(char** paths) {
