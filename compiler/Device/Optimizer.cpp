@@ -8,6 +8,7 @@
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -19,8 +20,9 @@ namespace kernelc {
 // In instructions. Past these, a second copy costs more in compile time and instruction cache than it saves.
 constexpr unsigned MaxInlinedCallee = 2500;
 constexpr unsigned MaxGrownCaller = 15000;
-// A function that only fails is inlined so that its report has the user's line, never for speed.
-constexpr unsigned MaxInlinedFailure = 60;
+// A library function that only fails is inlined so that its report has the user's line, never for speed. One
+// that makes more calls than this is composing a message, which is not worth a copy at each use.
+constexpr int MaxCallsOfInlinedFailure = 8;
 
 static std::unique_ptr<TargetMachine> createMachine(const Triple &For, StringRef Processor,
                                                     StringRef Features) {
@@ -82,6 +84,8 @@ bool inlineRemainingCalls(Module &M) {
 
   bool Changed = false;
   for (Function *Caller : CalleesFirst) {
+    if (Caller->hasMinSize())
+      continue;
     SmallVector<CallInst *> Calls;
     for (Instruction &I : instructions(*Caller))
       if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->getCalledFunction() && !Call->isNoInline())
@@ -92,9 +96,8 @@ bool inlineRemainingCalls(Module &M) {
       if (Callee.isDeclaration() || Recursive.contains(&Callee) || !isInlineViable(Callee).isSuccess())
         continue;
       const unsigned Added = Callee.getInstructionCount();
-      const unsigned Limit = Callee.doesNotReturn() ? MaxInlinedFailure : MaxInlinedCallee;
       InlineFunctionInfo Info;
-      if ((Callee.hasOneUse() || (Added <= Limit && Size + Added <= MaxGrownCaller)) &&
+      if ((Callee.hasOneUse() || (Added <= MaxInlinedCallee && Size + Added <= MaxGrownCaller)) &&
           InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess()) {
         Size += Added;
         Changed = true;
@@ -105,7 +108,20 @@ bool inlineRemainingCalls(Module &M) {
   return Changed;
 }
 
+static void setAsideLongFailures(Module &M) {
+  for (Function &F : M) {
+    if (!F.hasFnAttribute(SystemAttribute) || F.hasFnAttribute(Attribute::AlwaysInline) ||
+        any_of(instructions(F), IsaPred<ReturnInst>) || count_if(instructions(F), [](const Instruction &I) {
+                                                          return isa<CallInst>(I) && !isa<IntrinsicInst>(I);
+                                                        }) <= MaxCallsOfInlinedFailure)
+      continue;
+    for (Attribute::AttrKind Kind : {Attribute::NoInline, Attribute::Cold, Attribute::MinSize})
+      F.addFnAttr(Kind);
+  }
+}
+
 void simplify(Module &M, TargetMachine &Machine) {
+  setAsideLongFailures(M);
   auto Simplify = [&] {
     run(M, Machine, [](PassBuilder &Builder) {
       return Builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);

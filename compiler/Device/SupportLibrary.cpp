@@ -1,5 +1,6 @@
 #include "Device/SupportLibrary.h"
 
+#include "Device/LibraryCalls.h"
 #include "Support/Installation.h"
 
 #include "llvm/IR/Constants.h"
@@ -39,6 +40,7 @@ Error linkSupportLibrary(Module &M) {
     return E;
   dropModuleFlags(*Library);
   dropModuleFlags(M);
+  normalizeLibraryCalls(M);
   Library->setTargetTriple(M.getTargetTriple());
 
   for (GlobalValue &Symbol : Library->global_values()) {

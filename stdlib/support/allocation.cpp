@@ -9,11 +9,17 @@
 namespace kernelc::support {
 namespace {
 
-KERNELC_IN_CALLER void* allocate(std::size_t bytes, std::size_t align = heap_align) {
+/// Out of line, so that each `new` in a kernel is one call.
+[[gnu::noinline, gnu::malloc, gnu::returns_nonnull, gnu::assume_aligned(heap_align)]] void*
+allocate_at(const char* where, std::size_t bytes, std::size_t align) {
   void* address = heap_allocate_aligned(bytes, align);
   if (address == nullptr)
-    fail("std::bad_alloc: the device heap is exhausted; set KERNELC_HEAP to a larger size");
+    fail_at(where, "std::bad_alloc: the device heap is exhausted; set KERNELC_HEAP to a larger size", "", "");
   return address;
+}
+
+KERNELC_IN_CALLER void* allocate(std::size_t bytes, std::size_t align = heap_align) {
+  return allocate_at(__kernelc_where(), bytes, align);
 }
 
 } // namespace

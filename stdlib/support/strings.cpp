@@ -1,5 +1,5 @@
 // <cstring>, <cwchar> and <cctype>, in the "C" locale. glibc's headers stay out: in C++ they declare
-// overloads under these symbols. `memcpy`, `memmove` and `memset` are the compiler's own.
+// overloads under these symbols.
 
 #include <cstddef>
 
@@ -65,6 +65,13 @@ bool between(int letter, int first, int last) { return letter >= first && letter
 } // namespace
 
 extern "C" {
+
+// The compiler sends here those calls of the three that Clang did not make intrinsics.
+void* __kernelc_memcpy(void* to, const void* from, size_t count) { return __builtin_memcpy(to, from, count); }
+void* __kernelc_memmove(void* to, const void* from, size_t count) {
+  return __builtin_memmove(to, from, count);
+}
+void* __kernelc_memset(void* to, int byte, size_t count) { return __builtin_memset(to, byte, count); }
 
 int memcmp(const void* x, const void* y, size_t count) {
   return compare<false>(letters(x), letters(y), count);

@@ -46,6 +46,17 @@ struct totals {
   std::atomic_ref(ready[i]).store(1, std::memory_order_release);
 }
 
+[[kernel]] void take_turns(std::atomic<int>& turn, std::atomic<long>& wide, std::vector<int>& order) {
+  const int mine = static_cast<int>(order.size() - 1 - gpu::global_id());
+  for (int seen = turn; seen != mine; seen = turn)
+    turn.wait(seen);
+  if (mine == 1)
+    wide.wait(0);
+  order[gpu::global_id()] = static_cast<int>(wide++);
+  ++turn;
+  turn.notify_all();
+}
+
 int main() {
   totals t;
   gpu::launch(tally, gpu::cover(1000, 100), t);
@@ -55,4 +66,10 @@ int main() {
   std::vector<int> values(96), ready(96);
   gpu::launch(relay, gpu::cover(96, 96), values, ready);
   CHECK_EQ(values[0], 95);
+
+  std::atomic<int> turn = 0;
+  std::atomic<long> wide = 0;
+  std::vector<int> order(4);
+  gpu::launch(take_turns, gpu::cover(4, 4), turn, wide, order);
+  CHECK(order == std::vector{3, 2, 1, 0});
 }

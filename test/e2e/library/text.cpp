@@ -1,6 +1,8 @@
 // The C library's strings, formatting and parsing, against the host's; and variadic functions.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t | FileCheck %s
+// RUN: %kernelc -O1 -fno-builtin -D_FORTIFY_SOURCE=2 -D_GLIBCXX_ASSERTIONS %s -o %t.hardened
+// RUN: %cpu %t.hardened | FileCheck %s
 
 #include "same_on_device.hpp"
 
