@@ -4,6 +4,7 @@
 //
 //   kernelc -O2 path_tracer.cpp -o path_tracer && ./path_tracer [WIDTH [SAMPLES [FILE.ppm]]]
 
+#include <kernelc/device.hpp>
 #include <kernelc/kernelc.hpp>
 
 #include <algorithm>
