@@ -31,7 +31,10 @@ transport::transport(stream_state& stream, object_graph& graph, image& layout, s
                      bool reads_little)
     : stream_(stream), graph_(graph), layout_(layout), is_sanitized_(is_sanitized(stream.device)) {
   const std::size_t size = layout.allocation_size();
-  if (layout.is_touched() && reads_little && size <= largest_mapped && !is_sanitized_ && !is_capturing()) {
+  // Stores cross the bus without stalling a thread, so any kernel may write its outputs there.
+  auto is_read = [](const segment& one) { return one.is_read || one.uploads; };
+  if (layout.is_touched() && size <= largest_mapped && !is_sanitized_ && !is_capturing() &&
+      (reads_little || std::ranges::none_of(graph.segments, is_read))) {
     route_ = route::mapped;
     pinned_ = stream.staging(size);
     layout.place(address_of(pinned_.data()));

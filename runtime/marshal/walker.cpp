@@ -37,6 +37,13 @@ const address_range* find_lent(std::span<const address_range> lent, address poin
   return after != lent.begin() && pointer <= after[-1].end ? &after[-1] : nullptr;
 }
 
+/// A refusal's remedy follows its reason on a second line.
+std::string on_one_line(std::string text) {
+  if (const std::size_t end = text.find('\n'); end != std::string::npos)
+    text.replace(end, 1, "; ");
+  return text;
+}
+
 bool is_character(const shape& type) {
   return type.kind == type_kind::bytes && type.size <= sizeof(char32_t) && type.size != 0 &&
          type.name.find("char") != std::string::npos && type.name.find("signed") == std::string::npos;
@@ -137,7 +144,7 @@ void walker::visit(const shape& type, place object) {
   case type_kind::resident:
     return visit_device_handle(type, object);
   case type_kind::refused:
-    fail(object.at, "cannot travel: " + type.reason);
+    fail(object.at, "cannot travel: " + on_one_line(type.reason));
   }
 }
 

@@ -47,14 +47,14 @@ using callable_argument = std::conditional_t<
                        const std::remove_reference_t<Callable>&, std::remove_reference_t<Callable>&>>;
 
 template <class Body>
-KERNELC_KERNEL void for_each_index(std::size_t count, Body body) {
+KERNELC_KERNEL void parallel_for_index(std::size_t count, Body body) {
   const std::size_t i = flat_index();
   if (i < count)
     body(std::size_t{i});
 }
 
 template <int Rank, class Body>
-KERNELC_KERNEL void for_each_point(index_space space, Body body) {
+KERNELC_KERNEL void parallel_for_point(index_space space, Body body) {
   std::size_t column = global_id();
   std::size_t row = block_idx().y * block_dim().y + thread_idx().y;
   std::size_t plane = Rank == 3 ? block_idx().z * block_dim().z + thread_idx().z : 0;
@@ -91,7 +91,7 @@ template <class Body>
   requires std::is_invocable_v<Body&, std::size_t>
 void parallel_for(detail::extents<1> count, Body&& body) {
   detail::require_kernelc<std::decay_t<Body>>();
-  kernelc::launch(detail::for_each_index<detail::callable_argument<Body, std::size_t>>,
+  kernelc::launch(detail::parallel_for_index<detail::callable_argument<Body, std::size_t>>,
                   detail::cover_indices(count.counts[0]), count.counts[0], body);
 }
 
@@ -102,8 +102,8 @@ void parallel_for(detail::extents<2> size, Body&& body) {
   detail::require_kernelc<std::decay_t<Body>>();
   detail::index_space space{1, size.counts[0], size.counts[1]};
   const config shape = detail::cover_indices(space);
-  kernelc::launch(detail::for_each_point<2, detail::callable_argument<Body, std::size_t, std::size_t>>, shape,
-                  space, body);
+  kernelc::launch(detail::parallel_for_point<2, detail::callable_argument<Body, std::size_t, std::size_t>>,
+                  shape, space, body);
 }
 
 template <class Body>
@@ -113,7 +113,7 @@ void parallel_for(detail::extents<3> size, Body&& body) {
   detail::index_space space{size.counts[0], size.counts[1], size.counts[2]};
   const config shape = detail::cover_indices(space);
   kernelc::launch(
-      detail::for_each_point<3, detail::callable_argument<Body, std::size_t, std::size_t, std::size_t>>,
+      detail::parallel_for_point<3, detail::callable_argument<Body, std::size_t, std::size_t, std::size_t>>,
       shape, space, body);
 }
 

@@ -72,20 +72,24 @@ KERNELC_KERNEL void reduce_in_warps(std::size_t count, std::size_t tiles, const 
   const std::size_t end = begin + stride < count ? begin + stride : count;
 
   T total = filler;
-  std::size_t next = begin;
+
   auto append = [&](T value, bool is_first) {
     if (lane == 0)
       total = is_first ? value : static_cast<T>(combine(total, value));
   };
-  for (; next + reduction_tile <= end; next += reduction_tile) {
+  // Counted in tiles, so that the optimiser sees each run's alignment.
+  const std::size_t first_tile = begin / reduction_tile;
+  std::size_t tile = first_tile;
+  for (; tile < end / reduction_tile; ++tile) {
     auto run = [&](unsigned depth) {
-      return detail::reduce_run<T>(next + (depth * warp_size + lane) * reduction_run, combine, term);
+      return detail::reduce_run<T>(tile * reduction_tile + (depth * warp_size + lane) * reduction_run,
+                                   combine, term);
     };
     const T runs[reduction_depth] = {run(0), run(1), run(2), run(3)};
     for (unsigned depth = 0; depth < reduction_depth; ++depth)
-      append(detail::reduce_lanes(runs[depth], warp_size, combine), depth == 0 && next == begin);
+      append(detail::reduce_lanes(runs[depth], warp_size, combine), depth == 0 && tile == first_tile);
   }
-  for (; next < end; next += warp_size) {
+  for (std::size_t next = tile * reduction_tile; next < end; next += warp_size) {
     const unsigned lanes = end - next < warp_size ? static_cast<unsigned>(end - next) : warp_size;
     append(detail::reduce_lanes(lane < lanes ? static_cast<T>(term(next + lane)) : filler, lanes, combine),
            next == begin);
