@@ -214,8 +214,7 @@ void effects::use_device_deeply(const device_target& target, bool writes) {
 
 bool effects::suits_tuned_entry(const config& shape) const {
   const format::entry& tuned = plan_->info.tuned;
-  constexpr std::uint64_t most_threads = std::uint64_t{1} << 31;
-  if (tuned.symbol.empty() || std::uint64_t{shape.grid.x} * shape.block.x >= most_threads)
+  if (tuned.symbol.empty() || !is_narrow(shape))
     return false;
   // Deep uses all share one accessor, so a conflict always involves what a direct access points to.
   for (const place& one : places_)

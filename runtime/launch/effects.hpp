@@ -9,9 +9,15 @@
 #include <kernelc/config.hpp>
 
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace kernelc::detail {
+
+/// Whether each thread's index along x fits 31 bits, as the tuned entry assumes.
+inline bool is_narrow(const config& shape) {
+  return std::uint64_t{shape.grid.x} * shape.block.x < std::uint64_t{1} << 31;
+}
 
 class effects {
 public:
@@ -29,6 +35,10 @@ public:
 
   /// Writes the entry's inputs, each at its position.
   void pack_inputs(const std::byte* staging, std::byte* parameters) const;
+  /// The segment and the address of an input that lies on the host.
+  std::pair<index, address> host_source(const format::input& input) const {
+    return {places_[input.source].segment, places_[input.source].value + input.offset};
+  }
   /// To be called once the inputs are packed and the kernel is certain to be enqueued.
   void note_resident_writes() const;
 

@@ -4,6 +4,7 @@
 #include "device/capture.hpp"
 #include "launch/effects.hpp"
 #include "launch/kernel_plan.hpp"
+#include "launch/launch_memo.hpp"
 #include "launch/trace.hpp"
 #include "launch/transport.hpp"
 #include "marshal/loans.hpp"
@@ -34,6 +35,7 @@ struct workspace {
   std::vector<std::byte> staging;
   std::vector<std::byte> parameters;
   std::vector<std::byte> before;
+  memo_ring memos;
 };
 
 class workspace_lease {
@@ -45,8 +47,12 @@ public:
   workspace_lease(const workspace_lease&) = delete;
   workspace_lease& operator=(const workspace_lease&) = delete;
   ~workspace_lease() {
-    constexpr std::size_t most_kept = std::size_t{64} << 20;
-    if (held_->graph.capacity_bytes() + held_->before.capacity() <= most_kept)
+    // Fresh pages cost more than a walk does, so a large one is kept for as long as launches need it.
+    constexpr std::size_t always_kept = std::size_t{64} << 20;
+    const workspace& work = *held_;
+    if (work.graph.capacity_bytes() + work.before.capacity() + work.staging.capacity() <= always_kept ||
+        (work.graph.pieces.size() >= work.graph.pieces.capacity() / 4 &&
+         work.layout.staged_size() >= work.staging.size() / 4))
       thread_cache<workspace>::keep(std::move(held_));
   }
 
@@ -65,6 +71,8 @@ public:
   void run(const launch_arguments& arguments, bool waits);
 
 private:
+  std::optional<memo_key> key_for_memo() const;
+  void repeat(launch_memo& memo, const launch_arguments& arguments, bool waits);
   void gather(const launch_arguments& arguments);
   void walk();
   void find_statics();
@@ -72,7 +80,7 @@ private:
   void refuse_returns() const;
   bool residents_may_stray() const;
   void provide_services();
-  void enqueue(transport& route);
+  void enqueue(transport& route, const std::optional<memo_key>& key);
   void finish(transport& route);
   std::vector<memory_handle> rebuild_residents();
   void mark(launch_trace::moment now, bool waits = false);
@@ -91,6 +99,10 @@ private:
 void launch_job::run(const launch_arguments& arguments, bool waits) {
   if (is_tracing())
     trace_.emplace().mark(launch_trace::started);
+  const std::optional<memo_key> key = key_for_memo();
+  if (launch_memo* memo = key ? work_.memos.find(*key, arguments) : nullptr)
+    return repeat(*memo, arguments, waits);
+
   gather(arguments);
   walk();
   work_.uses.analyse(plan_, shape_, work_.graph, work_.outputs);
@@ -123,7 +135,7 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
     route.send();
     write_back::remember(work_.graph, work_.layout, route.staging(), work_.before);
     mark(launch_trace::uploaded, waits);
-    enqueue(route);
+    enqueue(route, key);
     mark(launch_trace::ran, waits);
     if (waits)
       finish(route);
@@ -132,6 +144,24 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
     throw;
   }
   report(false);
+}
+
+std::optional<memo_key> launch_job::key_for_memo() const {
+  if (stream_.device.is_cpu || needs_.allocates || trace_ || !work_.lent.empty() || is_capturing())
+    return std::nullopt;
+  return memo_key{&plan_, registry_generation(), stream_.id, is_narrow(shape_)};
+}
+
+void launch_job::repeat(launch_memo& memo, const launch_arguments& arguments, bool waits) {
+  std::optional<stream_turn> turn;
+  if (waits)
+    turn.emplace(stream_);
+  stream_.launch({.kernel = &kernel_,
+                  .is_tuned = memo.is_tuned(),
+                  .shape = shape_,
+                  .parameters = memo.refresh(arguments)});
+  if (waits)
+    stream_.synchronize();
 }
 
 /// Fills the argument block, with host pointers still.
@@ -233,7 +263,7 @@ void launch_job::provide_services() {
   }
 }
 
-void launch_job::enqueue(transport& route) {
+void launch_job::enqueue(transport& route, const std::optional<memo_key>& key) {
   const format::kernel& info = kernel_.info;
   const format::entry& entry = work_.uses.entry();
   const index block_segment = work_.graph.pieces[0].segment;
@@ -247,6 +277,8 @@ void launch_job::enqueue(transport& route) {
     if (takes_block)
       store(work_.parameters.data() + entry.block_address_position, block_on_device);
     parameters = work_.parameters;
+    if (key && !work_.layout.is_touched())
+      work_.memos.oldest().record(*key, work_.graph, work_.uses, parameters);
   }
   work_.uses.note_resident_writes();
   if (capture* recording = active_capture()) {

@@ -50,18 +50,13 @@ transport::transport(stream_state& stream, object_graph& graph, image& layout, s
     memory_ = stream.scratch(size);
   layout.place(memory_ ? address_of(memory_.data()) : unmapped_base);
 
-  if (layout.uploaded().size() == 0 && layout.returned().size() == 0 &&
-      layout.staged_size() <= largest_mapped) {
-    spare.resize(std::max(spare.size(), layout.staged_size() + allocation_alignment));
-    staging_ = spare.data() + -address_of(spare.data()) % allocation_alignment;
-  } else if (layout.staged_size() <= largest_pinned) {
+  if (layout.uploaded().size() + layout.returned().size() != 0 && layout.staged_size() <= largest_pinned) {
     route_ = route::pinned;
     pinned_ = stream.staging(layout.staged_size());
     staging_ = pinned_.data();
   } else {
-    route_ = route::pageable;
-    pageable_ = allocate_aligned(layout.staged_size());
-    staging_ = pageable_.get();
+    spare.resize(std::max(spare.size(), layout.staged_size() + allocation_alignment));
+    staging_ = spare.data() + -address_of(spare.data()) % allocation_alignment;
   }
 }
 

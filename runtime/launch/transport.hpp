@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/stream_state.hpp"
-#include "marshal/device_view.hpp"
+
 #include "marshal/image.hpp"
 
 #include <cstddef>
@@ -15,7 +15,7 @@ public:
   /// How much to leave between segments: enough for AddressSanitizer to see an overrun, where it can.
   static std::size_t gap_for(const device_state& device);
 
-  /// Allocates, and places the image. `spare` is reused for staging when nothing is copied. `reads_little`
+  /// Allocates, and places the image. `spare` is reused for staging that is not pinned. `reads_little`
   /// says that the kernel touches memory so few times that it may as well do so across the bus.
   transport(stream_state& stream, object_graph& graph, image& layout, std::vector<std::byte>& spare,
             bool reads_little);
@@ -34,10 +34,10 @@ public:
 
 private:
   enum class route {
-    none,     ///< The kernel touches nothing in the image.
+
     mapped,   ///< The kernel works in the staging memory itself.
     pinned,   ///< One copy each way, from pinned staging.
-    pageable, ///< Too large to pin, so the stream stages it again in chunks.
+    pageable, ///< Nothing to copy; or too much to pin, so the stream stages it again in chunks.
   };
 
   void send_to_cpu();
@@ -47,11 +47,11 @@ private:
   stream_state& stream_;
   object_graph& graph_;
   image& layout_;
-  route route_ = route::none;
+  route route_ = route::pageable;
   bool is_sanitized_;
   memory_handle memory_;
   memory_handle pinned_;
-  aligned_bytes pageable_;
+
   std::byte* staging_ = nullptr;
   std::size_t bytes_sent_ = 0;
 };

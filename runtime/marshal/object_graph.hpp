@@ -106,6 +106,7 @@ struct device_target {
   address_range range;
   resident_state* resident = nullptr;
   bool holds_pointers = false;
+  address_range allocation{}; ///< Empty for a buffer, which vouches for its memory.
 };
 
 /// Overlapping pieces, merged: the unit that has one place on the other side.

@@ -416,12 +416,12 @@ bool walker::take_device_pointer(slot& pointer, const shape* element, std::size_
     paths_.fail(pointer.holder, pointer.at,
                 "is on the device " + memory.device->label() + ", but is used on " + setup_.device->label());
   const address base = address_of(memory.base);
-  const address_range range = size != 0 ? address_range{pointer.value, pointer.value + size}
-                                        : address_range{base, base + memory.size};
+  const address_range whole{base, base + memory.size};
+  const address_range range = size != 0 ? address_range{pointer.value, pointer.value + size} : whole;
   pointer.kind = slot_kind::device;
   pointer.target = static_cast<index>(graph_.device_targets.size());
   graph_.device_targets.push_back(
-      {range, static_cast<resident_state*>(memory.tag), element == nullptr || !element->is_flat});
+      {range, static_cast<resident_state*>(memory.tag), element == nullptr || !element->is_flat, whole});
   return true;
 }
 

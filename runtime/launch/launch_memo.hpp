@@ -1,0 +1,82 @@
+// A program that enqueues one kernel on the same device memory again and again would get the same answers
+// from every walk and analysis. A memo keeps those of a launch that moved nothing, with the evidence they
+// rest on.
+#pragma once
+
+#include "launch/effects.hpp"
+#include "launch/kernel_plan.hpp"
+#include "marshal/object_graph.hpp"
+
+#include <kernelc/launch.hpp>
+
+#include <array>
+#include <span>
+#include <vector>
+
+namespace kernelc::detail {
+
+/// What a memo is for, apart from the arguments.
+struct memo_key {
+  const kernel_plan* plan = nullptr;
+  std::uint64_t generation = 0; ///< The registry's; another module may come to have the same address.
+  std::uint64_t stream = 0;     ///< Its failure record is among the parameters.
+  bool is_narrow = false;       ///< The grid suits the tuned entry.
+
+  bool operator==(const memo_key&) const = default;
+};
+
+class launch_memo {
+public:
+  /// Keeps nothing if the launch involved more than a memo can check.
+  void record(const memo_key& key, const object_graph& graph, const effects& uses,
+              std::span<const std::byte> parameters);
+  bool matches(const memo_key& key, const launch_arguments& arguments) const;
+
+  /// The parameters, with the present values of all that is not a pointer.
+  std::span<const std::byte> refresh(const launch_arguments& arguments);
+  bool is_tuned() const { return is_tuned_; }
+
+private:
+  /// Bytes of an argument, or if there is none, of the host's memory.
+  struct source {
+    index argument;
+    address offset;
+    std::size_t size;
+    std::size_t position; ///< In `evidence_`, or in `parameters_`.
+
+    const std::byte* bytes(const launch_arguments& arguments) const {
+      return argument == none ? pointer_to(offset)
+                              : static_cast<const std::byte*>(arguments.values[argument]) + offset;
+    }
+  };
+
+  struct device_pointer {
+    address value;
+    address_range allocation;
+  };
+
+  bool gather_evidence(const kernel_plan& plan, const object_graph& graph);
+  void find_inputs(const kernel_plan& plan, const object_graph& graph, const effects& uses);
+
+  memo_key key_;
+  std::vector<source>
+      checked_; ///< In the walk's order, so that each is read only if what leads to it is equal.
+  std::vector<std::byte> evidence_;
+  std::vector<device_pointer> device_pointers_;
+  std::vector<source> refreshed_;
+  std::vector<std::byte> parameters_;
+  bool is_tuned_ = false;
+};
+
+/// A few memos, enough for a loop over several kernels or over buffers that swap roles.
+class memo_ring {
+public:
+  launch_memo* find(const memo_key& key, const launch_arguments& arguments);
+  launch_memo& oldest() { return memos_[next_++ % memos_.size()]; }
+
+private:
+  std::array<launch_memo, 8> memos_;
+  std::size_t next_ = 0;
+};
+
+} // namespace kernelc::detail
