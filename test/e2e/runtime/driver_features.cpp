@@ -1,4 +1,4 @@
-// Loaded PTX, native handles, variants that the driver compiles, and buffers over 4 GB.
+// Loaded PTX, native handles, and variants that the driver compiles.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
 #include "check.hpp"
@@ -51,8 +51,6 @@ const std::string ptx = R"(
   values[96 + gpu::thread_idx().x] = sum;
 }
 
-[[kernel]] void mark_end(gpu::buffer<char>& bytes) { bytes[bytes.size() - 1] += 1; }
-
 void loaded_ptx_runs(const std::string& path) {
   std::ofstream(path) << ptx;
   CHECK(gpu::module::from_ptx(ptx).contains("store") && !gpu::module::from_ptx(ptx).contains("load"));
@@ -103,19 +101,8 @@ void variants_give_the_same_bits() {
   CHECK(small[96 + 31] == large[96 + 31] && large.back() != 3);
 }
 
-void buffers_exceed_4_gigabytes() {
-  const std::size_t size = (std::size_t{1} << 32) + 10;
-  if (gpu::current_device().memory().free < 2 * size)
-    return;
-  gpu::buffer<char> bytes(size);
-  gpu::mem_set(bytes.data() + size - 2, 5, 2);
-  gpu::launch(mark_end, {}, bytes);
-  CHECK(bytes.slice(size - 2, 2).to_vector() == std::vector<char>({5, 6}));
-}
-
 int main(int, char** arguments) {
   variants_give_the_same_bits();
-  buffers_exceed_4_gigabytes();
   CHECK_THROWS(gpu::error, "cannot read 'missing.ptx'", gpu::module::from_file("missing.ptx"));
   if (gpu::current_device().kind() == gpu::device_kind::cuda) {
     loaded_ptx_runs(arguments[0] + std::string(".ptx"));

@@ -61,12 +61,15 @@ void copies_go_in_every_direction() {
     const gpu::statistics before = gpu::stats();
     auto* first = static_cast<int*>(gpu::mem_alloc(bytes));
     gpu::buffer<int> second(count);
-    gpu::mem_copy(first, values.data(), bytes);
+    gpu::mem_copy_async(first, values.data(), bytes, gpu::current_stream());
     gpu::mem_copy(second.data(), first, bytes);
     CHECK(second.to_vector() == values);
     CHECK_EQ(gpu::stats().bytes_to_device - before.bytes_to_device, bytes);
     CHECK_EQ(gpu::stats().bytes_from_device - before.bytes_from_device, bytes);
     CHECK_EQ(gpu::stats().transfers - before.transfers, 2);
+
+    second.copy_from(values);
+    CHECK(second.to_vector() == values);
 
     gpu::mem_copy(first + 1, first, bytes - sizeof(int));
     gpu::mem_set(first, 0xff, sizeof(int));
