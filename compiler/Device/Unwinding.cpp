@@ -35,6 +35,10 @@ static std::optional<std::int64_t> findExceptionBase(const Value *TypeInfo) {
 
 static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
   const Value *TypeInfo = Throw.getArgOperand(1);
+  if (TypeInfo->getName() == "_ZTIPKc") { // A `const char*` is its own message.
+    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateLoad(B.getPtrTy(), Throw.getArgOperand(0)));
+    return;
+  }
   const std::optional<std::int64_t> Base = findExceptionBase(TypeInfo);
   Value *Exception =
       Base ? B.CreatePtrAdd(Throw.getArgOperand(0), B.getInt64(*Base)) : Constant::getNullValue(B.getPtrTy());

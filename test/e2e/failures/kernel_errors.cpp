@@ -26,6 +26,7 @@ enum class fault {
   literal,
   derived,
   integer,
+  text,
   at,
   map_at,
   assertion,
@@ -52,6 +53,8 @@ constexpr int throwing_line = __LINE__ + 10;
     throw bad_row(i);
   case fault::integer:
     throw 7;
+  case fault::text:
+    throw "plain text";
   case fault::at:
     values.at(i + 100) = 2;
     break;
@@ -89,6 +92,14 @@ constexpr int throwing_line = __LINE__ + 10;
   values[0] = 1;
 }
 
+int checked(int x) { return x < 0 ? x : throw std::range_error("no start"); }
+
+/// Nor for a static variable that will never be initialised.
+[[kernel]] void fail_in_initialiser(std::vector<int>& values) {
+  static const int start = checked(values[1]);
+  values[0] = start;
+}
+
 int main() {
   std::vector<int> values(128);
   const auto run = [&](fault kind) { gpu::launch(misbehave, gpu::cover(128, 64), kind, values); };
@@ -97,6 +108,7 @@ int main() {
     CHECK_THROWS(gpu::kernel_error, part, run(fault::literal));
   CHECK_THROWS(gpu::kernel_error, "row 70 is not acceptable", run(fault::derived));
   CHECK_THROWS(gpu::kernel_error, "of type int", run(fault::integer));
+  CHECK_THROWS(gpu::kernel_error, "plain text", run(fault::text));
   CHECK_THROWS(gpu::kernel_error, "(which is 170) >= this->size() (which is 128)", run(fault::at));
   CHECK_THROWS(gpu::kernel_error, "kernel_errors.cpp:", run(fault::at));
   CHECK_THROWS(gpu::kernel_error, "map::at", run(fault::map_at));
@@ -108,6 +120,7 @@ int main() {
   CHECK_THROWS(gpu::kernel_error, "std::out_of_range: stoi", run(fault::parse));
   CHECK_THROWS(gpu::kernel_error, "abort", run(fault::abort));
   CHECK_THROWS(gpu::kernel_error, "even", gpu::launch(fail_before_barrier, gpu::cover(100'000), values));
+  CHECK_THROWS(gpu::kernel_error, "no start", gpu::launch(fail_in_initialiser, gpu::cover(1000), values));
   CHECK(values == std::vector<int>(128, 0));
 
   run(fault::none);

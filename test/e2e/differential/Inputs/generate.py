@@ -171,14 +171,15 @@ class Program:
         body.append(f"{result} out = {self.value(scope, result, 1)};")
         body.append(f"{self.place(scope, Variable('out', result))[0]} ^= {first};\nreturn out;")
         self.functions.append(function)
-        listed = ", ".join(f"const {p.type}& {p.name}" if p.is_const else f"{p.type} {p.name}" for p in function.parameters)
+        listed = ", ".join(f"{p.type}{' const&' if p.is_const else ''} {p.name}" for p in function.parameters)
         attribute = "[[gnu::noinline]] " if self.chance(0.25) else ""
         return f"{attribute}{result} {function.name}({listed}) {{\n" + "\n".join(body) + "\n}\n"
 
     def text(self) -> str:
         parts = [self.define_struct() for _ in range(self.random.randint(1, 3))]
         for _ in range(self.random.randint(1, 3)):
-            parts.append(self.define_function(self.any_type(), [self.any_type() for _ in range(self.random.randint(0, 3))]))
+            result = self.any_type()
+            parts.append(self.define_function(result, [self.any_type() for _ in range(self.random.randint(0, 3))]))
         given, result = self.any_type(), self.random.choice(list(self.structs))
         parts.append(self.define_function(result, [given]))
         entry = self.functions[-1].name
