@@ -158,15 +158,32 @@ private:
       return B.CreateFreeze(B.CreateFPToSI(Whole, Result));
     }
     if (Name == "scalbn" || Name == "scalbln" || Name == "ldexp")
-      return callLibrary("ldexp", Result, {X, clampExponent(Arguments[1])});
+      return B.CreateLdexp(X, clampExponent(Arguments[1]));
     if (Name == "sincos") {
       B.CreateStore(emitScalar("sin", X->getType(), X), Arguments[1]);
       return B.CreateStore(emitScalar("cos", X->getType(), X), Arguments[2]);
     }
+    return Source && !Source->IsLibdevice ? callLibclc(Name, Result, Arguments)
+                                          : callLibrary(Name, Result, Arguments);
+  }
+
+  /// Mends where libclc differs from C, since OpenCL asks less of it.
+  Value *callLibclc(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+    Value *X = Arguments[0];
+    // These flush float denormals. They are exact, so the double forms give the same result.
+    if (Result->isFloatTy() && is_contained({"fmod", "remainder", "remquo"}, Name)) {
+      SmallVector<Value *, 3> Wide(Arguments);
+      for (Value *&Each : MutableArrayRef(Wide).take_front(2))
+        Each = B.CreateFPExt(Each, B.getDoubleTy());
+      return B.CreateFPTrunc(callLibrary(Name, B.getDoubleTy(), Wide), Result);
+    }
     Value *Call = callLibrary(Name, Result, Arguments);
-    // OpenCL's FP_ILOGBNAN is not the host's.
     if (Name == "ilogb")
-      return B.CreateSelect(B.CreateFCmpUNO(X, X), B.getInt(APInt::getSignedMinValue(32)), Call);
+      return B.CreateSelect(B.createIsFPClass(X, fcNan), B.getInt(APInt::getSignedMinValue(32)), Call);
+    if (Name == "lgamma")
+      return B.CreateSelect(B.createIsFPClass(X, fcInf), ConstantFP::getInfinity(Result), Call);
+    if (Name == "tgamma")
+      return B.CreateSelect(B.createIsFPClass(X, fcNegZero), ConstantFP::getInfinity(Result, true), Call);
     return Call;
   }
 
@@ -292,11 +309,27 @@ private:
     return Error::success();
   }
 
-  static void adopt(GlobalValue &Global) {
+  void adopt(GlobalValue &Global) {
     Global.setLinkage(GlobalValue::InternalLinkage);
-    if (auto *F = dyn_cast<Function>(&Global))
-      for (const char *Name : {"target-cpu", "target-features", "frame-pointer"})
-        F->removeFnAttr(Name);
+    auto *F = dyn_cast<Function>(&Global);
+    if (!F)
+      return;
+    for (const char *Name : {"target-cpu", "target-features", "frame-pointer"})
+      F->removeFnAttr(Name);
+    if (!Source->IsLibdevice)
+      saturateConversions(*F);
+  }
+
+  /// libclc indexes tables with converted arguments, and counts on a NaN to become zero. PTX makes the
+  /// smallest integer of it, and the load faults.
+  void saturateConversions(Function &F) {
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      if (!isa<FPToSIInst>(I))
+        continue;
+      B.SetInsertPoint(&I);
+      I.replaceAllUsesWith(B.CreateIntrinsic(I.getType(), Intrinsic::fptosi_sat, I.getOperand(0)));
+      I.eraseFromParent();
+    }
   }
 
   /// libdevice asks how it is being compiled. Clang's answers would give `sqrt.approx`; these are nvcc's.
