@@ -299,6 +299,9 @@ private:
 
   static bool mayHoldPointers(const Value &Stored) {
     const Type *T = Stored.getType();
+    if (!T->isPtrOrPtrVectorTy() &&
+        isa<Constant, BinaryOperator, ZExtInst, SExtInst, FPToSIInst, FPToUIInst>(Stored))
+      return false; // Arithmetic on an address is noted where the address becomes an integer.
     return !T->isFPOrFPVectorTy() &&
            (T->isPtrOrPtrVectorTy() || T->isAggregateType() || T->getPrimitiveSizeInBits() >= 64);
   }
@@ -352,6 +355,7 @@ private:
     const bool Hides = isa<InsertValueInst, InsertElementInst, FreezeInst>(I) ||
                        (isa<PtrToIntInst>(I) && passesOn(I, true)) ||
                        (isa<GetElementPtrInst>(I) && I.getType()->isVectorTy());
+    Result.StoresPointers |= Hides && isa<PtrToIntInst>(I) && matters(I);
     for (const Value *Operand : I.operands())
       if (Hides && Operand->getType()->isPointerTy())
         escape(I, Operand);

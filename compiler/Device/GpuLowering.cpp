@@ -1,6 +1,7 @@
 #include "Device/GpuLowering.h"
 
 #include "Device/Atomics.h"
+#include "Device/Coarsening.h"
 #include "Device/Contraction.h"
 #include "Device/Entries.h"
 #include "Device/GpuPrimitives.h"
@@ -8,6 +9,7 @@
 #include "Device/Isolation.h"
 #include "Device/MathLibrary.h"
 #include "Device/Optimizer.h"
+#include "Device/Unrolling.h"
 #include "Device/Variadics.h"
 
 #include "llvm/Analysis/CFG.h"
@@ -55,6 +57,8 @@ static void describeNeeds(Function &Body, const DenseSet<const Function *> &Recu
           Variables.insert_range(findGlobals(*cast<Constant>(Operand)));
     }
   }
+  Kernel.gpu.cooperates |= any_of(
+      Variables, [](const GlobalValue *V) { return V->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED; });
   for (const GlobalValue *V : Variables)
     if (V->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
       Kernel.gpu.shared_bytes =
@@ -102,7 +106,16 @@ Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Arc
   }
   for (Function &F : M)
     lowerGlobalId(F, /*FitsInInt=*/false);
-  runPasses(M, Machine, "function(infer-address-spaces),default<O3>");
+  runPasses(M, Machine, "function(infer-address-spaces)");
+  optimize(M, Machine, [&] {
+    for (KernelFacts &Kernel : Facts.Kernels) {
+      format::entry &Tuned = Kernel.Record.tuned;
+      if (Tuned.coarsening)
+        Tuned.coarsening = coarsenBlocks(*M.getFunction(Tuned.symbol));
+      else if (!Tuned.symbol.empty())
+        unrollLoadingLoops(*M.getFunction(Tuned.symbol));
+    }
+  });
   lowerAtomics(M);
   dropUnused(M);
   return Error::success();

@@ -39,6 +39,13 @@ void replaceCalls(Module &M, StringRef Name, function_ref<Value *(IRBuilderBase 
   }
 }
 
+void setLoopHint(Instruction &Latch, StringRef Hint) {
+  LLVMContext &Context = Latch.getContext();
+  MDNode *Loop = MDNode::getDistinct(Context, {nullptr, MDNode::get(Context, MDString::get(Context, Hint))});
+  Loop->replaceOperandWith(0, Loop);
+  Latch.setMetadata(LLVMContext::MD_loop, Loop);
+}
+
 bool loadsVTablePointer(const Instruction &I) {
   const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
   return Tag && isa<LoadInst>(I) && Tag->isTBAAVtableAccess();

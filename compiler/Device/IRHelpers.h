@@ -20,6 +20,9 @@ void emitUnsupported(llvm::IRBuilderBase &B, const llvm::Twine &Text);
 void replaceCalls(llvm::Module &M, llvm::StringRef Name,
                   llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::CallInst &)> Make);
 
+/// Gives the loop that `Latch` closes this one property.
+void setLoopHint(llvm::Instruction &Latch, llvm::StringRef Hint);
+
 bool loadsVTablePointer(const llvm::Instruction &I);
 
 /// The functions and variables that a constant mentions, not looking into their initialisers.

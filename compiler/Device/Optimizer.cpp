@@ -120,13 +120,27 @@ static void setAsideLongFailures(Module &M) {
   }
 }
 
+static void runSimplification(Module &M, TargetMachine &Machine) {
+  run(M, Machine, [](PassBuilder &Builder) {
+    return Builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
+  });
+}
+
+void optimize(Module &M, TargetMachine &Machine, function_ref<void()> Between) {
+  runSimplification(M, Machine);
+  Between();
+  run(M, Machine, [](PassBuilder &Builder) {
+    ModulePassManager Passes;
+    cantFail(Builder.parsePassPipeline(
+        Passes, "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>)"));
+    Passes.addPass(Builder.buildModuleOptimizationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None));
+    return Passes;
+  });
+}
+
 void simplify(Module &M, TargetMachine &Machine) {
   setAsideLongFailures(M);
-  auto Simplify = [&] {
-    run(M, Machine, [](PassBuilder &Builder) {
-      return Builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
-    });
-  };
+  auto Simplify = [&] { runSimplification(M, Machine); };
   Simplify();
   if (inlineRemainingCalls(M))
     Simplify();

@@ -14,6 +14,9 @@ std::unique_ptr<llvm::TargetMachine> createCpuMachine(const llvm::Triple &Host);
 /// Inlines and simplifies, leaving loops in a form that later stages can still unroll and vectorise.
 void simplify(llvm::Module &M, llvm::TargetMachine &Machine);
 
+/// The two halves of -O3, with `Between` run where the code is simplest.
+void optimize(llvm::Module &M, llvm::TargetMachine &Machine, llvm::function_ref<void()> Between);
+
 /// Runs a pipeline written as for `opt -passes=`.
 void runPasses(llvm::Module &M, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);
 

@@ -169,10 +169,9 @@ private:
     if (Arguments.Signatures.size() == std::exchange(SignatureCount, Arguments.Signatures.size()))
       return;
     // The program may never pass a given function, so one that cannot run on the device is no error.
-    for (Function &F : M)
-      if (Arguments.Signatures.contains(F.getFnAttribute(SignatureAttribute).getValueAsString().str()) &&
-          canRun(F))
-        reach(static_cast<Constant &>(F));
+    for (const auto &[Symbol, Signature] : Facts.Signatures)
+      if (Function *F = M.getFunction(Symbol); F && Arguments.Signatures.contains(Signature) && canRun(*F))
+        reach(static_cast<Constant &>(*F));
   }
 
   bool canRun(Function &Root) {

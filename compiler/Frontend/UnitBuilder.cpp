@@ -215,7 +215,7 @@ private:
     const std::string Signature = Describer.identity(Source.getType());
     if (!IsTaken && !llvm::is_contained(Facts.Tables.Identities, Signature))
       return;
-    F.addFnAttr(SignatureAttribute, Signature);
+    Facts.Signatures[uniqueName(F)] = Signature;
     exportSymbol(uniqueName(F), Host.GetMangledName(&Source));
   }
 

@@ -146,6 +146,7 @@ void mergeFacts(UnitFacts &Into, UnitFacts From, bool WithKernels) {
     if (!IsNew && Entry->second.Pointees.empty())
       Entry->second.Pointees = Variable.Pointees;
   }
+  Into.Signatures.merge(From.Signatures);
   Into.SystemFiles.merge(From.SystemFiles);
   if (!WithKernels)
     return;

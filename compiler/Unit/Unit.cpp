@@ -35,7 +35,7 @@ void members(auto &Io, BuildFacts &V) {
   Io(V.Architectures, V.HasDebugInfo, V.IsOptimized, V.SanitizesAddresses, V.SanitizesThreads, V.EmbedsCubin);
 }
 void members(auto &Io, UnitFacts &V) {
-  Io(V.Id, V.Source, V.Build, V.WantsLink, V.Tables, V.Kernels, V.Variables, V.SystemFiles);
+  Io(V.Id, V.Source, V.Build, V.WantsLink, V.Tables, V.Kernels, V.Variables, V.Signatures, V.SystemFiles);
 }
 
 class Writer {

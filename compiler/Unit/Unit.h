@@ -23,8 +23,6 @@ namespace format = detail::format;
 inline constexpr llvm::StringLiteral SystemAttribute = "kernelc-system"; ///< Declared in a system header.
 inline constexpr llvm::StringLiteral SharedAttribute = "kernelc-shared";
 inline constexpr llvm::StringLiteral InlinePtxAttribute = "kernelc-ptx";
-/// On a function that a pointer in an argument could name; the value is its type's identity.
-inline constexpr llvm::StringLiteral SignatureAttribute = "kernelc-signature";
 
 /// `void (const char *Text)`: an error if a kernel still reaches it after optimisation. A newline in the text
 /// separates the error from its remedy.
@@ -80,6 +78,8 @@ struct UnitFacts {
   TypeTables Tables;
   std::vector<KernelFacts> Kernels;
   std::map<std::string, VariableFacts> Variables; ///< By symbol.
+  /// The functions that a pointer in an argument could name: the identity of each one's type, by symbol.
+  std::map<std::string, std::string> Signatures;
   std::set<std::string> SystemFiles;
 };
 

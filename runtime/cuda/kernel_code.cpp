@@ -33,6 +33,14 @@ const format::image& best_image(const context& owner, const format::module& modu
                      " cannot run; compile with --gpu-arch=sm_" + std::to_string(card));
 }
 
+/// Whether the grid, shrunk along x by `factor`, would still fill the GPU twice over.
+bool stays_full(const context& owner, const config& shape, unsigned factor) {
+  const double threads =
+      1.0 * shape.grid.x * shape.grid.y * shape.grid.z * shape.block.x * shape.block.y * shape.block.z;
+  return shape.grid.x >= factor && threads >= 2.0 * factor * owner.properties.multiprocessors *
+                                                  owner.properties.max_threads_per_multiprocessor;
+}
+
 class module_code final : public attachment {
 public:
   std::shared_ptr<loaded_module> get(context& owner, const format::module& module) {
@@ -119,12 +127,18 @@ void entry_code::launch(const kernel_launch& work, handle stream) {
   if (loaded_function* special = specializer_ ? specializer_->choose(work) : nullptr)
     function = special;
 
-  parameter_list parameters(entry_.inputs.size() + 1);
+  parameter_list parameters(entry_.inputs.size() + 2);
   for (const format::input& input : entry_.inputs)
     parameters.add(work.parameters.data() + input.position);
   if (entry_.block_address_position != format::no_offset)
     parameters.add(work.parameters.data() + entry_.block_address_position);
-  function->launch(kernel_.info.name, work.shape, parameters.data(), stream);
+  config shape = work.shape;
+  if (entry_.coarsening != 0) {
+    parameters.add(reinterpret_cast<const std::byte*>(&work.shape.grid.x));
+    if (stays_full(context_, shape, entry_.coarsening))
+      shape.grid.x = (shape.grid.x - 1) / entry_.coarsening + 1;
+  }
+  function->launch(kernel_.info.name, shape, parameters.data(), stream);
 }
 
 entry_code& code_of(context& owner, const registered_kernel& kernel, bool is_tuned) {

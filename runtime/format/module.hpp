@@ -62,6 +62,9 @@ struct entry {
   /// If set, the argument block is too large for parameters: it travels in the image, and its device address
   /// goes at this position, after the inputs.
   std::uint32_t block_address_position = no_offset;
+  /// If not zero, a last parameter holds the grid's extent along x, and the launch may instead have that
+  /// extent divided by this, rounded up: each block then does the work of that many.
+  std::uint32_t coarsening = 0;
   std::vector<std::uint32_t> aligned; ///< Accesses whose pointer must be a multiple of 16.
 };
 
@@ -92,11 +95,11 @@ struct kernel {
 
   needs gpu;
   needs cpu;
-  bool needs_stack = false;     ///< Recursion, or an array of run-time size.
-  bool stores_pointers = false; ///< May put a pointer into memory that outlives it.
-  bool is_straight = false;     ///< No loops, calls or atomics: a thread touches memory a few times.
+  bool needs_stack = false;      ///< Recursion, or an array of run-time size.
+  bool stores_pointers = false;  ///< May put a pointer into memory that outlives it.
+  bool is_straight = false;      ///< No loops, calls or atomics: a thread touches memory a few times.
   std::uint32_t max_threads = 0; ///< Its launch bound, or zero.
-  std::string signature; ///< `typeid(F).name()` of its function type, without `noexcept`.
+  std::string signature;         ///< `typeid(F).name()` of its function type, without `noexcept`.
 };
 
 /// The kernels' code for one architecture.

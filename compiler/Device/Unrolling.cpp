@@ -1,0 +1,216 @@
+// LLVM unrolls a loop of run-time length only if it can count the iterations, which takes a division for a
+// grid-stride loop and is impossible if the index may wrap. Here a loop instead tracks the distance from its
+// index to its bound. Wide copies run while that distance shows that they fit, and the loop itself does the
+// rest:
+//
+//     while (distance > 14 * step) { 16 iterations }
+//     while (distance >  2 * step) {  4 iterations }
+//     the original loop
+//
+// Operations keep their order, so results keep their bits.
+#include "Device/Unrolling.h"
+
+#include "Device/IRHelpers.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace kernelc {
+namespace {
+
+constexpr unsigned MaxUnrolledSize = 256; ///< In instructions.
+constexpr unsigned MaxWidth = 16;
+constexpr unsigned NarrowWidth = 4;
+
+struct Candidate {
+  SmallVector<BasicBlock *> Blocks;
+  BasicBlock *Before;
+  BasicBlock *Header;
+  BasicBlock *Latch;
+  BasicBlock *Exit;
+  unsigned Width;
+  Value *Distance; ///< From the index, as the first exit test sees it, to the bound; zero if it is past.
+  Value *Step;
+};
+
+/// How many iterations to run at once, or zero.
+unsigned chooseWidth(const Loop &L) {
+  unsigned Size = 0;
+  bool Loads = false;
+  for (const BasicBlock *Block : L.blocks())
+    for (const Instruction &I : *Block) {
+      const auto *Call = dyn_cast<CallInst>(&I);
+      if (Call && (!isa<IntrinsicInst>(Call) || Call->isConvergent()))
+        return 0;
+      Loads |= isa<LoadInst>(I) && !I.isAtomic() && !I.isVolatile();
+      Size += !isa<PHINode, CastInst, GetElementPtrInst>(I);
+    }
+  const unsigned Width = std::min(MaxWidth, bit_floor(MaxUnrolledSize / Size));
+  return Loads && Width >= NarrowWidth ? Width : 0;
+}
+
+std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
+  BasicBlock *Latch = L.getLoopLatch();
+  if (!L.isInnermost() || !L.isLoopSimplifyForm() || L.getExitingBlock() != Latch ||
+      hasUnrollTransformation(&L) != TM_Unspecified)
+    return std::nullopt;
+  const ICmpInst *Test = L.getLatchCmpInst();
+  const unsigned Width = chooseWidth(L);
+  if (!Test || !Width)
+    return std::nullopt;
+
+  const bool ContinuesIfTrue = Latch->getTerminator()->getSuccessor(0) == L.getHeader();
+  CmpInst::Predicate Continues = ContinuesIfTrue ? Test->getPredicate() : Test->getInversePredicate();
+  auto AsInteger = [&](Value *V) {
+    const SCEV *S = Evolution.getSCEV(V);
+    return V->getType()->isPointerTy() ? Evolution.getLosslessPtrToIntExpr(S) : S;
+  };
+  const SCEV *Left = AsInteger(Test->getOperand(0));
+  const SCEV *Bound = AsInteger(Test->getOperand(1));
+  if (isa<SCEVCouldNotCompute>(Left) || isa<SCEVCouldNotCompute>(Bound))
+    return std::nullopt;
+  if (Evolution.isLoopInvariant(Left, &L)) {
+    std::swap(Left, Bound);
+    Continues = CmpInst::getSwappedPredicate(Continues);
+  }
+  const auto *Index = dyn_cast<SCEVAddRecExpr>(Left);
+  if (!Index || Index->getLoop() != &L || !Index->isAffine() || !Evolution.isLoopInvariant(Bound, &L) ||
+      Evolution.getTypeSizeInBits(Bound->getType()) < 32 ||
+      (Continues != CmpInst::ICMP_NE && !ICmpInst::isLT(Continues) && !ICmpInst::isLE(Continues)))
+    return std::nullopt;
+
+  const SCEV *Step = Index->getStepRecurrence(Evolution);
+  Instruction *At = L.getLoopPreheader()->getTerminator();
+  SCEVExpander Expander(Evolution, "unroll");
+  if (Evolution.isKnownNonPositive(Step) ||
+      !all_of(std::array{Index->getStart(), Bound, Step},
+              [&](const SCEV *S) { return Expander.isSafeToExpandAt(S, At); }))
+    return std::nullopt;
+  IRBuilder<> B(At);
+  auto Expand = [&](const SCEV *S) { return Expander.expandCodeFor(S, S->getType(), At); };
+  Value *First = Expand(Index->getStart());
+  Value *End = Expand(Bound);
+  Value *IsBefore = B.CreateICmp(Continues, First, End);
+  Value *Distance = B.CreateSelect(IsBefore, B.CreateSub(End, First), Constant::getNullValue(End->getType()));
+  return Candidate{SmallVector<BasicBlock *>(L.blocks()),
+                   At->getParent(),
+                   L.getHeader(),
+                   Latch,
+                   L.getExitBlock(),
+                   Width,
+                   Distance,
+                   Expand(Step)};
+}
+
+/// `Step * Count`, or the largest value if that would wrap.
+Value *times(IRBuilderBase &B, Value *Step, unsigned Count) {
+  const APInt Largest = APInt::getMaxValue(Step->getType()->getIntegerBitWidth());
+  Value *Fits = B.CreateICmpULE(Step, B.getInt(Largest.udiv(Count)));
+  return B.CreateSelect(Fits, B.CreateMul(Step, ConstantInt::get(Step->getType(), Count)), B.getInt(Largest));
+}
+
+constexpr StringLiteral NoRuntimeUnrolling = "llvm.loop.unroll.runtime.disable";
+
+/// Puts a loop of `Width` iterations at a time between `L.Before` and the header, and becomes `L.Before`.
+void addWideLoop(Candidate &L, unsigned Width) {
+  Function &F = *L.Header->getParent();
+  IRBuilder<> B(L.Before->getTerminator());
+  Value *Needed = times(B, L.Step, Width - 2);
+  Value *Covered = times(B, L.Step, Width);
+  BasicBlock *Check = BasicBlock::Create(F.getContext(), "", &F, L.Header);
+  BasicBlock *Rest = BasicBlock::Create(F.getContext(), "", &F, L.Header);
+  L.Before->getTerminator()->setSuccessor(0, Check);
+  IRBuilder<>(Rest).CreateBr(L.Header);
+
+  B.SetInsertPoint(Check);
+  SmallVector<PHINode *> Carried;
+  for (PHINode &Original : L.Header->phis()) {
+    const int Entry = Original.getBasicBlockIndex(L.Before);
+    Carried.emplace_back(B.CreatePHI(Original.getType(), 2))
+        ->addIncoming(Original.getIncomingValue(Entry), L.Before);
+    Original.setIncomingBlock(Entry, Rest);
+    Original.setIncomingValue(Entry, Carried.back());
+  }
+  PHINode *Distance = B.CreatePHI(L.Distance->getType(), 2);
+  Distance->addIncoming(L.Distance, L.Before);
+  BranchInst *Previous = B.CreateCondBr(B.CreateICmpUGT(Distance, Needed), L.Header, Rest);
+
+  SmallVector<Value *> Current(Carried.begin(), Carried.end());
+  for (unsigned Iteration = 0; Iteration < Width; ++Iteration) {
+    ValueToValueMapTy Copies;
+    SmallVector<BasicBlock *> Blocks;
+    for (BasicBlock *Block : L.Blocks)
+      Copies[Block] = Blocks.emplace_back(CloneBasicBlock(Block, Copies, "", &F));
+    for (auto [Original, Now] : zip(L.Header->phis(), Current)) {
+      auto *Copy = cast<Instruction>(Copies[&Original]);
+      Copies[&Original] = Now;
+      Copy->eraseFromParent();
+    }
+    remapInstructionsInBlocks(Blocks, Copies);
+    SmallVector<MDNode *> Scopes;
+    identifyNoAliasScopesToClone(Blocks, Scopes);
+    cloneAndAdaptNoAliasScopes(Scopes, Blocks, F.getContext(), "");
+    auto CopyOf = [&](Value *V) -> Value * { return Copies.count(V) ? static_cast<Value *>(Copies[V]) : V; };
+    for (auto [Original, Now] : zip(L.Header->phis(), Current))
+      Now = CopyOf(Original.getIncomingValueForBlock(L.Latch));
+
+    auto *Header = cast<BasicBlock>(Copies[L.Header]);
+    auto *Latch = cast<BasicBlock>(Copies[L.Latch]);
+    Previous->setSuccessor(0, Header);
+    B.SetInsertPoint(Latch->getTerminator());
+    if (Iteration + 1 < Width) {
+      Previous = B.CreateBr(L.Header);
+      Latch->back().eraseFromParent();
+      continue;
+    }
+    Latch->getTerminator()->replaceSuccessorWith(Header, Check);
+    setLoopHint(*Latch->getTerminator(), NoRuntimeUnrolling);
+    Distance->addIncoming(B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Distance, Covered), Latch);
+    for (auto [Merge, Now] : zip(Carried, Current))
+      Merge->addIncoming(Now, Latch);
+    for (PHINode &Result : L.Exit->phis())
+      Result.addIncoming(CopyOf(Result.getIncomingValueForBlock(L.Latch)), Latch);
+  }
+  L.Before = Rest;
+  L.Distance = Distance;
+}
+
+} // namespace
+
+void unrollLoadingLoops(Function &F) {
+  SmallVector<Candidate> Candidates;
+  {
+    DominatorTree Dominators(F);
+    LoopInfo Loops(Dominators);
+    const TargetLibraryInfoImpl Library(F.getParent()->getTargetTriple());
+    TargetLibraryInfo LibraryHere(Library);
+    AssumptionCache Assumptions(F);
+    ScalarEvolution Evolution(F, LibraryHere, Assumptions, Dominators, Loops);
+    for (Loop *Outermost : to_vector(Loops))
+      simplifyLoop(Outermost, &Dominators, &Loops, &Evolution, &Assumptions, nullptr, false);
+    for (Loop *Outermost : Loops)
+      formLCSSARecursively(*Outermost, Dominators, &Loops, &Evolution);
+    for (Loop *L : Loops.getLoopsInPreorder())
+      if (std::optional<Candidate> Found = examine(*L, Evolution))
+        Candidates.push_back(std::move(*Found));
+  }
+  for (Candidate &L : Candidates) {
+    addWideLoop(L, L.Width);
+    if (L.Width > NarrowWidth)
+      addWideLoop(L, NarrowWidth);
+    setLoopHint(*L.Latch->getTerminator(), NoRuntimeUnrolling);
+  }
+}
+
+} // namespace kernelc
