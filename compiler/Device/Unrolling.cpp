@@ -66,7 +66,7 @@ std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
       hasUnrollTransformation(&L) != TM_Unspecified)
     return std::nullopt;
   const ICmpInst *Test = L.getLatchCmpInst();
-  const unsigned Width = chooseWidth(L);
+  unsigned Width = chooseWidth(L);
   if (!Test || !Width)
     return std::nullopt;
 
@@ -97,6 +97,9 @@ std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
       !all_of(std::array{Index->getStart(), Bound, Step},
               [&](const SCEV *S) { return Expander.isSafeToExpandAt(S, At); }))
     return std::nullopt;
+  // Unless the step is a constant, each copy's address takes registers of its own.
+  if (!isa<SCEVConstant>(Step))
+    Width = std::min(Width, isa<SCEVConstant>(Bound) ? NarrowWidth : MaxWidth / 2);
   IRBuilder<> B(At);
   auto Expand = [&](const SCEV *S) { return Expander.expandCodeFor(S, S->getType(), At); };
   Value *First = Expand(Index->getStart());
