@@ -1,6 +1,7 @@
 #include "device/capture.hpp"
 #include "device/current.hpp"
 #include "device/fence.hpp"
+#include "device/hand_over.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/error.hpp>
@@ -35,8 +36,8 @@ stream& stream::operator=(const stream& other) noexcept { // NOLINT(bugprone-unh
 }
 
 stream::~stream() {
-  if (!detail::is_forked() && state_->shares.fetch_sub(1, std::memory_order_acq_rel) == 1)
-    delete state_;
+  if (!detail::is_forked() && hand_over(state_)->shares.fetch_sub(1, std::memory_order_acq_rel) == 1)
+    delete take_over(state_);
 }
 
 stream stream::wrap(void* native_handle) {

@@ -5,6 +5,7 @@
 
 #include "cpu/block.hpp"
 #include "device/failure_channel.hpp"
+#include "device/hand_over.hpp"
 #include "device/limits.hpp"
 #include "device/thread_pool.hpp"
 #include "module/registry.hpp"
@@ -69,8 +70,7 @@ private:
 class spare_runners {
 public:
   static spare_runners& instance() {
-    static auto* const only = new spare_runners;
-    return *only;
+    return immortal([] { return new spare_runners; });
   }
 
   std::unique_ptr<block_runner> take() {

@@ -27,6 +27,9 @@ using clock = std::chrono::steady_clock;
 
 /// How far a stream has got. Events refer to it, and may outlive the stream.
 struct progress {
+  // Only the count of references orders this after the last use, and ThreadSanitizer cannot see that.
+  ~progress() { const std::lock_guard lock(mutex); }
+
   void wait_until(std::uint64_t position) {
     std::unique_lock lock(mutex);
     advanced.wait(lock, [&] { return completed >= position; });

@@ -5,6 +5,7 @@
 #include "cuda/background.hpp"
 
 #include "device/device_state.hpp"
+#include "device/hand_over.hpp"
 #include "device/thread_pool.hpp"
 
 #include <kernelc/detail/specialization.hpp>
@@ -21,8 +22,7 @@ namespace {
 class background {
 public:
   static background& instance() {
-    static auto* const only = new background;
-    return *only;
+    return immortal([] { return new background; });
   }
 
   bool add(background_job job) {

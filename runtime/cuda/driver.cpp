@@ -1,5 +1,7 @@
 #include "cuda/driver.hpp"
 
+#include "device/hand_over.hpp"
+
 #include <kernelc/error.hpp>
 
 #include <dlfcn.h>
@@ -105,8 +107,7 @@ void throw_failure(const std::string& operation, result code, const std::string&
 }
 
 census count_gpus() {
-  static const census* const found = new census(load_driver());
-  return *found;
+  return immortal([] { return new census(load_driver()); });
 }
 
 } // namespace kernelc::detail::cuda

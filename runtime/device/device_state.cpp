@@ -2,6 +2,7 @@
 
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
+#include "device/hand_over.hpp"
 #include "device/limits.hpp"
 #include "device/settings.hpp"
 
@@ -87,12 +88,11 @@ private:
 
 device_table& devices() {
   check_not_forked();
-  // A constructor that throws is tried again, so every use reports a bad setting or a broken driver.
-  static device_table* const table = [] {
+  // Every use reports a bad setting or a broken driver anew.
+  return immortal([] {
     start();
     return new device_table;
-  }();
-  return *table;
+  });
 }
 
 } // namespace

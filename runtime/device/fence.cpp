@@ -1,5 +1,6 @@
 #include "device/fence.hpp"
 
+#include "device/hand_over.hpp"
 #include "device/limits.hpp"
 #include "device/stream_state.hpp"
 
@@ -15,8 +16,7 @@ struct spare_events {
 };
 
 spare_events& spares_of(const device_state& device) {
-  static auto* const all = new std::array<spare_events, max_devices>;
-  return (*all)[device.slot];
+  return immortal([] { return new std::array<spare_events, max_devices>; })[device.slot];
 }
 
 struct stream_list {
@@ -26,8 +26,7 @@ struct stream_list {
 };
 
 stream_list& live() {
-  static auto* const list = new stream_list;
-  return *list;
+  return immortal([] { return new stream_list; });
 }
 
 void drop_passed(fence_list& fences) {

@@ -4,6 +4,7 @@
 // the lock.
 #include "device/memory_pool.hpp"
 
+#include "device/hand_over.hpp"
 #include "device/settings.hpp"
 #include "device/stream_state.hpp"
 
@@ -78,8 +79,7 @@ void guard(allocation& block, stream_state* only_user) noexcept {
 } // namespace
 
 memory_pool& memory_pool::instance() {
-  static auto* const only = new memory_pool;
-  return *only;
+  return immortal([] { return new memory_pool; });
 }
 
 void memory_pool::bin::unlink(allocation* block, allocation* previous) noexcept {
@@ -163,8 +163,9 @@ allocation* memory_pool::make(device_state& device, const memory_request& reques
 }
 
 void memory_pool::release(allocation* block, stream_state* only_user) noexcept {
-  if (is_forked() || block->shares.fetch_sub(1, std::memory_order_acq_rel) != 1)
+  if (is_forked() || hand_over(block)->shares.fetch_sub(1, std::memory_order_acq_rel) != 1)
     return;
+  take_over(block);
   if (block->source == allocation::origin::borrowed) {
     const std::lock_guard lock(mutex_);
     forget(block);

@@ -3,6 +3,7 @@
 #include "device/capture.hpp"
 #include "device/failure_channel.hpp"
 #include "device/fence.hpp"
+#include "device/hand_over.hpp"
 #include "device/memory_pool.hpp"
 #include "device/settings.hpp"
 
@@ -114,13 +115,13 @@ void* stream_state::failure_address() {
     return recording->failures->address();
   }
   if (void* known = failure_address_.load(std::memory_order_acquire))
-    return known;
+    return take_over(known);
   const auto made = std::make_shared<failure_channel>(device);
   made->arm(*this);
   const std::lock_guard lock(mutex_);
   if (!failures_) {
     failures_ = made;
-    failure_address_.store(made->address(), std::memory_order_release);
+    failure_address_.store(hand_over(made->address()), std::memory_order_release);
   }
   return failures_->address();
 }
@@ -158,7 +159,7 @@ void stream_state::wait() {
   const std::uint64_t position = enqueued_.load(std::memory_order_acquire);
   native().wait();
   // Another thread may have got further; going back only costs a fence.
-  completed_.store(position, std::memory_order_release);
+  hand_over(&completed_)->store(position, std::memory_order_release);
 }
 
 void stream_state::synchronize() {
@@ -193,8 +194,10 @@ void stream_state::check_failures() {
 std::shared_ptr<fence> stream_state::pending_work() {
   const std::uint64_t position = enqueued_.load(std::memory_order_acquire);
   const bool is_exposed = is_exposed_.load(std::memory_order_relaxed);
-  if (!is_exposed && completed_.load(std::memory_order_acquire) >= position)
+  if (!is_exposed && completed_.load(std::memory_order_acquire) >= position) {
+    take_over(&completed_);
     return nullptr;
+  }
   const std::lock_guard lock(mutex_);
   if (is_exposed || !last_fence_ || last_fence_position_ < position) {
     last_fence_ = std::make_shared<fence>(device, *native_);

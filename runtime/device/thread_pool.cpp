@@ -1,5 +1,7 @@
 #include "device/thread_pool.hpp"
 
+#include "device/hand_over.hpp"
+
 #include <kernelc/error.hpp>
 
 #include <pthread.h>
@@ -117,12 +119,11 @@ std::thread start_thread(const char* name, std::function<void()> work) {
 }
 
 void run_together(unsigned threads, void (*work)(void*) noexcept, void* context) {
-  static auto* const pool = new thread_pool;
   threads = std::min(threads, core_count());
   if (threads <= 1)
     work(context);
   else
-    pool->run(threads - 1, work, context);
+    immortal([] { return new thread_pool; }).run(threads - 1, work, context);
 }
 
 } // namespace kernelc::detail

@@ -1,5 +1,7 @@
 #include "embed/hooks.hpp"
 
+#include "device/hand_over.hpp"
+
 #include <algorithm>
 #include <mutex>
 #include <vector>
@@ -14,8 +16,7 @@ struct hook_state {
 };
 
 hook_state& shared() {
-  static auto* const instance = new hook_state;
-  return *instance;
+  return immortal([] { return new hook_state; });
 }
 
 kernelc_hooks current_hooks() {

@@ -1,5 +1,7 @@
 #include "launch/trace.hpp"
 
+#include "device/hand_over.hpp"
+
 #include <kernelc/error.hpp>
 
 #include <unistd.h>
@@ -46,8 +48,7 @@ destination* open_destination() {
 }
 
 destination& the_destination() {
-  static destination* const opened = open_destination();
-  return *opened;
+  return immortal([] { return open_destination(); });
 }
 
 double microseconds(std::chrono::steady_clock::duration span) {

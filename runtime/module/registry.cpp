@@ -4,6 +4,7 @@
 
 #include "device/device_state.hpp"
 #include "device/fence.hpp"
+#include "device/hand_over.hpp"
 #include "format/encoding.hpp"
 
 #include <kernelc/error.hpp>
@@ -162,8 +163,7 @@ private:
 };
 
 registry& modules() {
-  static auto* const only = new registry;
-  return *only;
+  return immortal([] { return new registry; });
 }
 
 template <class Table, class Key>

@@ -1,6 +1,7 @@
 // The modules that the program's objects have registered. Each is decoded when it is first needed.
 #pragma once
 
+#include "device/hand_over.hpp"
 #include "device/limits.hpp"
 #include "format/module.hpp"
 
@@ -39,10 +40,10 @@ public:
     attachment* held = held_.load(std::memory_order_acquire);
     if (held == nullptr) {
       std::unique_ptr<T> made = make();
-      if (held_.compare_exchange_strong(held, made.get(), std::memory_order_acq_rel))
+      if (held_.compare_exchange_strong(held, hand_over<attachment>(made.get()), std::memory_order_acq_rel))
         return *made.release();
     }
-    return static_cast<T&>(*held);
+    return static_cast<T&>(*take_over(held));
   }
 
 private:
