@@ -96,7 +96,8 @@ struct type {
 struct dynamic_class {
   symbol_key vtable = 0; ///< Its host symbol is the start of the vtable, not the address point.
   std::uint64_t vtable_size = 0;
-  std::string rtti_name; ///< `typeid(T).name()`: finds the class when a library has its own copy of the vtable.
+  std::string
+      rtti_name; ///< `typeid(T).name()`: finds the class when a library has its own copy of the vtable.
   type_id type = no_type;
 };
 

@@ -68,7 +68,7 @@ struct failure_state {
 /// `capacity`. Blocks are cut from the `capacity` bytes that follow `heap_control_bytes`.
 struct heap_control {
   std::uint64_t capacity;
-  std::uint64_t top; ///< No block lies past this offset. May exceed `capacity` after exhaustion.
+  std::uint64_t top;     ///< No block lies past this offset. May exceed `capacity` after exhaustion.
   std::int64_t live[62]; ///< The sum is the number of blocks not freed.
   // The allocator's own state fills the rest.
 };
