@@ -1,6 +1,7 @@
 #include "Device/GpuLowering.h"
 
 #include "Device/Atomics.h"
+#include "Device/BlockCopies.h"
 #include "Device/Coarsening.h"
 #include "Device/Contraction.h"
 #include "Device/Entries.h"
@@ -116,6 +117,7 @@ Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Arc
         unrollLoadingLoops(*M.getFunction(Tuned.symbol));
     }
   });
+  expandBlockCopies(M);
   lowerAtomics(M);
   dropUnused(M);
   return Error::success();

@@ -97,11 +97,20 @@ static Value *emitInlinePtx(IRBuilderBase &B, CallInst &Call) {
     Operands.push_back(B.CreateZExtOrBitCast(Operand, Types.emplace_back(Widened(Operand->getType()))));
     Constraints.push_back(registerClass(*Operand->getType()));
   }
-  Constraints.push_back("~{memory}");
+  // One approximate instruction, as in <kernelc/fast_math.hpp>, may move and merge like any arithmetic.
+  const bool IsArithmetic = Written.split(' ').first.contains(".approx") && Written.count(';') == 1;
+  if (!IsArithmetic)
+    Constraints.push_back("~{memory}");
   CallInst *Result = B.CreateCall(InlineAsm::get(FunctionType::get(Widened(Call.getType()), Types, false),
-                                                 Text, join(Constraints, ","), true),
+                                                 Text, join(Constraints, ","), !IsArithmetic),
                                   Operands);
-  Result->setConvergent();
+  if (IsArithmetic) {
+    Result->setDoesNotAccessMemory();
+    Result->setDoesNotThrow();
+    Result->addFnAttr(Attribute::WillReturn);
+  } else {
+    Result->setConvergent();
+  }
   return B.CreateTruncOrBitCast(Result, Call.getType());
 }
 
