@@ -45,7 +45,7 @@ allocation* buffer_adopt(void* data, std::size_t count, std::size_t element_size
   memory_pool& pool = memory_pool::instance();
   if (allocation* own = pool.take_raw(data))
     return own;
-  if (info.base != data || pool.describe(data))
+  if (info.base != data || pool.starts_block(data) || (info.device != nullptr && info.device->is_cpu))
     throw error("buffer::adopt: the pointer is not the start of an allocation, or something else owns it");
   device_state& owner = info.device != nullptr ? *info.device : current_device().state();
   return pool.add_foreign(owner, allocation::origin::adopted, data, info.size);

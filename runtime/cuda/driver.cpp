@@ -41,7 +41,8 @@ std::string advice(result code) {
            "find an index out of bounds, compile with --check, or run with KERNELC_DEVICE=cpu and "
            "-fsanitize=address; if the kernel is recursive, raise KERNELC_STACK";
   if (code == error_deinitialized)
-    return ". The process is exiting, and the driver has already shut down";
+    return ". The process is exiting, and the driver has already shut down. Only statics and atexit handlers "
+           "that were set up after the first use of the GPU can still use it";
   int version = 0;
   if (code == error_unsupported_ptx_version && driver.cuDriverGetVersion.unchecked(&version) == success)
     return ". The PTX is too new for this driver, which supports CUDA " + std::to_string(version / 1000) +

@@ -42,10 +42,14 @@ pointer_info classify(const void* address) {
   check_not_forked();
   if (address == nullptr)
     return {};
-  if (const std::optional<pointer_info> known = memory_pool::instance().describe(address))
+  const std::optional<pointer_info> known = memory_pool::instance().describe(address);
+  // The driver packs allocations, so the end of one of ours may be the start of another library's.
+  if (known && address != known->base + known->size)
     return *known;
   device_state& current = current_stream().state().device;
   const std::optional<foreign_memory> foreign = current.native().find_foreign(address);
+  if (known && (!foreign || foreign->base != address || memory_pool::instance().starts_block(address)))
+    return *known;
   if (!foreign)
     return {};
   pointer_info result{foreign->kind, foreign->base, foreign->size};

@@ -333,6 +333,11 @@ std::optional<pointer_info> memory_pool::describe(const void* address) {
                       .is_freed = block->is_freed};
 }
 
+bool memory_pool::starts_block(const void* address) {
+  const std::lock_guard lock(mutex_);
+  return by_address_.contains(static_cast<const std::byte*>(address));
+}
+
 allocation* memory_pool::share(const void* address) {
   const std::lock_guard lock(mutex_);
   allocation* block = find(address);

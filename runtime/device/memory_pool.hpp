@@ -70,6 +70,8 @@ public:
   allocation* take_raw(const void* address, bool is_interior = false);
 
   std::optional<pointer_info> describe(const void* address);
+  /// Whether a block, live or freed, starts exactly there.
+  bool starts_block(const void* address);
   /// With a share for the caller, or null.
   allocation* share(const void* address);
 

@@ -65,7 +65,7 @@ public:
     kernel.name = "add";
     kernel.function = symbol_.key;
     kernel.block_size = 16;
-    kernel.general = {"add", {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}}, 12, format::no_offset, {}};
+    kernel.general = {"add", {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}}, 12, format::no_offset, 0, {}};
     module.images = {{75, false, ptx, {}}};
     change(module);
     bytes_ = format::encode(module);
@@ -212,6 +212,21 @@ TEST_F(Cuda, ForeignMemoryIsFreedOnlyIfAdopted) {
   buffer<int>::adopt(elements, 10);
   mem_trim();
   EXPECT_EQ(fake().allocations, before);
+}
+
+TEST_F(Cuda, ForeignMemoryMayStartWhereABufferEnds) {
+  alignas(256) static char arena[2048];
+  buffer<int>::zeros(1);
+  mem_trim();
+  fake().next_address = arena;
+  buffer<char> own(1024);
+  EXPECT_EQ(detail::classify(own.end()).size, 1024U);
+  fake().next_address = own.end();
+  void* foreign = nullptr;
+  driver.cuMemAlloc(&foreign, 512);
+  EXPECT_EQ(detail::classify(foreign).base, foreign);
+  EXPECT_NO_THROW(buffer<char>::borrow(own.end(), 512));
+  EXPECT_NO_THROW(buffer<char>::adopt(own.end(), 512));
 }
 
 TEST_F(Cuda, NewestImageThatRunsIsLoaded) {

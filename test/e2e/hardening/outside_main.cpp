@@ -3,6 +3,7 @@
 // RUN: %run %t | FileCheck %s
 #include "check.hpp"
 
+#include <kernelc/device.hpp>
 #include <kernelc/kernelc.hpp>
 
 #include <string>
@@ -32,11 +33,24 @@ struct step_at_end {
   ~step_at_end() { step(when); }
 };
 
-const step_at_end last{"destructor"};
+bool is_on_gpu = false;
+
+// CUDA's driver shuts down in an exit handler of its own, which runs before this.
+const struct last_step {
+  ~last_step() {
+    if (is_on_gpu)
+      CHECK_THROWS(gpu::driver_error, "the driver has already shut down", step("destructor"));
+    else
+      step("destructor");
+    std::puts("ended");
+  }
+} last;
+
 // CHECK: constructor: 1
 const bool started = (step("constructor"), true);
 
 int main() {
+  is_on_gpu = gpu::current_device().kind() == gpu::device_kind::cuda;
   // CHECK-NEXT: thread: 2
   // CHECK-NEXT: end of thread: 3
   std::thread([] {
@@ -44,7 +58,7 @@ int main() {
     step("thread");
   }).join();
   // CHECK-NEXT: atexit: 4
-  // CHECK-NEXT: destructor: 5
+  // CHECK: ended
   std::atexit([] { step("atexit"); });
   return started ? 0 : 1;
 }

@@ -24,6 +24,8 @@ struct control {
   /// While set, enqueued work runs only when something waits for it.
   std::atomic<bool> is_slow = true;
   std::size_t free_bytes = std::size_t{1} << 30;
+  /// If set, the next allocation lies here, in memory that the test owns.
+  void* next_address = nullptr;
   /// The largest block of code that has no `.maxntid`.
   int max_threads = 1024;
   /// Called for each launch; returns what the kernel does when it runs.

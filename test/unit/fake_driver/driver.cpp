@@ -14,6 +14,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <utility>
 #include <vector>
 
 using namespace kernelc::detail::cuda;
@@ -61,6 +62,7 @@ struct object {
 struct memory {
   std::size_t size;
   int device; ///< Negative for pinned memory.
+  bool is_placed;
 };
 
 struct world {
@@ -148,8 +150,11 @@ result allocate(void** out, std::size_t size, int device) {
   fake_driver::control& control = the.control;
   if (device >= 0 && size > control.free_bytes)
     return error_out_of_memory;
-  require(size != 0 && posix_memalign(out, 256, size) == 0, "an allocation is empty or absurd");
-  the.allocations[static_cast<char*>(*out)] = {size, device};
+  *out = std::exchange(control.next_address, nullptr);
+  const bool is_placed = *out != nullptr;
+  require(size != 0 && (is_placed || posix_memalign(out, 256, size) == 0),
+          "an allocation is empty or absurd");
+  the.allocations[static_cast<char*>(*out)] = {size, device, is_placed};
   ++control.allocations;
   if (device >= 0)
     control.free_bytes -= size;
@@ -167,8 +172,9 @@ result deallocate(const char* name, void* pointer, bool is_pinned) {
     the.control.pinned_bytes -= found->second.size;
   else
     the.control.free_bytes += found->second.size;
+  if (!found->second.is_placed)
+    std::free(pointer);
   the.allocations.erase(found);
-  std::free(pointer);
   --the.control.allocations;
   return should_fail(name) ? the.control.failure : success;
 }
@@ -321,7 +327,7 @@ result cuPointerGetAttributes(unsigned count, int* names, void** values, const v
   ENTER_CONTEXT();
   const auto found = find_allocation(pointer);
   for (unsigned index = 0; index < count && found != the.allocations.end(); ++index) {
-    const auto [size, device] = found->second;
+    const auto [size, device, is_placed] = found->second;
     if (names[index] == pointer_memory_type)
       give(static_cast<unsigned*>(values[index]), device < 0 ? memory_type_host : memory_type_device);
     else if (names[index] == pointer_device)
