@@ -1,0 +1,50 @@
+// RUN: %kernelc --emit=ptx %s -o %t.ptx
+// RUN: FileCheck %s < %t.ptx
+// RUN: %ptxas %t.ptx
+#include <kernelc/kernelc.hpp>
+
+// A block can stand for four, whose loads all go out before the first store.
+// CHECK-LABEL: .entry scale(
+// CHECK: %nctaid.x
+// CHECK-COUNT-4: ld.global.b32
+// CHECK-COUNT-4: st.global.b32
+// CHECK-LABEL: .entry scale_general(
+// CHECK-NOT: %nctaid.x
+[[kernel]] void scale(std::size_t n, float* data) {
+  if (kernelc::global_id() < n)
+    data[kernelc::global_id()] *= 3;
+}
+
+// Not if its threads share memory.
+// CHECK-LABEL: .entry staged(
+// CHECK-NOT: %nctaid.x
+// CHECK-LABEL: .entry staged_general(
+[[kernel]] void staged(float* data) {
+  const std::span<float> cells = kernelc::dynamic_shared<float>();
+  cells[kernelc::thread_idx().x] = data[kernelc::global_id()];
+}
+
+// A grid-stride loop is unrolled without a division to count its iterations.
+// CHECK-LABEL: .entry strided(
+// CHECK-NOT: div.
+// CHECK-COUNT-8: ld.global.nc.b32
+// CHECK-LABEL: .entry strided_general(
+[[kernel]] void strided(std::size_t n, const float* in, float* out) {
+  float sum = 0;
+  for (std::size_t i = kernelc::global_id(); i < n; i += kernelc::global_size())
+    sum += in[i];
+  out[kernelc::global_id()] = sum;
+}
+
+// The user's own choice stands.
+// CHECK-LABEL: .entry rolled(
+// CHECK: ld.global.nc.b32
+// CHECK-NOT: ld.global
+// CHECK-LABEL: .entry rolled_general(
+[[kernel]] void rolled(int n, const float* in, float* out) {
+  float sum = 0;
+#pragma nounroll
+  for (int i = 0; i < n; ++i)
+    sum += in[i];
+  *out = sum;
+}
