@@ -197,6 +197,7 @@ private:
     for (unsigned Access : From.Direct) {
       Result.List[Access].reads = true;
       Result.List[Access].copied |= IsCopy;
+
       noteWidth(Access, Nodes[Access].Loads, I);
     }
     for (unsigned Access : From.Deep) {
@@ -336,6 +337,10 @@ private:
   void visit(Instruction &I) {
     if (matters(I) && (I.isVolatile() || (I.isAtomic() && !isRelaxedUpdate(I))))
       Result.Synchronizes = true;
+    const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
+    Result.Acquires |=
+        matters(I) && ((isa<LoadInst>(I) && (I.isAtomic() || I.isVolatile())) || isa<FenceInst>(I) ||
+                       (Intrinsic && Intrinsic->getCalledFunction()->getName().contains("membar")));
     if (auto *Load = dyn_cast<LoadInst>(&I))
       return visitLoad(*Load);
     if (auto *Call = dyn_cast<CallInst>(&I))

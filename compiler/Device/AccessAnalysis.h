@@ -22,6 +22,9 @@ struct KernelAccesses {
   std::vector<llvm::LoadInst *> GlobalPointers;
   /// Threads order their accesses, so one may see what another wrote.
   bool Synchronizes = false;
+  /// It waits for a flag or has a fence, so even what it only reads may be written meanwhile, by another
+  /// kernel.
+  bool Acquires = false;
   bool StoresPointers = false;
 };
 

@@ -219,7 +219,7 @@ private:
       if (!IsTuned || !Target || Access.escapes || !(Access.reads || Access.writes))
         continue;
       // To LLVM, `noalias` also says that no other thread writes there, so a value could outlive a barrier.
-      if (!Access.writes || !Accesses.Synchronizes)
+      if ((!Access.writes || !Accesses.Synchronizes) && !Accesses.Acquires)
         F.addParamAttr(Number, Attribute::NoAlias);
       if (!Access.writes)
         F.addParamAttr(Number, Attribute::ReadOnly);

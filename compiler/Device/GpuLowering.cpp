@@ -14,6 +14,7 @@
 #include "Device/Variadics.h"
 
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -74,6 +75,30 @@ static void describeNeeds(Function &Body, const DenseSet<const Function *> &Recu
   Kernel.stores_pointers = Accesses.StoresPointers;
 }
 
+/// Such loads use the read-only cache. The back end finds them too, but gives up on long chains of addresses.
+static void markInvariantLoads(Function &Entry) {
+  for (Instruction &I : instructions(Entry)) {
+    const auto *Load = dyn_cast<LoadInst>(&I);
+    if (!Load || !Load->isSimple())
+      continue;
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Load->getPointerOperand(), Objects, nullptr, /*MaxLookup=*/0);
+    if (all_of(Objects, [](const Value *Object) {
+          const auto *Parameter = dyn_cast<Argument>(Object);
+          return Parameter && Parameter->hasNoAliasAttr() && Parameter->onlyReadsMemory() && !Parameter->hasByValAttr();
+        }))
+      I.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(I.getContext(), {}));
+  }
+}
+
+static void tune(Function &Entry, format::entry &Record) {
+  markInvariantLoads(Entry);
+  if (Record.coarsening)
+    Record.coarsening = coarsenBlocks(Entry);
+  else
+    unrollLoadingLoops(Entry);
+}
+
 Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Architecture &Oldest) {
   if (Facts.Build.HasDebugInfo)
     keepOnlyLineDirectives(M);
@@ -109,13 +134,9 @@ Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Arc
     lowerGlobalId(F, /*FitsInInt=*/false);
   runPasses(M, Machine, "function(infer-address-spaces)");
   optimize(M, Machine, [&] {
-    for (KernelFacts &Kernel : Facts.Kernels) {
-      format::entry &Tuned = Kernel.Record.tuned;
-      if (Tuned.coarsening)
-        Tuned.coarsening = coarsenBlocks(*M.getFunction(Tuned.symbol));
-      else if (!Tuned.symbol.empty())
-        unrollLoadingLoops(*M.getFunction(Tuned.symbol));
-    }
+    for (KernelFacts &Kernel : Facts.Kernels)
+      if (Function *Tuned = M.getFunction(Kernel.Record.tuned.symbol))
+        tune(*Tuned, Kernel.Record.tuned);
   });
   expandBlockCopies(M);
   lowerAtomics(M);

@@ -47,7 +47,17 @@ std::unique_ptr<TargetMachine> createCpuMachine(const Triple &Host) {
   return createMachine(Host, "x86-64", "");
 }
 
+/// LLVM takes these for single cheap instructions, and would hoist them above their guards. A square root
+/// would then take its slow path for the negative inputs that the guard kept from it.
+static void keepMathBehindGuards(Module &M) {
+  for (Function &F : M)
+    for (StringRef Part : {".sqrt.", ".sin.", ".cos.", ".tan", ".exp.", ".exp2.", ".log", ".pow."})
+      if (F.isIntrinsic() && F.getName().contains(Part))
+        F.removeFnAttr(Attribute::Speculatable);
+}
+
 static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManager(PassBuilder &)> Build) {
+  keepMathBehindGuards(M);
   PipelineTuningOptions Tuning;
   Tuning.LoopVectorization = Tuning.SLPVectorization = !Machine.getTargetTriple().isNVPTX();
   Tuning.CallGraphProfile = false;

@@ -29,6 +29,15 @@ static void collectErrors(const DiagnosticInfo *Info, void *Errors) {
 /// In PTX, as in a file name under -g, a string ends at its first quote even after a backslash.
 static std::string withoutEscapedQuotes(StringRef Ptx) { return join(split(Ptx, R"(\")"), R"(\042)"); }
 
+/// LLVM writes this hint for a load that it widened over a gap, whatever the PTX version. It needs 8.3.
+static std::string withoutUsedBytesHints(StringRef Ptx) {
+  std::string Kept;
+  for (StringRef Line : split(Ptx.rtrim('\n'), '\n'))
+    if (!Line.starts_with("\t.pragma \"used_bytes_mask"))
+      Kept.append(Line).push_back('\n');
+  return Kept;
+}
+
 Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
   std::string Errors;
   if (raw_string_ostream Out(Errors); verifyModule(M, &Out))
@@ -48,7 +57,7 @@ Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
   }
   if (!Errors.empty())
     return createStringError("device code cannot be compiled for " + Target.Name + ": " + Errors);
-  return withoutEscapedQuotes(Ptx);
+  return withoutEscapedQuotes(withoutUsedBytesHints(Ptx));
 }
 
 Expected<Assembled> runPtxas(StringRef Ptxas, StringRef Ptx, const Architecture &Target) {

@@ -7,6 +7,9 @@
 //     while (distance >  2 * step) {  4 iterations }
 //     the original loop
 //
+// A loop along a row of a matrix gets one more wide copy in front, with 16-byte accesses, for when the
+// parameters that place the row are multiples of four.
+//
 // Operations keep their order, so results keep their bits.
 #include "Device/Unrolling.h"
 
@@ -42,7 +45,47 @@ struct Candidate {
   unsigned Width;
   Value *Distance; ///< From the index, as the first exit test sees it, to the bound; zero if it is past.
   Value *Step;
+  SmallVector<Instruction *> Rows = {};    ///< Accesses that step through memory one element at a time,
+  SmallSetVector<Value *, 2> Strides = {}; ///< and start on 16 bytes if these are multiples of four.
 };
+
+/// The low zero bits of a value, if the integer parameters in it, which go to `Assumed`, have two.
+unsigned countZeroBits(const SCEV *S, ScalarEvolution &Evolution, SmallSetVector<Value *, 2> &Assumed) {
+  const unsigned Known = Evolution.getMinTrailingZeros(S);
+  if (Known >= 4)
+    return Known;
+  if (const auto *Leaf = dyn_cast<SCEVUnknown>(S);
+      Leaf && isa<Argument>(Leaf->getValue()) && S->getType()->isIntegerTy()) {
+    Assumed.insert(Leaf->getValue());
+    return 2;
+  }
+  if (!isa<SCEVMulExpr, SCEVAddExpr, SCEVAddRecExpr, SCEVCastExpr>(S))
+    return Known;
+  unsigned Bits = isa<SCEVMulExpr>(S) ? 0 : UINT_MAX;
+  for (const SCEV *Operand : S->operands()) {
+    const unsigned Own = countZeroBits(Operand, Evolution, Assumed);
+    Bits = isa<SCEVMulExpr>(S) ? Bits + Own : std::min(Bits, Own);
+  }
+  return Bits;
+}
+
+void findRows(const Loop &L, ScalarEvolution &Evolution, Candidate &Found) {
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block) {
+      Value *Address = getLoadStorePointerOperand(&I);
+      const auto *Walk = Address ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Address)) : nullptr;
+      if (!Walk || Walk->getLoop() != &L || !Walk->isAffine())
+        continue;
+      const auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(Evolution));
+      const std::uint64_t Size = I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
+      SmallSetVector<Value *, 2> Assumed;
+      if (!Step || Step->getAPInt() != Size || (Size != 4 && Size != 8) ||
+          countZeroBits(Walk->getStart(), Evolution, Assumed) < 4)
+        continue;
+      Found.Rows.push_back(&I);
+      Found.Strides.insert_range(Assumed);
+    }
+}
 
 /// How many iterations to run at once, or zero.
 unsigned chooseWidth(const Loop &L) {
@@ -106,14 +149,16 @@ std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
   Value *End = Expand(Bound);
   Value *IsBefore = B.CreateICmp(Continues, First, End);
   Value *Distance = B.CreateSelect(IsBefore, B.CreateSub(End, First), Constant::getNullValue(End->getType()));
-  return Candidate{SmallVector<BasicBlock *>(L.blocks()),
-                   At->getParent(),
-                   L.getHeader(),
-                   Latch,
-                   L.getExitBlock(),
-                   Width,
-                   Distance,
-                   Expand(Step)};
+  Candidate Found{SmallVector<BasicBlock *>(L.blocks()),
+                  At->getParent(),
+                  L.getHeader(),
+                  Latch,
+                  L.getExitBlock(),
+                  Width,
+                  Distance,
+                  Expand(Step)};
+  findRows(L, Evolution, Found);
+  return Found;
 }
 
 /// `Step * Count`, or the largest value if that would wrap.
@@ -126,7 +171,7 @@ Value *times(IRBuilderBase &B, Value *Step, unsigned Count) {
 constexpr StringLiteral NoRuntimeUnrolling = "llvm.loop.unroll.runtime.disable";
 
 /// Puts a loop of `Width` iterations at a time between `L.Before` and the header, and becomes `L.Before`.
-void addWideLoop(Candidate &L, unsigned Width) {
+void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
   Function &F = *L.Header->getParent();
   IRBuilder<> B(L.Before->getTerminator());
   Value *Needed = times(B, L.Step, Width - 2);
@@ -147,7 +192,11 @@ void addWideLoop(Candidate &L, unsigned Width) {
   }
   PHINode *Distance = B.CreatePHI(L.Distance->getType(), 2);
   Distance->addIncoming(L.Distance, L.Before);
-  BranchInst *Previous = B.CreateCondBr(B.CreateICmpUGT(Distance, Needed), L.Header, Rest);
+  Value *Runs = B.CreateICmpUGT(Distance, Needed);
+  if (AlignsRows)
+    for (Value *Stride : L.Strides)
+      Runs = B.CreateAnd(Runs, B.CreateIsNull(B.CreateAnd(Stride, 3)));
+  BranchInst *Previous = B.CreateCondBr(Runs, L.Header, Rest);
 
   SmallVector<Value *> Current(Carried.begin(), Carried.end());
   for (unsigned Iteration = 0; Iteration < Width; ++Iteration) {
@@ -161,6 +210,10 @@ void addWideLoop(Candidate &L, unsigned Width) {
       Copy->eraseFromParent();
     }
     remapInstructionsInBlocks(Blocks, Copies);
+    for (Instruction *Row : AlignsRows ? ArrayRef(L.Rows) : ArrayRef<Instruction *>()) {
+      const std::uint64_t Offset = Iteration * F.getDataLayout().getTypeStoreSize(getLoadStoreType(Row));
+      setLoadStoreAlignment(Copies[Row], commonAlignment(Align(16), Offset));
+    }
     SmallVector<MDNode *> Scopes;
     identifyNoAliasScopesToClone(Blocks, Scopes);
     cloneAndAdaptNoAliasScopes(Scopes, Blocks, F.getContext(), "");
@@ -209,9 +262,11 @@ void unrollLoadingLoops(Function &F) {
         Candidates.push_back(std::move(*Found));
   }
   for (Candidate &L : Candidates) {
-    addWideLoop(L, L.Width);
+    if (!L.Strides.empty())
+      addWideLoop(L, L.Width, /*AlignsRows=*/true);
     if (L.Width > NarrowWidth)
-      addWideLoop(L, NarrowWidth);
+      addWideLoop(L, L.Strides.empty() ? L.Width : L.Width / 2, L.Strides.empty());
+    addWideLoop(L, NarrowWidth, L.Strides.empty());
     setLoopHint(*L.Latch->getTerminator(), NoRuntimeUnrolling);
   }
 }

@@ -9,11 +9,11 @@
 // CHECK: .target sm_75
 // CHECK-LABEL: .entry saxpy(
 // CHECK-NOT: ld.global.b64
-// CHECK: mad.lo.s32
 // CHECK: ld.global.nc.b32
-// CHECK-NEXT: ld.global.b32
-// CHECK-NEXT: fma.rn.f32
-// CHECK-NEXT: st.global.b32
+// CHECK: ld.global.b32
+// CHECK: fma.rn.f32
+// CHECK: st.global.b32
+// CHECK-NOT: ld.global.b64
 
 // The general entry assumes nothing about overlap, but still knows that memory is global.
 // CHECK-LABEL: .entry saxpy_general(
@@ -35,8 +35,8 @@ struct model {
 // CHECK-LABEL: .entry members(
 // CHECK-NOT: ld.global.b64
 // CHECK: ld.global.nc.b32
-// CHECK-NOT: ld.global
-// CHECK: st.global.b32
+// CHECK-NOT: ld.global.b
+// CHECK-LABEL: .entry members_general(
 [[kernel]] void members(model& m) { m.output[kernelc::global_id()] = m.gain * m.weights[kernelc::global_id()]; }
 
 // A header that the kernel changes stays in memory.

@@ -16,3 +16,9 @@
   const float product = a * b;
   *out = a / std::sqrt(product + c);
 }
+
+// A square root stays behind its guard: for a negative input it is slow.
+// DEFAULT-LABEL: .entry guarded(
+// DEFAULT: bra
+// DEFAULT: sqrt.rn.f32
+[[kernel]] void guarded(float a, float& out) { out = a > 0 ? std::sqrt(a) : 1; }

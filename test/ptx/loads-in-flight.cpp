@@ -48,3 +48,13 @@
     sum += in[i];
   *out = sum;
 }
+
+// A row is read 16 bytes at a time if its length allows.
+// CHECK-LABEL: .entry rows(
+// CHECK-COUNT-4: ld.global.nc.v4.b32
+// CHECK-LABEL: .entry rows_general(
+[[kernel]] void rows(int n, const float* matrix, float* sums) {
+  const int row = static_cast<int>(kernelc::global_id());
+  for (int k = 0; k < n; ++k)
+    sums[row] += matrix[(row * n) + k];
+}

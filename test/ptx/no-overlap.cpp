@@ -42,3 +42,18 @@ struct quad {
   kernelc::sync_threads();
   out[0] = data[0];
 }
+
+// What a kernel polls is written by someone else.
+// CHECK-LABEL: .entry polls(
+// CHECK-NOT: .nc
+// CHECK: ld.volatile.global.b32
+// CHECK-NOT: .nc
+// CHECK-LABEL: .entry polls_general(
+[[kernel]] void polls(const volatile int* flag, const int* data, int* out) {
+  while (*flag == 0) {
+  }
+  *out = *data;
+}
+
+// A load widened over a gap must not need a newer PTX.
+[[kernel]] void gap(const quad* in, float* out) { *out = in->x + in->y + in->w; }

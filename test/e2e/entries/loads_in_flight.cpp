@@ -27,11 +27,29 @@ void check_loops(Index first) {
   std::iota(data.begin(), data.end(), 5U);
   std::vector<unsigned> got(3000);
   const auto run = [&](std::size_t t) {
-    return fold<Index>(data, first + 2, first + static_cast<Index>(t % 300), static_cast<Index>(1 + (t / 300)));
+    return fold<Index>(data, first + 2, first + static_cast<Index>(t % 300),
+                       static_cast<Index>(1 + (t / 300)));
   };
   gpu::parallel_for(got.size(), [&](std::size_t t) { got[t] = run(t); });
   for (std::size_t t = 0; t < got.size(); ++t)
     CHECK_EQ(got[t], run(t));
+}
+
+[[kernel]] void fold_rows(int width, int skip, std::span<const unsigned> matrix, std::span<unsigned> hashes) {
+  const int row = static_cast<int>(gpu::global_id());
+  for (int k = 0; k < width; ++k)
+    hashes[row] = (hashes[row] * 31) + matrix[skip + (row * width) + k];
+}
+
+void check_rows(int width, int skip) {
+  std::vector<unsigned> matrix(skip + (32 * width));
+  std::iota(matrix.begin(), matrix.end(), 1U);
+  std::vector<unsigned> expected(32);
+  for (int i = 0; i < 32 * width; ++i)
+    expected[i / width] = (expected[i / width] * 31) + matrix[skip + i];
+  std::vector<unsigned> got(32);
+  gpu::launch(fold_rows, {.grid = 1, .block = 32}, width, skip, matrix, got);
+  CHECK(got == expected);
 }
 
 [[kernel]] void stamp(unsigned width, std::span<unsigned> cells) {
@@ -57,6 +75,8 @@ int main() {
   check_loops<int>(INT_MAX - 310);
   check_loops<unsigned>(UINT_MAX - 310);
   check_loops<std::size_t>(SIZE_MAX - 310);
+  for (int width = 1; width < 70; ++width)
+    check_rows(width, width % 3 == 0 ? 1 : 4);
   check_blocks(1000, 1);
   check_blocks(4'000'001, 1);
   check_blocks(96 * 7, 6000);
