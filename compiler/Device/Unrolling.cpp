@@ -70,21 +70,20 @@ unsigned countZeroBits(const SCEV *S, ScalarEvolution &Evolution, SmallSetVector
 }
 
 void findRows(const Loop &L, ScalarEvolution &Evolution, Candidate &Found) {
-  for (BasicBlock *Block : L.blocks())
-    for (Instruction &I : *Block) {
-      Value *Address = getLoadStorePointerOperand(&I);
-      const auto *Walk = Address ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Address)) : nullptr;
-      if (!Walk || Walk->getLoop() != &L || !Walk->isAffine())
-        continue;
-      const auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(Evolution));
-      const std::uint64_t Size = I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
-      SmallSetVector<Value *, 2> Assumed;
-      if (!Step || Step->getAPInt() != Size || (Size != 4 && Size != 8) ||
-          countZeroBits(Walk->getStart(), Evolution, Assumed) < 4)
-        continue;
-      Found.Rows.push_back(&I);
-      Found.Strides.insert_range(Assumed);
-    }
+  for (Instruction &I : *L.getHeader()) {
+    Value *Address = getLoadStorePointerOperand(&I);
+    const auto *Walk = Address ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Address)) : nullptr;
+    if (!Walk || Walk->getLoop() != &L || !Walk->isAffine())
+      continue;
+    const auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(Evolution));
+    const std::uint64_t Size = I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
+    SmallSetVector<Value *, 2> Assumed;
+    if (!Step || Step->getAPInt() != Size || (Size != 4 && Size != 8) ||
+        countZeroBits(Walk->getStart(), Evolution, Assumed) < 4)
+      continue;
+    Found.Rows.push_back(&I);
+    Found.Strides.insert_range(Assumed);
+  }
 }
 
 /// How many iterations to run at once, or zero.
@@ -170,6 +169,16 @@ Value *times(IRBuilderBase &B, Value *Step, unsigned Count) {
 
 constexpr StringLiteral NoRuntimeUnrolling = "llvm.loop.unroll.runtime.disable";
 
+/// Addresses a copy from the first one's address, which lets the back end see that they are neighbours.
+void placeInRow(Instruction &Access, unsigned Iteration, Value *&Start) {
+  Use &Address = Access.getOperandUse(isa<StoreInst>(Access) ? 1 : 0);
+  const std::uint64_t Offset = Iteration * Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
+  IRBuilder<> B(&Access);
+  Start = Iteration == 0 ? Address.get() : Start;
+  Address = B.CreateInBoundsPtrAdd(Start, B.getInt64(Offset));
+  setLoadStoreAlignment(&Access, commonAlignment(Align(16), Offset));
+}
+
 /// Puts a loop of `Width` iterations at a time between `L.Before` and the header, and becomes `L.Before`.
 void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
   Function &F = *L.Header->getParent();
@@ -198,6 +207,7 @@ void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
       Runs = B.CreateAnd(Runs, B.CreateIsNull(B.CreateAnd(Stride, 3)));
   BranchInst *Previous = B.CreateCondBr(Runs, L.Header, Rest);
 
+  DenseMap<const Instruction *, Value *> RowStarts;
   SmallVector<Value *> Current(Carried.begin(), Carried.end());
   for (unsigned Iteration = 0; Iteration < Width; ++Iteration) {
     ValueToValueMapTy Copies;
@@ -210,10 +220,8 @@ void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
       Copy->eraseFromParent();
     }
     remapInstructionsInBlocks(Blocks, Copies);
-    for (Instruction *Row : AlignsRows ? ArrayRef(L.Rows) : ArrayRef<Instruction *>()) {
-      const std::uint64_t Offset = Iteration * F.getDataLayout().getTypeStoreSize(getLoadStoreType(Row));
-      setLoadStoreAlignment(Copies[Row], commonAlignment(Align(16), Offset));
-    }
+    for (Instruction *Row : AlignsRows ? ArrayRef(L.Rows) : ArrayRef<Instruction *>())
+      placeInRow(*cast<Instruction>(Copies[Row]), Iteration, RowStarts[Row]);
     SmallVector<MDNode *> Scopes;
     identifyNoAliasScopesToClone(Blocks, Scopes);
     cloneAndAdaptNoAliasScopes(Scopes, Blocks, F.getContext(), "");
