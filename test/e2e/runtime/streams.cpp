@@ -26,15 +26,18 @@ using ints = std::vector<int>;
     total[0] += term;
 }
 
-[[kernel]] void wait_for(int* flag) {
-  while (std::atomic_ref(*flag).load() == 0) {
+[[kernel]] void wait_for(int* flag, long tries) {
+  while (std::atomic_ref(*flag).load() == 0 && --tries != 0) {
   }
 }
 
-/// Holds up a stream until it is opened.
+/// Holds up a stream until it is opened, or for many seconds, so that a call that wrongly waits fails a check.
 class gate {
 public:
-  explicit gate(const gpu::stream& held) { gpu::launch_async(held, wait_for, {}, flag_); }
+  explicit gate(const gpu::stream& held) {
+    const bool is_gpu = held.device().kind() == gpu::device_kind::cuda;
+    gpu::launch_async(held, wait_for, {}, flag_, is_gpu ? 30'000'000 : 2'000'000'000);
+  }
   void open() { flag_.copy_from({1}); }
 
 private:
