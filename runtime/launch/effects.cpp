@@ -51,6 +51,7 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
   device_uses_.clear();
   residents_.clear();
   written_residents_.clear();
+  rewired_residents_.clear();
   may_leak_image_ = false;
 
   const std::vector<format::access>& accesses = plan.info.accesses;
@@ -74,6 +75,7 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
       add_once(residents_, one.resident);
   sort_unique(residents_);
   sort_unique(written_residents_);
+  sort_unique(rewired_residents_);
 
   is_tuned_ = suits_tuned_entry(shape);
   // Whatever an entry does not take as a parameter, it loads.
@@ -194,13 +196,18 @@ void effects::spread(index start, bool writes) {
 
 void effects::use_device(const device_target& target, index accessor, bool writes) {
   device_uses_.push_back({target, accessor, writes});
+  auto note_written = [&](resident_state* resident) {
+    add_once(written_residents_, resident);
+    if (target.holds_pointers && plan_->info.stores_pointers && resident->holds_pointers())
+      add_once(rewired_residents_, resident);
+  };
   if (writes && target.resident != nullptr)
-    add_once(written_residents_, target.resident);
+    note_written(target.resident);
   // A pointer read from a resident that is not closed may lead back into it.
   if (writes && target.resident == nullptr && target.range.end == 0)
     for (const device_target& one : graph_->device_targets)
       if (one.resident != nullptr && !one.resident->is_closed())
-        add_once(written_residents_, one.resident);
+        note_written(one.resident);
 }
 
 void effects::use_device_deeply(const device_target& target, bool writes) {
@@ -299,7 +306,7 @@ void effects::note_resident_writes() const {
       to_root = to_root || (use.writes && use.target.range.contains(resident->root()));
       is_deep = is_deep || (use.writes && use.target.range.end == 0);
     }
-    resident->note_write(to_root, is_deep, plan_->info.stores_pointers);
+    resident->note_write(to_root, is_deep, std::ranges::binary_search(rewired_residents_, resident));
   }
 }
 

@@ -29,9 +29,10 @@ public:
   bool is_tuned() const { return is_tuned_; }
   /// Whether a pointer into the image may end up in device memory.
   bool may_leak_image() const { return may_leak_image_; }
-  /// All that the kernel can reach, and those of them that it may write.
+  /// All that the kernel can reach.
   std::span<resident_state* const> residents() const { return residents_; }
-  std::span<resident_state* const> written_residents() const { return written_residents_; }
+  /// Those in which it may write a part that holds pointers.
+  std::span<resident_state* const> rewired_residents() const { return rewired_residents_; }
 
   /// Writes the entry's inputs, each at its position.
   void pack_inputs(const std::byte* staging, std::byte* parameters) const;
@@ -81,6 +82,7 @@ private:
   std::vector<index> pending_;
   std::vector<resident_state*> residents_;
   std::vector<resident_state*> written_residents_;
+  std::vector<resident_state*> rewired_residents_;
   bool is_tuned_ = false;
   bool may_leak_image_ = false;
 };

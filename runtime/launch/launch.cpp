@@ -247,8 +247,7 @@ void launch_job::refuse_returns() const {
 
 bool launch_job::residents_may_stray() const {
   const effects& uses = work_.uses;
-  return kernel_.info.stores_pointers &&
-         std::ranges::any_of(uses.written_residents(), &resident_state::holds_pointers) &&
+  return !uses.rewired_residents().empty() &&
          (needs_.allocates || uses.may_leak_image() || uses.residents().size() > 1);
 }
 
@@ -310,7 +309,7 @@ void launch_job::finish(transport& route) {
     view.add(work_.layout.range(), route.staging(), work_.layout.staged_size());
     if (heap_)
       view.add_heap(heap_);
-    for (const resident_state* resident : work_.uses.written_residents())
+    for (const resident_state* resident : work_.uses.residents())
       resident->add_regions(view);
   }
   // The caller's objects may have taken over storage that a resident is about to replace.
@@ -336,11 +335,10 @@ std::vector<memory_handle> launch_job::rebuild_residents() {
   for (const resident_state* resident : work_.uses.residents())
     resident->add_regions(view);
   // One that fails takes the others with it, since they too may point into the heap.
-  for (resident_state* resident : work_.uses.written_residents())
+  for (resident_state* resident : work_.uses.rewired_residents())
     resident->begin_rebuild();
-  for (resident_state* resident : work_.uses.written_residents())
-    if (resident->holds_pointers())
-      replaced.push_back(resident->rebuild(stream_, view));
+  for (resident_state* resident : work_.uses.rewired_residents())
+    replaced.push_back(resident->rebuild(stream_, view));
   return replaced;
 }
 

@@ -63,6 +63,9 @@ resident_state::resident_state(const void* value, const void* anchor) {
 }
 
 resident_state::~resident_state() {
+  // A graph may keep the memory for longer.
+  root_memory_.set_tag(nullptr);
+  storage_.set_tag(nullptr);
   for (const host_allocation& one : unowned_)
     one.free();
 }
@@ -188,10 +191,10 @@ const resident_state::root_pointer* resident_state::pointer_at(address location)
   return found == root_pointers_.end() ? nullptr : &*found;
 }
 
-void resident_state::note_write(bool to_root, bool is_deep, bool stores_pointers) {
+void resident_state::note_write(bool to_root, bool is_deep, bool to_pointers) {
   if (to_root || (is_deep && is_root_pointed_to_))
     has_shadow_ = false;
-  if (stores_pointers && holds_pointers()) {
+  if (to_pointers) {
     is_closed_ = false;
     is_root_pointed_to_ = true;
   }

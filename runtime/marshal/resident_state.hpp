@@ -46,11 +46,11 @@ public:
   /// Whether its pointers lead only to its own memory.
   bool is_closed() const { return is_closed_.load(std::memory_order_relaxed); }
   /// Takes note of a kernel that may write the root, or what the root leads to.
-  void note_write(bool to_root, bool is_deep, bool stores_pointers);
+  void note_write(bool to_root, bool is_deep, bool to_pointers);
 
   void add_regions(device_view& view) const;
   /// The object counts as lost until `rebuild` succeeds.
-  void begin_rebuild() { is_lost_ = holds_pointers(); }
+  void begin_rebuild() { is_lost_ = true; }
   /// Copies what the object has come to own elsewhere in `view` into memory of its own. Returns the storage
   /// that this replaces.
   memory_handle rebuild(stream_state& stream, device_view& view);

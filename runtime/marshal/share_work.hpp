@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <exception>
 #include <span>
 
 namespace kernelc::detail {
@@ -23,10 +24,15 @@ void share_work(std::span<const Item> items, std::size_t bytes, Work work) {
   }
   const std::size_t batch = items.size() / (threads * batches_per_thread) + 1;
   std::atomic<std::size_t> next = 0;
-  run_together(std::min(static_cast<unsigned>(threads), core_count()), [&] {
+  auto take_batches = [&] {
     for (std::size_t first; (first = next.fetch_add(batch, std::memory_order_relaxed)) < items.size();)
       std::ranges::for_each(items.subspan(first, std::min(batch, items.size() - first)), work);
-  });
+  };
+  try {
+    run_together(static_cast<unsigned>(threads), take_batches);
+  } catch (const std::exception&) { // There is no room for more threads, and a commit cannot stop halfway.
+    take_batches();
+  }
 }
 
 } // namespace kernelc::detail

@@ -6,6 +6,8 @@
 #include "marshal/libstdcxx.hpp"
 #include "marshal/share_work.hpp"
 
+#include <kernelc/error.hpp>
+
 #include <algorithm>
 #include <iterator>
 
@@ -26,6 +28,21 @@ void for_each_range(const object_graph& graph, const segment& one, bool is_const
       use(range, returning);
     if (!one.has_holes) // Otherwise the pieces differ in what they leave out.
       done = std::max(done, range.end);
+  }
+}
+
+/// A commit cannot stop halfway for want of memory. The driver's own copy is slower, but needs none.
+void download(stream_state& stream, void* destination, const void* source, std::size_t bytes) {
+  auto copy_plainly = [&] {
+    stream.copy(destination, source, bytes, direction::from_device);
+    stream.wait();
+  };
+  try {
+    stream.download(destination, source, bytes);
+  } catch (const std::bad_alloc&) {
+    copy_plainly();
+  } catch (const out_of_memory&) {
+    copy_plainly();
   }
 }
 
@@ -157,9 +174,9 @@ void write_back::find_holes() {
 void write_back::commit(stream_state& stream) {
   for (const index i : layout_.unstaged())
     for_each_range(sent_, sent_.segments[i], false, [&](address_range range, const piece&) {
-      stream.download(pointer_to(range.begin),
-                      pointer_to(layout_.device_address(i) + (range.begin - sent_.segments[i].start)),
-                      range.end - range.begin);
+      download(stream, pointer_to(range.begin),
+               pointer_to(layout_.device_address(i) + (range.begin - sent_.segments[i].start)),
+               range.end - range.begin);
     });
   share_work(layout_.staged_returning(), layout_.returned().size(), [&](index i) {
     if (const segment& one = sent_.segments[i]; copy_ || !one.has_slots)

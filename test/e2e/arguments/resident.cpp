@@ -30,6 +30,9 @@ void launches_move_nothing() {
   const gpu::resident ones(std::vector<int>(1000, 1));
   gpu::resident sums(std::vector<int>(1000, 0));
   gpu::resident table(rows{{1}, {}, {2, 3}});
+  // Their stores are as wide as a pointer's.
+  gpu::resident wide(std::vector<long>(8, 3)), wider(std::vector<long>(8));
+  gpu::resident wide_rows(std::vector<std::vector<long>>(8, {1}));
   const gpu::stream queue;
   const gpu::statistics before = gpu::stats();
   for (int i = 0; i < 5; ++i) {
@@ -38,9 +41,12 @@ void launches_move_nothing() {
   }
   gpu::launch(add, gpu::cover(1000), sums, sums);
   gpu::parallel_for(1000, [&](std::size_t i) { (*sums)[i] += (*ones)[i]; });
+  gpu::parallel_for(8, [&](std::size_t i) { (*wider)[i] = (*wide)[i]; });
+  gpu::parallel_for(8, [&](std::size_t i) { (*wide_rows)[i][0] += (*wider)[i]; });
   queue.synchronize();
   CHECK_EQ(gpu::stats().transfers, before.transfers);
   CHECK(sums.get() == std::vector<int>(1000, 11));
+  CHECK_EQ(wide_rows.get()[7][0], 4);
   CHECK(table.get() == rows{{6}, {}, {7, 8}});
 }
 
