@@ -39,8 +39,14 @@ bool effects::device_use::overlaps(const device_use& other) const {
   const bool other_is_vague = other.target.range.end == 0;
   if ((is_vague && target.resident == nullptr) || (other_is_vague && other.target.resident == nullptr))
     return true;
-  return is_vague || other_is_vague ? target.resident == other.target.resident
-                                    : target.range.overlaps(other.target.range);
+  if (!is_vague && !other_is_vague)
+    return target.range.overlaps(other.target.range);
+  if (target.resident != other.target.resident)
+    return false;
+  const device_target& exact = is_vague ? other.target : target;
+  const bool is_root = exact.range.contains(exact.resident->root());
+  const bool is_above = is_root ? !exact.resident->is_root_pointed_to() : exact.is_only_rooted;
+  return !(is_above && (is_vague ? *this : other).starts_below_root);
 }
 
 void effects::analyse(const kernel_plan& plan, const config& shape, object_graph& graph,
@@ -117,10 +123,10 @@ effects::place effects::locate_in_host(const place& parent, address at) const {
     const slot& one = graph_->slots[i];
     if (one.kind == slot_kind::hole && at - one.at < one.hole_type().size)
       return {};
-    if (one.at != at)
+    if (at - one.at >= one.words * sizeof(address) || (at - one.at) % sizeof(address) != 0)
       continue;
     if (one.kind == slot_kind::link)
-      return {place::host, one.value, &one, graph_->pieces[one.target].segment};
+      return {place::host, load<address>(pointer_to(at)), &one, graph_->pieces[one.target].segment};
     if (one.kind == slot_kind::device)
       return {place::device, one.value, &one, none, graph_->device_targets[one.target]};
     return {};
@@ -213,8 +219,11 @@ void effects::use_device(const device_target& target, index accessor, bool write
 void effects::use_device_deeply(const device_target& target, bool writes) {
   if (!target.holds_pointers)
     return;
-  if (target.resident != nullptr)
+  if (target.resident != nullptr) {
     use_device({{}, target.resident, true}, deep_accessor, writes);
+    // If a path leads back to the root, it goes on to all that the root points to.
+    device_uses_.back().starts_below_root = target.is_only_rooted && !target.resident->is_root_pointed_to();
+  }
   if (target.resident == nullptr || !target.resident->is_closed())
     device_uses_.push_back({{}, deep_accessor, writes});
 }

@@ -59,6 +59,7 @@ private:
     device_target target;
     index accessor;
     bool writes;
+    bool starts_below_root = false; ///< Of a deep use of a resident.
 
     bool overlaps(const device_use& other) const;
   };

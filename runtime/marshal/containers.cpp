@@ -57,6 +57,10 @@ void walker::visit_vector(const shape& type, place object) {
   const index storage = add_storage(type, object, type.held, vector.begin,
                                     (vector.end - vector.begin) / std::max<std::size_t>(type.held->size, 1),
                                     vector.end_of_storage - vector.begin);
+  if (is_sending()) {
+    add_slot(object.at, vector.begin, slot_kind::link, storage).words = sizeof vector / sizeof(address);
+    return;
+  }
   link(object.at + offsetof(layout::vector, begin), vector.begin, storage);
   link(object.at + offsetof(layout::vector, end), vector.end, storage);
   link(object.at + offsetof(layout::vector, end_of_storage), vector.end_of_storage, storage);

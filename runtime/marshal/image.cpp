@@ -140,10 +140,14 @@ void image::write(const segment& one, std::byte* destination, device_view* view)
   }
   for (index i = one.first_slot; i != none; i = graph.slots[i].next) {
     const slot& pointer = graph.slots[i];
-    if (pointer.kind == slot_kind::link)
-      store(destination + (pointer.at - one.start), to_device(pointer.target, pointer.value));
-    else if (pointer.kind == slot_kind::constant)
-      store(destination + (pointer.at - one.start), pointer.value);
+    const std::size_t offset = pointer.at - one.start;
+    if (pointer.kind == slot_kind::link) {
+      const address shift = to_device(pointer.target, pointer.value) - pointer.value;
+      for (std::size_t at = offset; at < offset + pointer.words * sizeof(address); at += sizeof(address))
+        store(destination + at, load<address>(source + at) + shift);
+    } else if (pointer.kind == slot_kind::constant) {
+      store(destination + offset, pointer.value);
+    }
   }
 }
 

@@ -43,12 +43,13 @@ bool may_end_in_array(const shape& type, std::size_t element_size) {
 }
 
 /// Allocators hand out long ascending runs, so merging those takes few passes where a quicksort takes many.
-void sort_by_address(std::vector<object_graph::sorted_piece>& order) {
+void sort_by_address(std::vector<object_graph::sorted_piece>& order,
+                     std::vector<object_graph::sorted_piece>& merged) {
   constexpr std::size_t few = 256;
   auto before = [](const auto& a, const auto& b) { return a.start < b.start; };
   if (order.size() <= few)
     return std::sort(order.begin(), order.end(), before);
-  std::vector<object_graph::sorted_piece> merged(order.size());
+  merged.resize(order.size());
   for (std::size_t merges = 0; merges != 1; order.swap(merged)) {
     merges = 0;
     for (auto first = order.begin(); first != order.end(); ++merges) {
@@ -82,7 +83,7 @@ void object_graph::merge(bool keep_seams) {
   order.resize(pieces.size());
   for (index i = 0; i < pieces.size(); ++i)
     order[i] = {pieces[i].start, i};
-  sort_by_address(order);
+  sort_by_address(order, spare_order);
 
   // A raw pointer at the seam of two pieces may mean the end of one or the start of the other. Keeping the
   // two together makes both right.

@@ -92,6 +92,8 @@ struct slot {
   index target = none; ///< While a raw pointer is loose, the size of what it points to.
   index next = none;   ///< In the same segment.
   slot_kind kind = slot_kind::link;
+  /// On the host, a link may stand for several pointers in a row, all into its target.
+  std::uint8_t words = 1;
   bool is_raw : 1 = false;        ///< Not part of a standard type, so it may reach all of its segment.
   bool can_write : 1 = false;     ///< A raw pointer to non-const, through which const data can be written.
   bool leads_to_data : 1 = false; ///< A raw pointer to a type without pointers.
@@ -106,6 +108,8 @@ struct device_target {
   address_range range;
   resident_state* resident = nullptr;
   bool holds_pointers = false;
+  /// Within a resident: only the root points here, so nothing below the root leads to it.
+  bool is_only_rooted = false;
   address_range allocation{}; ///< Empty for a buffer, which vouches for its memory.
 };
 
@@ -167,6 +171,7 @@ struct object_graph {
   // Set by `merge`; both are sorted by address.
   std::vector<sorted_piece> order;
   std::vector<segment> segments;
+  std::vector<sorted_piece> spare_order; ///< Room for sorting.
 
   void clear();
   std::size_t capacity_bytes() const;

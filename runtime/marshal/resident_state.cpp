@@ -122,6 +122,10 @@ void resident_state::describe(const object_graph& graph, const image& layout) {
   is_root_pointed_to_ = false;
   root_pointers_.clear();
   classes_.clear();
+  std::vector<bool> is_reached_from_below(graph.segments.size());
+  for (const slot& one : graph.slots)
+    if (one.kind == slot_kind::link && graph.pieces[one.holder].segment != root_segment)
+      is_reached_from_below[graph.pieces[one.target].segment] = true;
   for (const slot& one : graph.slots) {
     const index target = one.kind == slot_kind::link ? graph.pieces[one.target].segment : none;
     if (target == root_segment)
@@ -137,7 +141,12 @@ void resident_state::describe(const object_graph& graph, const image& layout) {
     } else if (target != none) {
       const address start = layout.device_address(target);
       const segment& storage = graph.segments[target];
-      root_pointers_.push_back({at, {{start, start + storage.size}, this, storage.has_slots}});
+      for (std::size_t word = 0; word < one.words; ++word)
+        root_pointers_.push_back({at + word * sizeof(address),
+                                  {{start, start + storage.size},
+                                   this,
+                                   storage.has_slots,
+                                   target != root_segment && !is_reached_from_below[target]}});
     }
   }
 }

@@ -45,6 +45,7 @@ public:
   const root_pointer* pointer_at(address location) const;
   /// Whether its pointers lead only to its own memory.
   bool is_closed() const { return is_closed_.load(std::memory_order_relaxed); }
+  bool is_root_pointed_to() const { return is_root_pointed_to_.load(std::memory_order_relaxed); }
   /// Takes note of a kernel that may write the root, or what the root leads to.
   void note_write(bool to_root, bool is_deep, bool to_pointers);
 

@@ -15,7 +15,7 @@ namespace kernelc::detail {
 template <class Item, class Work>
 void share_work(std::span<const Item> items, std::size_t bytes, Work work) {
   constexpr std::size_t bytes_per_thread = std::size_t{512} * 1024;
-  constexpr std::size_t most_threads = 8;
+  constexpr std::size_t most_threads = 12;
   constexpr std::size_t batches_per_thread = 8;
   const std::size_t threads = std::min({bytes / bytes_per_thread, most_threads, items.size()});
   if (threads < 2) {

@@ -420,8 +420,8 @@ bool walker::take_device_pointer(slot& pointer, const shape* element, std::size_
   const address_range range = size != 0 ? address_range{pointer.value, pointer.value + size} : whole;
   pointer.kind = slot_kind::device;
   pointer.target = static_cast<index>(graph_.device_targets.size());
-  graph_.device_targets.push_back(
-      {range, static_cast<resident_state*>(memory.tag), element == nullptr || !element->is_flat, whole});
+  graph_.device_targets.push_back({range, static_cast<resident_state*>(memory.tag),
+                                   element == nullptr || !element->is_flat, false, whole});
   return true;
 }
 
