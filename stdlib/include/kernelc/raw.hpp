@@ -39,7 +39,10 @@ template <class Range>
   requires requires(Range& range) { std::span(range); }
 auto raw(Range&& range) noexcept {
   using element = typename decltype(std::span(range))::element_type;
-  return raw_view<element>(std::span<element>(range));
+  const std::span<element> elements(range);
+  // Whoever gets a pointer to a string's characters expects the null after them.
+  constexpr std::size_t terminator = requires { range.c_str(); } ? 1 : 0;
+  return raw_view<element>({elements.data(), elements.size() + terminator});
 }
 
 } // namespace kernelc
