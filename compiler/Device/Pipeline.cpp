@@ -10,6 +10,7 @@
 #include "Device/Optimizer.h"
 #include "Device/Positions.h"
 #include "Device/PtxEmitter.h"
+#include "Device/StrictMath.h"
 #include "Device/SupportLibrary.h"
 #include "Device/Variadics.h"
 #include "Device/X86Intrinsics.h"
@@ -97,6 +98,7 @@ static Error generateCode(Unit &U, LinkPlan Link, std::set<std::string> &Classes
   stage("portable", M, [&] {
     lowerVariadics(M);
     lowerX86Intrinsics(M);
+    relaxStrictMath(M);
     canonicalizeMath(M);
   });
   if (wantsDebuggableCode(Facts.Build))

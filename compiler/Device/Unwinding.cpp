@@ -63,6 +63,8 @@ static bool rewriteCall(CallInst &Call, const Function &Callee) {
     Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
   } else if (Name == "llvm.trap" || Name == "llvm.debugtrap") {
     emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("trap"));
+  } else if (Name == "llvm.ubsantrap") { // With sanitizers off, only -ftrapv makes these.
+    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("signed integer overflow (-ftrapv)"));
   } else if (Callee.hasFnAttribute(InlinePtxAttribute)) {
     Value *OnCpu = B.CreateNot(emitCall(B, "__kernelc_on_gpu", B.getInt1Ty()));
     B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, Call.getIterator(), /*Unreachable=*/true));
