@@ -85,7 +85,8 @@ static void markInvariantLoads(Function &Entry) {
     getUnderlyingObjects(Load->getPointerOperand(), Objects, nullptr, /*MaxLookup=*/0);
     if (all_of(Objects, [](const Value *Object) {
           const auto *Parameter = dyn_cast<Argument>(Object);
-          return Parameter && Parameter->hasNoAliasAttr() && Parameter->onlyReadsMemory() && !Parameter->hasByValAttr();
+          return Parameter && Parameter->hasNoAliasAttr() && Parameter->onlyReadsMemory() &&
+                 !Parameter->hasByValAttr();
         }))
       I.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(I.getContext(), {}));
   }

@@ -6,8 +6,8 @@ class Module;
 
 namespace kernelc {
 
-/// Turns the constrained operations of `-frounding-math` and `-ftrapping-math` into ordinary ones. Device code
-/// has no rounding mode to set and no floating-point exceptions, so they mean the same there.
+/// Turns the constrained operations of `-frounding-math` and `-ftrapping-math` into ordinary ones. Device
+/// code has no rounding mode to set and no floating-point exceptions, so they mean the same there.
 void relaxStrictMath(llvm::Module &M);
 
 } // namespace kernelc
