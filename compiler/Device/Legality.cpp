@@ -147,6 +147,15 @@ std::optional<Problem> checkOperation(const Instruction &I) {
   return std::nullopt;
 }
 
+/// parallel_for promises nothing about which iterations share a block or a warp.
+std::optional<Problem> checkLoopBody(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || !Call->getCalledFunction() || !isMeetingPoint(*Call->getCalledFunction()))
+    return std::nullopt;
+  return Problem{
+      "barriers and warp operations cannot be used inside parallel_for\nwrite a [[kernel]] and launch it"};
+}
+
 std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *Facts) {
   if (V.isThreadLocal())
     return Problem{"thread_local variable '" + spell(V) +
@@ -190,6 +199,7 @@ public:
     CalledFrom[&Body] = nullptr;
     SmallPtrSet<const GlobalVariable *, 8> Shared;
     std::uint64_t SharedBytes = 0;
+    const bool IsLoop = StringRef(Kernel.Record.name).starts_with("kernelc::detail::for_each_");
     for (std::size_t Next = 0; Next < CalledFrom.size(); ++Next) {
       for (Instruction &I : instructions(*CalledFrom.begin()[Next].first)) {
         for (const GlobalVariable *V : variablesOf(I)) {
@@ -199,6 +209,8 @@ public:
                           I.getDataLayout().getTypeAllocSize(V->getValueType());
         }
         report(Kernel, I, checkOperation(I));
+        if (IsLoop)
+          report(Kernel, I, checkLoopBody(I));
         if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
           CalledFrom.try_emplace(Call->getCalledFunction(), Call);
       }
