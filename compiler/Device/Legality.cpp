@@ -199,7 +199,7 @@ public:
     CalledFrom[&Body] = nullptr;
     SmallPtrSet<const GlobalVariable *, 8> Shared;
     std::uint64_t SharedBytes = 0;
-    const bool IsLoop = StringRef(Kernel.Record.name).starts_with("kernelc::detail::for_each_");
+    const bool IsLoop = StringRef(Kernel.Record.name).starts_with("kernelc::detail::parallel_for_");
     for (std::size_t Next = 0; Next < CalledFrom.size(); ++Next) {
       for (Instruction &I : instructions(*CalledFrom.begin()[Next].first)) {
         for (const GlobalVariable *V : variablesOf(I)) {

@@ -49,7 +49,10 @@ using callable_argument = std::conditional_t<
 template <class Body>
 KERNELC_KERNEL void parallel_for_index(std::size_t count, Body body) {
   const std::size_t i = flat_index();
-  if (i < count)
+  // The CPU device loops over a block's threads, and can vectorise that loop if none of them is left out.
+  const std::size_t block_end =
+      (block_idx().x + std::size_t{1}) * index_block_threads + block_idx().y * indices_per_grid_row;
+  if ((!on_gpu() && block_end <= count) || i < count)
     body(std::size_t{i});
 }
 
