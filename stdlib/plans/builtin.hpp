@@ -71,11 +71,11 @@ using wrapping = std::conditional_t<std::is_integral_v<T>, std::uint32_t, T>;
 /// Both give a NaN if either side is one.
 template <class T>
 T smaller(T a, T b) {
-  return a < b || a != a ? a : b;
+  return a < b || a != a ? a : b; // NOLINT(misc-redundant-expression)
 }
 template <class T>
 T larger(T a, T b) {
-  return a > b || a != a ? a : b;
+  return a > b || a != a ? a : b; // NOLINT(misc-redundant-expression)
 }
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t part) { return (count + part - 1) / part; }

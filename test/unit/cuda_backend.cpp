@@ -134,7 +134,9 @@ TEST_F(Cuda, StreamOrderedMemoryIsReusedAtOnceOnItsStreamOnly) {
 TEST_F(Cuda, PoolIsGivenBackBeforeRunningOut) {
   mem_trim();
   const std::size_t room = std::exchange(fake().free_bytes, 1'500'000);
-  buffer<char>{1'000'000};
+  {
+    const buffer<char> left_in_the_pool(1'000'000);
+  }
   EXPECT_GT(current_device().memory().cached, 0U);
   EXPECT_NO_THROW(buffer<char>{1'400'000});
   EXPECT_ERROR(out_of_memory, "1600000 bytes on cuda:0", buffer<char>{1'600'000});

@@ -26,14 +26,14 @@ static void for_each_index(std::size_t count, F body) {
 template <class F>
 static void time_loop(const std::string& name, F function) {
   const std::size_t count = bench::quick ? 1 << 12 : 1 << 24;
-  const std::vector<float> host_a = bench::random_floats(count, 1);
-  const std::vector<float> host_b = bench::random_floats(count, 2);
-  const storage a(host_a);
-  const storage b(host_b);
+  const storage a(bench::random_floats(count, 1));
+  const storage b(bench::random_floats(count, 2));
   storage out(count);
   bench::report(name, bench::steady_seconds(15, [&] {
                   for_each_index(count, [&](std::size_t i) { out[i] = function(a[i], b[i]); });
                 }));
+  const std::vector<float> host_a = contents(a);
+  const std::vector<float> host_b = contents(b);
   const std::vector<float> got = contents(out);
   for (std::size_t i = 0; i < count; i += 101)
     bench::require(bench::near(got[i], function(host_a[i], host_b[i])), name);

@@ -197,8 +197,9 @@ private:
   /// Every output must have been written; an even spread of them is computed again on the host.
   template <class T>
   static void compare(const benchmark& each, const std::vector<T>& got) {
-    bench::require(std::none_of(got.begin(), got.end(), [](T value) { return value != value; }),
-                   each.name + " left a NaN");
+    bench::require(
+        std::none_of(got.begin(), got.end(), [](T value) { return std::isnan(static_cast<double>(value)); }),
+        each.name + " left a NaN");
     int samples = 0;
     int wrong = 0;
     for (int i = each.outputs - 1; i >= 0; i -= each.outputs / 509 | 1, ++samples)

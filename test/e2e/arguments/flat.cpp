@@ -97,6 +97,7 @@ void arguments_convert() {
   large table{};
   table.values[2997] = 1000;
   long sum = 0;
+  // NOLINTNEXTLINE(modernize-use-nullptr): NULL has to convert too.
   gpu::launch(mixed, one_thread, {gpu::raw(from), gpu::raw(to)}, device, NULL, table, colour::green,
               __int128{5} << 100, "abc", sum);
   CHECK_EQ(to[1], 13);

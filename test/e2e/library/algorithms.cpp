@@ -50,7 +50,7 @@ long callables(std::size_t i) {
                if constexpr (requires { *x; })
                  return *x;
                else
-                 return static_cast<long>(x * 2);
+                 return static_cast<long>(x) * 2;
              },
              v)) +
          (std::any_cast<int>(&boxed) != nullptr);

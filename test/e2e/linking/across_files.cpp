@@ -23,8 +23,7 @@ int helper(int value) { return value + factor; }
 
 [[kernel]] void combine(const std::unique_ptr<shape>& s, int (*f)(int), std::vector<int>& out) {
   const int i = static_cast<int>(kernelc::global_id());
-  // CHECK: across_files.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'scaled(int)' is used in device code, but has no
-  // source
+  // CHECK: across_files.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'scaled(int)' is used in device code, but has no source
   out[i] = scaled(i) + helper(i) + primes[i] + offsets[i] + s->area() + f(i);
 }
 
