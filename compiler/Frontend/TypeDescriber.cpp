@@ -242,12 +242,7 @@ bool TypeDescriber::derivesFromDescribed(const CXXRecordDecl &Class) const {
   return !IsUnknown(&Class) || !Class.forallBases(IsUnknown);
 }
 
-void TypeDescriber::describeClass(const CXXRecordDecl &Class) {
-  std::string VTable;
-  llvm::raw_string_ostream Out(VTable);
-  cast<ItaniumMangleContext>(*Mangler).mangleCXXVTable(&Class, Out);
-  if (Tables.Classes.contains(VTable))
-    return;
+ClassFacts TypeDescriber::describeClass(const CXXRecordDecl &Class) {
   const QualType Type = Ctx.getCanonicalTagType(&Class);
   ClassFacts Facts;
   Facts.Record.rtti_name = identity(Type);
@@ -260,7 +255,7 @@ void TypeDescriber::describeClass(const CXXRecordDecl &Class) {
   // Any class may end up behind a shared pointer to its base, in a file that this one knows nothing of.
   if (!Class.isInStdNamespace())
     Tables.Types[Facts.Record.type].destroy = hook("destroy", Type);
-  Tables.Classes[VTable] = std::move(Facts);
+  return Facts;
 }
 
 } // namespace kernelc

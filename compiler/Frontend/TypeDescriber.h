@@ -21,8 +21,8 @@ public:
 
   format::type_id describe(clang::QualType Type);
 
-  /// Records a class that may be met behind a pointer to a base.
-  void describeClass(const clang::CXXRecordDecl &Class);
+  /// Describes a class that may be met behind a pointer to a base, but for its vtable.
+  ClassFacts describeClass(const clang::CXXRecordDecl &Class);
 
   /// Whether the class is, or derives from, a dynamic class that has been described.
   bool derivesFromDescribed(const clang::CXXRecordDecl &Class) const;

@@ -29,6 +29,18 @@ namespace {
 
 std::string guardOf(StringRef Symbol) { return ("_ZGV" + Symbol.substr(2)).str(); }
 
+/// Each generator numbers lambdas in its own order, and offers no way to name a vtable. But the class is
+/// mangled there as it is in the first parameter of a function.
+std::string vtableOf(const CXXRecordDecl &Class, CodeGenerator &Generator) {
+  ASTContext &Ctx = Class.getASTContext();
+  const QualType Pointer = Ctx.getPointerType(Ctx.getCanonicalTagType(&Class));
+  const QualType Type = Ctx.getFunctionType(Ctx.VoidTy, Pointer, {});
+  FunctionDecl *Probe = FunctionDecl::Create(Ctx, Ctx.getTranslationUnitDecl(), {}, {},
+                                             &Ctx.Idents.get("probe"), Type, nullptr, SC_None);
+  Probe->setParams(ParmVarDecl::Create(Ctx, Probe, {}, {}, nullptr, Pointer, nullptr, SC_None, nullptr));
+  return ("_ZTV" + Generator.GetMangledName(Probe).split("5probeP").second).str();
+}
+
 class UnitBuilder {
 public:
   UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host, HostPlan &Plan)
@@ -49,6 +61,7 @@ public:
       for (llvm::GlobalObject &Symbol : Device.generator().GetModule()->global_objects())
         if (const Decl *Source = Device.generator().GetDeclForMangledName(Symbol.getName()))
           Sources.emplace_back(&Symbol, Source);
+      tieVTables(Device.generator());
       IR = Device.generator().ReleaseModule();
     }
     for (auto [Symbol, Source] : Sources) {
@@ -59,7 +72,7 @@ public:
         tie(*cast<llvm::GlobalVariable>(Symbol), *Variable);
     }
     makeNamesUnique(*IR);
-    tieVTables(*IR);
+
     Sema.flush();
     if (CI.getDiagnostics().hasErrorOccurred())
       return std::nullopt;
@@ -142,7 +155,7 @@ private:
     if (!Sema.usesVTable(Class))
       return;
     Handled.insert(&Class);
-    Describer.describeClass(Class);
+    Classes.emplace_back(&Class, Describer.describeClass(Class));
   }
 
   template <class T, class Action> void forEachNew(const std::vector<const T *> &Items, Action Handle) {
@@ -295,16 +308,15 @@ private:
     }
   }
 
-  void tieVTables(const llvm::Module &M) {
-    for (auto &[Symbol, Class] : std::exchange(Facts.Tables.Classes, {})) {
-      const llvm::GlobalVariable *VTable = M.getNamedGlobal(Symbol);
-      if (!VTable)
-        VTable = M.getNamedGlobal(uniqueName(Symbol, true));
+  void tieVTables(CodeGenerator &Device) {
+    const llvm::Module &M = *Device.GetModule();
+    for (auto &[Source, Class] : Classes) {
+      const llvm::GlobalVariable *VTable = M.getNamedGlobal(vtableOf(*Source, Device));
       if (!VTable || !VTable->hasInitializer())
         continue;
-      Class.Record.vtable = exportSymbol(VTable->getName(), Symbol);
+      Class.Record.vtable = exportSymbol(uniqueName(*VTable), vtableOf(*Source, Host));
       Class.Record.vtable_size = M.getDataLayout().getTypeAllocSize(VTable->getValueType());
-      Facts.Tables.Classes[VTable->getName().str()] = std::move(Class);
+      Facts.Tables.Classes[uniqueName(*VTable)] = std::move(Class);
     }
   }
 
@@ -320,6 +332,7 @@ private:
   llvm::DenseSet<const Decl *> Handled;
   std::vector<const FunctionDecl *> Kernels; ///< In the order of `Facts.Kernels`.
   std::vector<std::pair<const CXXMethodDecl *, const CXXMethodDecl *>> Bounds;
+  std::vector<std::pair<const CXXRecordDecl *, ClassFacts>> Classes;
   std::vector<std::pair<llvm::GlobalObject *, const Decl *>> Sources;
 };
 

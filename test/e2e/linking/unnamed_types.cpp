@@ -1,0 +1,39 @@
+// The host and the device number lambdas differently, so classes that are named after one must still match.
+// RUN: %kernelc %s -o %t
+// RUN: %run %t
+#include "check.hpp"
+
+#include <kernelc/kernelc.hpp>
+#include <memory>
+
+struct source {
+  virtual ~source() = default;
+  [[nodiscard]] virtual int get() const = 0;
+};
+
+template <class F>
+struct erased final : source {
+  explicit erased(F callable) : function(callable) {}
+  [[nodiscard]] int get() const override { return function(); }
+  F function;
+};
+
+template <class F>
+std::unique_ptr<source> erase(F function) {
+  return std::make_unique<erased<F>>(function);
+}
+
+int main() {
+  const auto one = [] { return 1; };
+  const auto twenty = [] { return 20; };
+  const auto make_local = [] {
+    struct local final : source {
+      [[nodiscard]] int get() const override { return 300; }
+    };
+    return std::unique_ptr<source>(new local);
+  };
+  const std::unique_ptr<source> sources[] = {make_local(), erase(twenty), erase(one)};
+  int got[3] = {};
+  kernelc::parallel_for(3, [&](std::size_t i) { got[i] = sources[i]->get(); });
+  CHECK(got[0] == 300 && got[1] == 20 && got[2] == 1);
+}
