@@ -24,15 +24,13 @@ std::unique_ptr<source> erase(F function) {
 }
 
 int main() {
-  const auto one = [] { return 1; };
-  const auto twenty = [] { return 20; };
   const auto make_local = [] {
     struct local final : source {
       [[nodiscard]] int get() const override { return 300; }
     };
     return std::unique_ptr<source>(new local);
   };
-  const std::unique_ptr<source> sources[] = {make_local(), erase(twenty), erase(one)};
+  const std::unique_ptr<source> sources[] = {make_local(), erase([] { return 20; }), erase([] { return 1; })};
   int got[3] = {};
   kernelc::parallel_for(3, [&](std::size_t i) { got[i] = sources[i]->get(); });
   CHECK(got[0] == 300 && got[1] == 20 && got[2] == 1);
