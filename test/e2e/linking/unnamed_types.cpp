@@ -23,6 +23,10 @@ std::unique_ptr<source> erase(F function) {
   return std::make_unique<erased<F>>(function);
 }
 
+[[kernel]] void read_all(const std::unique_ptr<source> (&sources)[3], int (&got)[3]) {
+  got[kernelc::global_id()] = sources[kernelc::global_id()]->get();
+}
+
 int main() {
   const auto make_local = [] {
     struct local final : source {
@@ -32,6 +36,7 @@ int main() {
   };
   const std::unique_ptr<source> sources[] = {make_local(), erase([] { return 20; }), erase([] { return 1; })};
   int got[3] = {};
-  kernelc::parallel_for(3, [&](std::size_t i) { got[i] = sources[i]->get(); });
-  CHECK(got[0] == 300 && got[1] == 20 && got[2] == 1);
+  kernelc::launch(read_all, kernelc::cover(3, 3), sources, got);
+  kernelc::parallel_for(3, [&](std::size_t i) { got[i] += sources[i]->get(); });
+  CHECK(got[0] == 600 && got[1] == 40 && got[2] == 2);
 }
