@@ -9,9 +9,11 @@
 #include "Device/IRHelpers.h"
 #include "Device/Isolation.h"
 #include "Device/MathLibrary.h"
+#include "Device/Merging.h"
 #include "Device/Optimizer.h"
+#include "Device/Printf.h"
+#include "Device/RowIndices.h"
 #include "Device/Unrolling.h"
-#include "Device/Variadics.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -92,12 +94,17 @@ static void markInvariantLoads(Function &Entry) {
   }
 }
 
-static void tune(Function &Entry, format::entry &Record) {
+static void tune(Function &Entry, format::kernel &Kernel) {
   markInvariantLoads(Entry);
-  if (Record.coarsening)
-    Record.coarsening = coarsenBlocks(Entry);
-  else
-    unrollLoadingLoops(Entry);
+  if (Kernel.tuned.coarsening) {
+    Kernel.tuned.coarsening = coarsenBlocks(Entry);
+    return;
+  }
+  splitRowIndices(Entry);
+  // A launch bound shows that the author has already weighed registers against threads.
+  if (Function *Merged = Kernel.max_threads ? nullptr : addMergedEntry(Entry, Kernel.merged))
+    unrollLoadingLoops(*Merged);
+  unrollLoadingLoops(Entry);
 }
 
 Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Architecture &Oldest) {
@@ -137,7 +144,7 @@ Error lowerForGpu(Module &M, UnitFacts &Facts, TargetMachine &Machine, const Arc
   optimize(M, Machine, [&] {
     for (KernelFacts &Kernel : Facts.Kernels)
       if (Function *Tuned = M.getFunction(Kernel.Record.tuned.symbol))
-        tune(*Tuned, Kernel.Record.tuned);
+        tune(*Tuned, Kernel.Record);
   });
   expandBlockCopies(M);
   lowerAtomics(M);

@@ -39,9 +39,12 @@ void replaceCalls(Module &M, StringRef Name, function_ref<Value *(IRBuilderBase 
   }
 }
 
-void setLoopHint(Instruction &Latch, StringRef Hint) {
+void setLoopHints(Instruction &Latch, ArrayRef<StringRef> Hints) {
   LLVMContext &Context = Latch.getContext();
-  MDNode *Loop = MDNode::getDistinct(Context, {nullptr, MDNode::get(Context, MDString::get(Context, Hint))});
+  SmallVector<Metadata *> Properties{nullptr};
+  for (StringRef Hint : Hints)
+    Properties.push_back(MDNode::get(Context, MDString::get(Context, Hint)));
+  MDNode *Loop = MDNode::getDistinct(Context, Properties);
   Loop->replaceOperandWith(0, Loop);
   Latch.setMetadata(LLVMContext::MD_loop, Loop);
 }

@@ -20,8 +20,11 @@ void emitUnsupported(llvm::IRBuilderBase &B, const llvm::Twine &Text);
 void replaceCalls(llvm::Module &M, llvm::StringRef Name,
                   llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::CallInst &)> Make);
 
-/// Gives the loop that `Latch` closes this one property.
-void setLoopHint(llvm::Instruction &Latch, llvm::StringRef Hint);
+/// Gives the loop that `Latch` closes these properties alone.
+void setLoopHints(llvm::Instruction &Latch, llvm::ArrayRef<llvm::StringRef> Hints);
+
+/// A hint for a loop that seldom runs, so that those within it are not worth much code.
+constexpr llvm::StringLiteral SeldomRun = "kernelc.loop.seldom";
 
 bool loadsVTablePointer(const llvm::Instruction &I);
 

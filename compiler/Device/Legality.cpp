@@ -1,7 +1,7 @@
 #include "Device/Legality.h"
 
 #include "Device/IRHelpers.h"
-#include "Device/MathLibrary.h"
+#include "Device/MathFunctions.h"
 #include "Device/Positions.h"
 #include "Device/Primitives.h"
 #include "Unit/TypeQueries.h"
@@ -152,8 +152,8 @@ std::optional<Problem> checkLoopBody(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call || !Call->getCalledFunction() || !isMeetingPoint(*Call->getCalledFunction()))
     return std::nullopt;
-  return Problem{
-      "barriers and warp operations cannot be used inside parallel_for\nwrite a [[kernel]] and launch it"};
+  return Problem{"barriers and warp operations cannot be used inside parallel_for or transform_reduce\n"
+                 "write a [[kernel]] and launch it"};
 }
 
 std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *Facts) {
@@ -199,7 +199,9 @@ public:
     CalledFrom[&Body] = nullptr;
     SmallPtrSet<const GlobalVariable *, 8> Shared;
     std::uint64_t SharedBytes = 0;
-    const bool IsLoop = StringRef(Kernel.Record.name).starts_with("kernelc::detail::parallel_for_");
+    const StringRef Name = Kernel.Record.name;
+    const bool IsLoop = Name.starts_with("kernelc::detail::parallel_for_") ||
+                        Name.starts_with("kernelc::detail::reduce_in_threads");
     for (std::size_t Next = 0; Next < CalledFrom.size(); ++Next) {
       for (Instruction &I : instructions(*CalledFrom.begin()[Next].first)) {
         for (const GlobalVariable *V : variablesOf(I)) {

@@ -1,8 +1,8 @@
 // A GPU has no `long double`, yet libraries use it for constants. This removes those uses, each exactly; the
 // checker reports what is left.
 
+#include "Device/LongDouble.h"
 #include "Device/MathFunctions.h"
-#include "Device/MathLibrary.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"

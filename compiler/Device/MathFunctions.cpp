@@ -1,7 +1,8 @@
 // Brings math calls into the form that both devices start from.
 
 #include "Device/MathFunctions.h"
-#include "Device/MathLibrary.h"
+
+#include "Device/IRHelpers.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -130,15 +131,9 @@ void makePure(const MathFunction &Entry, CallInst &Call) {
 /// `std::generate_canonical` scales by a `long double` constant once or twice, in a loop. The products are
 /// constants only if it is unrolled, which a large engine would otherwise prevent.
 void unrollCanonicalLoop(Function &F) {
-  LLVMContext &Context = F.getContext();
-  for (BasicBlock &Block : F) {
-    if (!Block.getTerminator()->hasMetadata(LLVMContext::MD_loop))
-      continue;
-    MDNode *Full = MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.full"));
-    MDNode *Loop = MDNode::getDistinct(Context, {nullptr, Full});
-    Loop->replaceOperandWith(0, Loop);
-    Block.getTerminator()->setMetadata(LLVMContext::MD_loop, Loop);
-  }
+  for (BasicBlock &Block : F)
+    if (Block.getTerminator()->hasMetadata(LLVMContext::MD_loop))
+      setLoopHints(*Block.getTerminator(), {"llvm.loop.unroll.full"});
 }
 
 } // namespace

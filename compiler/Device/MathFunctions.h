@@ -8,6 +8,10 @@ namespace llvm {
 class CallBase;
 } // namespace llvm
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace kernelc {
 
 struct MathFunction {
@@ -21,5 +25,12 @@ struct MathFunction {
 
 /// The entry that \p Call computes, as a C function of any precision or as an intrinsic; otherwise null.
 const MathFunction *findMathFunction(const llvm::CallBase &Call);
+
+/// Whether both devices provide the C function \p Name. The `long double` functions are not among them.
+bool isMathFunction(llvm::StringRef Name);
+
+/// Makes calls of libm pure (device code has no `errno`), and intrinsics where LLVM has them. Runs on x86-64
+/// IR before optimisation, which then folds calls on constants.
+void canonicalizeMath(llvm::Module &M);
 
 } // namespace kernelc

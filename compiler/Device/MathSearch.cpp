@@ -1,36 +1,17 @@
 // Finds the bitcode library that implements <cmath> on the GPU.
 
-#include "Device/MathLibrary.h"
+#include "Device/MathSearch.h"
 
-#include "llvm/ADT/SmallString.h"
+#include "Support/Installation.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
-
-#include <vector>
 
 using namespace llvm;
 
 namespace kernelc {
 namespace {
-
-std::vector<std::string> toolkitRoots() {
-  std::vector<std::string> Roots;
-  auto AddVariable = [&](StringRef Name) {
-    if (std::optional<std::string> Value = sys::Process::GetEnv(Name); Value && !Value->empty())
-      Roots.push_back(*Value);
-  };
-  AddVariable("CUDA_HOME");
-  AddVariable("CUDA_PATH");
-  SmallString<128> Nvcc;
-  if (ErrorOr<std::string> Found = sys::findProgramByName("nvcc"); Found && !sys::fs::real_path(*Found, Nvcc))
-    Roots.emplace_back(sys::path::parent_path(sys::path::parent_path(Nvcc)));
-  AddVariable("CONDA_PREFIX");
-  Roots.insert(Roots.end(),
-               {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr/lib/nvidia-cuda-toolkit"});
-  return Roots;
-}
 
 std::optional<MathLibrary> findLibdevice() {
   for (const std::string &Root : toolkitRoots())

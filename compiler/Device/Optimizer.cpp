@@ -2,7 +2,7 @@
 
 #include "Device/IRHelpers.h"
 #include "Device/Isolation.h"
-#include "Device/MathLibrary.h"
+#include "Device/LongDouble.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"

@@ -6,10 +6,11 @@
 #include "Device/GpuLowering.h"
 #include "Device/Isolation.h"
 #include "Device/Legality.h"
-#include "Device/MathLibrary.h"
+#include "Device/MathFunctions.h"
 #include "Device/Optimizer.h"
 #include "Device/Positions.h"
 #include "Device/PtxEmitter.h"
+#include "Device/Ptxas.h"
 #include "Device/StrictMath.h"
 #include "Device/SupportLibrary.h"
 #include "Device/Variadics.h"
@@ -45,7 +46,8 @@ template <class Work> static auto stage(StringRef Name, const Module &M, Work Ru
 }
 
 std::vector<Architecture> architecturesOf(const BuildFacts &Build) {
-  return cantFail(parseArchitectures(Build.Architectures.empty() ? "sm_75" : Build.Architectures));
+  const StringRef Asked = Build.Architectures;
+  return cantFail(parseArchitectures(Asked.empty() ? StringRef(DefaultArchitecture) : Asked));
 }
 
 static Error emitImages(const Module &Gpu, const BuildFacts &Build, format::module &Module) {

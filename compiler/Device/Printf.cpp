@@ -1,7 +1,7 @@
 // The driver's `vprintf` takes a format and a struct of the arguments. It knows fewer formats than C does, so
 // constant formats are rewritten into those that it knows.
 
-#include "Device/Variadics.h"
+#include "Device/Printf.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,6 +1,6 @@
 #include "Device/Report.h"
 
-#include "Device/PtxEmitter.h"
+#include "Device/Ptxas.h"
 #include "Support/Installation.h"
 #include "Unit/TraitPrinter.h"
 #include "Unit/TypeQueries.h"
@@ -85,11 +85,13 @@ void printReport(const format::module &Module, const std::vector<Architecture> &
         << "; heap: " << (Kernel.gpu.allocates ? "yes" : "no")
         << "; recursion: " << (Kernel.needs_stack ? "yes" : "no") << "\n";
     for (auto [Log, Target] : zip(Logs, Targets))
-      for (const format::entry *Entry : {&Kernel.tuned, &Kernel.general}) {
-        if (Entry->symbol.empty())
+      for (const auto &[Kind, Symbol] : {std::pair("tuned", Kernel.tuned.symbol),
+                                         {"merged", Kernel.merged.symbol},
+                                         {"general", Kernel.general.symbol}}) {
+        if (Symbol.empty())
           continue;
-        Out << "  " << Target.Name << (Entry == &Kernel.tuned ? ", tuned entry: " : ", general entry: ");
-        printResources(Log, Entry->symbol, Out);
+        Out << "  " << Target.Name << ", " << Kind << " entry: ";
+        printResources(Log, Symbol, Out);
         Out << "\n";
       }
     if (!Ptxas)

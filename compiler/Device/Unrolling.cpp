@@ -8,7 +8,8 @@
 //     the original loop
 //
 // A loop along a row of a matrix gets one more wide copy in front, with 16-byte accesses, for when the
-// parameters that place the row are multiples of four.
+// parameters that place the row are multiples of four. A loop that can also end early keeps those tests in
+// each copy, and saves the others.
 //
 // Operations keep their order, so results keep their bits.
 #include "Device/Unrolling.h"
@@ -36,17 +37,25 @@ constexpr unsigned MaxUnrolledSize = 256; ///< In instructions.
 constexpr unsigned MaxWidth = 16;
 constexpr unsigned NarrowWidth = 4;
 
+/// An access that steps through memory one element at a time.
+struct Row {
+  Instruction *Access;
+  const SCEV *Start;
+  unsigned Leader;     ///< The first row that starts a constant distance away, which may be this one,
+  std::int64_t Offset; ///< and that distance.
+  bool IsAligned;      ///< The leader starts on 16 bytes, if the loop's `Strides` are multiples of four.
+};
+
 struct Candidate {
   SmallVector<BasicBlock *> Blocks;
   BasicBlock *Before;
   BasicBlock *Header;
   BasicBlock *Latch;
-  BasicBlock *Exit;
   unsigned Width;
   Value *Distance; ///< From the index, as the first exit test sees it, to the bound; zero if it is past.
   Value *Step;
-  SmallVector<Instruction *> Rows = {};    ///< Accesses that step through memory one element at a time,
-  SmallSetVector<Value *, 2> Strides = {}; ///< and start on 16 bytes if these are multiples of four.
+  SmallVector<Row> Rows = {};
+  SmallSetVector<Value *, 2> Strides = {};
 };
 
 /// The low zero bits of a value, if the integer parameters in it, which go to `Assumed`, have two.
@@ -77,12 +86,23 @@ void findRows(const Loop &L, ScalarEvolution &Evolution, Candidate &Found) {
       continue;
     const auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(Evolution));
     const std::uint64_t Size = I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
-    SmallSetVector<Value *, 2> Assumed;
-    if (!Step || Step->getAPInt() != Size || (Size != 4 && Size != 8) ||
-        countZeroBits(Walk->getStart(), Evolution, Assumed) < 4)
+    if (!Step || Step->getAPInt() != Size || (Size != 4 && Size != 8))
       continue;
-    Found.Rows.push_back(&I);
-    Found.Strides.insert_range(Assumed);
+    Row Added{&I, Walk->getStart(), unsigned(Found.Rows.size()), 0, false};
+    for (const Row &Other : Found.Rows) {
+      const auto *Gap = Other.Start->getType() == Added.Start->getType()
+                            ? dyn_cast<SCEVConstant>(Evolution.getMinusSCEV(Added.Start, Other.Start))
+                            : nullptr;
+      if (Gap && Gap->getAPInt().isSignedIntN(8))
+        Added = {&I, Added.Start, Other.Leader, Other.Offset + Gap->getAPInt().getSExtValue(),
+                 Other.IsAligned};
+    }
+    if (SmallSetVector<Value *, 2> Assumed;
+        Added.Leader == Found.Rows.size() && countZeroBits(Added.Start, Evolution, Assumed) >= 4) {
+      Added.IsAligned = true;
+      Found.Strides.insert_range(Assumed);
+    }
+    Found.Rows.push_back(Added);
   }
 }
 
@@ -99,13 +119,18 @@ unsigned chooseWidth(const Loop &L) {
       Size += !isa<PHINode, CastInst, GetElementPtrInst>(I);
     }
   const unsigned Width = std::min(MaxWidth, bit_floor(MaxUnrolledSize / Size));
+  // Nothing moves across an early exit, so there the only gain is the counting, which a long loop hardly
+  // notices.
+  if (!L.getExitingBlock())
+    return Width == MaxWidth ? MaxWidth / 2 : 0;
   return Loads && Width >= NarrowWidth ? Width : 0;
 }
 
 std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
   BasicBlock *Latch = L.getLoopLatch();
-  if (!L.isInnermost() || !L.isLoopSimplifyForm() || L.getExitingBlock() != Latch ||
-      hasUnrollTransformation(&L) != TM_Unspecified)
+  if (!L.isInnermost() || !L.isLoopSimplifyForm() || !L.isLoopExiting(Latch) ||
+      hasUnrollTransformation(&L) != TM_Unspecified ||
+      getBooleanLoopAttribute(L.getOutermostLoop(), SeldomRun))
     return std::nullopt;
   const ICmpInst *Test = L.getLatchCmpInst();
   unsigned Width = chooseWidth(L);
@@ -152,11 +177,11 @@ std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
                   At->getParent(),
                   L.getHeader(),
                   Latch,
-                  L.getExitBlock(),
                   Width,
                   Distance,
                   Expand(Step)};
-  findRows(L, Evolution, Found);
+  if (L.getExitingBlock())
+    findRows(L, Evolution, Found);
   return Found;
 }
 
@@ -169,14 +194,15 @@ Value *times(IRBuilderBase &B, Value *Step, unsigned Count) {
 
 constexpr StringLiteral NoRuntimeUnrolling = "llvm.loop.unroll.runtime.disable";
 
-/// Addresses a copy from the first one's address, which lets the back end see that they are neighbours.
-void placeInRow(Instruction &Access, unsigned Iteration, Value *&Start) {
+/// Addresses a copy from its leader's first address, which shows later passes which accesses are neighbours
+/// and which are the same.
+void placeInRow(Instruction &Access, std::int64_t Offset, bool IsAligned, Value *&Start) {
   Use &Address = Access.getOperandUse(isa<StoreInst>(Access) ? 1 : 0);
-  const std::uint64_t Offset = Iteration * Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
   IRBuilder<> B(&Access);
-  Start = Iteration == 0 ? Address.get() : Start;
-  Address = B.CreateInBoundsPtrAdd(Start, B.getInt64(Offset));
-  setLoadStoreAlignment(&Access, commonAlignment(Align(16), Offset));
+  Start = Start ? Start : Address.get();
+  Address = B.CreatePtrAdd(Start, B.getInt64(Offset));
+  if (IsAligned)
+    setLoadStoreAlignment(&Access, commonAlignment(Align(16), Offset));
 }
 
 /// Puts a loop of `Width` iterations at a time between `L.Before` and the header, and becomes `L.Before`.
@@ -207,7 +233,7 @@ void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
       Runs = B.CreateAnd(Runs, B.CreateIsNull(B.CreateAnd(Stride, 3)));
   BranchInst *Previous = B.CreateCondBr(Runs, L.Header, Rest);
 
-  DenseMap<const Instruction *, Value *> RowStarts;
+  SmallVector<Value *> RowStarts(L.Rows.size());
   SmallVector<Value *> Current(Carried.begin(), Carried.end());
   for (unsigned Iteration = 0; Iteration < Width; ++Iteration) {
     ValueToValueMapTy Copies;
@@ -220,8 +246,11 @@ void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
       Copy->eraseFromParent();
     }
     remapInstructionsInBlocks(Blocks, Copies);
-    for (Instruction *Row : AlignsRows ? ArrayRef(L.Rows) : ArrayRef<Instruction *>())
-      placeInRow(*cast<Instruction>(Copies[Row]), Iteration, RowStarts[Row]);
+    for (const Row &Each : L.Rows) {
+      const std::uint64_t Size = F.getDataLayout().getTypeStoreSize(getLoadStoreType(Each.Access));
+      placeInRow(*cast<Instruction>(Copies[Each.Access]), Each.Offset + std::int64_t(Iteration * Size),
+                 AlignsRows && Each.IsAligned, RowStarts[Each.Leader]);
+    }
     SmallVector<MDNode *> Scopes;
     identifyNoAliasScopesToClone(Blocks, Scopes);
     cloneAndAdaptNoAliasScopes(Scopes, Blocks, F.getContext(), "");
@@ -232,19 +261,23 @@ void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
     auto *Header = cast<BasicBlock>(Copies[L.Header]);
     auto *Latch = cast<BasicBlock>(Copies[L.Latch]);
     Previous->setSuccessor(0, Header);
+    const bool IsLast = Iteration + 1 == Width;
+    for (auto [Original, Copy] : zip(L.Blocks, Blocks))
+      for (BasicBlock *Exit : successors(Original))
+        if (!Copies.count(Exit) && (IsLast || Original != L.Latch))
+          for (PHINode &Result : Exit->phis())
+            Result.addIncoming(CopyOf(Result.getIncomingValueForBlock(Original)), Copy);
     B.SetInsertPoint(Latch->getTerminator());
-    if (Iteration + 1 < Width) {
+    if (!IsLast) {
       Previous = B.CreateBr(L.Header);
       Latch->back().eraseFromParent();
       continue;
     }
     Latch->getTerminator()->replaceSuccessorWith(Header, Check);
-    setLoopHint(*Latch->getTerminator(), NoRuntimeUnrolling);
+    setLoopHints(*Latch->getTerminator(), {NoRuntimeUnrolling});
     Distance->addIncoming(B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Distance, Covered), Latch);
     for (auto [Merge, Now] : zip(Carried, Current))
       Merge->addIncoming(Now, Latch);
-    for (PHINode &Result : L.Exit->phis())
-      Result.addIncoming(CopyOf(Result.getIncomingValueForBlock(L.Latch)), Latch);
   }
   L.Before = Rest;
   L.Distance = Distance;
@@ -275,7 +308,7 @@ void unrollLoadingLoops(Function &F) {
     if (L.Width > NarrowWidth)
       addWideLoop(L, L.Strides.empty() ? L.Width : L.Width / 2, L.Strides.empty());
     addWideLoop(L, NarrowWidth, L.Strides.empty());
-    setLoopHint(*L.Latch->getTerminator(), NoRuntimeUnrolling);
+    setLoopHints(*L.Latch->getTerminator(), {NoRuntimeUnrolling});
   }
 }
 

@@ -20,8 +20,7 @@ using namespace llvm;
 namespace kernelc {
 
 static void mergeBuild(BuildFacts &Into, const BuildFacts &From) {
-  if (!From.Architectures.empty())
-    Into.Architectures += (Into.Architectures.empty() ? "" : ",") + From.Architectures;
+  Into.Architectures += (Into.Architectures.empty() ? "" : ",") + spellArchitectures(architecturesOf(From));
   Into.HasDebugInfo |= From.HasDebugInfo;
   Into.IsOptimized |= From.IsOptimized;
   Into.SanitizesAddresses |= From.SanitizesAddresses;

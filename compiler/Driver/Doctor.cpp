@@ -1,6 +1,6 @@
 #include "Driver/Doctor.h"
 
-#include "Device/MathLibrary.h"
+#include "Device/MathSearch.h"
 #include "Support/Installation.h"
 
 #include "llvm/Config/llvm-config.h"

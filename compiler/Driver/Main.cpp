@@ -26,7 +26,7 @@ options and inputs (-c -o -I -D -O -g -std= -shared -l -fsanitize= @file ...).
   --check                 bounds checks in device code
   --report                per kernel: how arguments travel, memory, registers
   --cubin                 also embed machine code (needs ptxas)
-  --runtime=shared        link libkernelc.so rather than the static runtime
+  --runtime=static|shared link libkernelc.a (default) or libkernelc.so
   --device-link           finish kernels that call across the given objects,
                           for a program that another compiler links
   --launcher CXX ARGS...  compile in place of CXX (CMake's compiler launcher)
@@ -35,7 +35,14 @@ options and inputs (-c -o -I -D -O -g -std= -shared -l -fsanitize= @file ...).
 )";
 
 static bool takeFlag(std::vector<std::string> &Arguments, StringRef Flag) {
-  return std::erase(Arguments, Flag) != 0;
+  const std::size_t Count = Arguments.size();
+  for (std::size_t Index = Count; Index--;) {
+    const StringRef Before = Index ? StringRef(Arguments[Index - 1]) : "";
+    const bool IsValue = Before.starts_with("-X") || Before == "-mllvm" || Before == "-o";
+    if (Arguments[Index] == Flag && !IsValue)
+      Arguments.erase(Arguments.begin() + std::ptrdiff_t(Index));
+  }
+  return Arguments.size() != Count;
 }
 
 static int runExplicitDeviceLink(std::vector<std::string> Arguments, const Options &Opts) {

@@ -76,9 +76,9 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
 CXXMethodDecl *findBound(const CXXMethodDecl &Subscript) {
   const CXXRecordDecl *Class = Subscript.getParent();
   static constexpr llvm::StringLiteral Checked[] = {
-      "std::vector",     "std::array",       "std::span",         "std::deque",
-      "std::valarray",   "std::bitset",      "std::basic_string", "std::basic_string_view",
-      "kernelc::buffer", "kernelc::raw_view"};
+      "std::vector",    "std::array",  "std::span",         "std::deque",
+      "std::valarray",  "std::bitset", "std::basic_string", "std::basic_string_view",
+      "kernelc::buffer"};
   if (!Class->getIdentifier() || Subscript.getNumParams() != 1 ||
       !Subscript.getParamDecl(0)->getType()->isIntegerType() ||
       !llvm::is_contained(Checked, Class->getQualifiedNameAsString()))

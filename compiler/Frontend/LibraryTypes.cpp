@@ -149,7 +149,7 @@ bool TypeDescriber::fillAssociative(format::type &Out, std::string &Identity, co
   auto IsAddress = [](const format::type &T) {
     return llvm::is_contained({pointer, function, unique, shared, weak}, T.kind);
   };
-  if (holds(Tables, describe(argument(Class, 0)), IsAddress)) {
+  if (brings(Tables, describe(argument(Class, 0)), IsAddress)) {
     refuse(Out, "it is keyed by address, and addresses differ on the device",
            "key it by an index or an identifier");
     Identity = RefusedAtLaunch;

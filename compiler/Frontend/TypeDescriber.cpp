@@ -151,6 +151,11 @@ void TypeDescriber::fillClass(format::type &Out, std::string &Identity, const CX
   if (Class.isInvalidDecl())
     return refuse(Out, "its definition has errors", "correct those first");
   Out.is_dynamic = Class.isDynamicClass();
+  auto LeavesAllocation = [&](const CXXRecordDecl *Part) {
+    return Part->lookup(Ctx.DeclarationNames.getCXXOperatorName(OO_New)).empty() &&
+           Part->lookup(Ctx.DeclarationNames.getCXXOperatorName(OO_Delete)).empty();
+  };
+  Out.allocates_itself = !LeavesAllocation(&Class) || !Class.forallBases(LeavesAllocation);
   if (Out.is_dynamic)
     Identity = identity(Type);
   if (Sema.hasTrait(Class))
@@ -196,6 +201,8 @@ type_id TypeDescriber::describeMember(const FieldDecl &Field, bool HasTrait) {
     const CXXRecordDecl *Class = Ctx.getBaseElementType(Type)->getAsCXXRecordDecl();
     if (Class && !Class->hasTrivialDefaultConstructor())
       Out.construct = hook("construct", Type);
+    if (Class && !Class->hasTrivialDestructor())
+      Out.destroy = hook("destroy", Type);
     return add(std::move(Out));
   }
   if (Field.isBitField())

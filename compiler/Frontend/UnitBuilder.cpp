@@ -104,11 +104,17 @@ private:
   void describeBuild() {
     const SourceManager &Files = Ctx.getSourceManager();
     Facts.Source = CI.getFrontendOpts().Inputs.front().getFile();
-    // One file may be compiled twice into a program, with different macros.
-    std::string Identity = Facts.Source + Files.getBufferData(Files.getMainFileID()).str();
+    // One text may be compiled twice into a program, with different macros or headers.
+    std::string Identity = Facts.Source;
+    for (unsigned Index = 0; Index < Files.local_sloc_entry_size(); ++Index) {
+      const SrcMgr::SLocEntry &Entry = Files.getLocalSLocEntry(Index);
+      if (Entry.isFile() && Entry.getFile().getFileCharacteristic() == SrcMgr::C_User &&
+          Entry.getFile().getContentCache().OrigEntry)
+        Identity += '\0' + Entry.getFile().getContentCache().getBufferDataIfLoaded().value_or("").str();
+    }
     for (const auto &[Macro, IsUndefine] : CI.getPreprocessorOpts().Macros)
       if (!StringRef(Macro).starts_with("__"))
-        Identity += Macro;
+        Identity += '\0' + Macro;
     Facts.Id = llvm::utohexstr(llvm::xxh3_64bits(Identity), /*LowerCase=*/true, 16);
     Facts.Build = {.Architectures = spellArchitectures(Opts.Architectures),
                    .HasDebugInfo = CI.getCodeGenOpts().getDebugInfo() > llvm::codegenoptions::LocTrackingOnly,

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace kernelc {
 
@@ -12,6 +13,9 @@ std::string executablePath();
 
 /// `Relative` under the folder that holds `bin/kernelc`, so that an installation can be moved.
 std::string installedPath(const llvm::Twine &Relative);
+
+/// Where a CUDA toolkit may be, the likeliest first.
+std::vector<std::string> toolkitRoots();
 
 std::optional<std::string> findPtxas();
 

@@ -18,6 +18,8 @@ struct Architecture {
   unsigned PtxVersion = 0; ///< 78 for PTX ISA 7.8.
 };
 
+constexpr llvm::StringLiteral DefaultArchitecture = "sm_75";
+
 enum class Output : std::uint8_t { Object, Ptx, Llvm, Traits };
 
 /// What will see a file's unit after it is compiled.

@@ -72,7 +72,7 @@ void printTraits(const UnitFacts &Facts, raw_ostream &Out) {
   SetVector<format::type_id> Reached;
   TypeClosure Closure(Tables);
   Out << "// The traits generated for " << StringRef(Facts.Source).split('\n').first
-      << ". Programs hold them as tables; this is the same in C++.\n";
+      << ". Programs hold them as tables; this pseudo-code says the same.\n";
   for (const KernelFacts &K : Facts.Kernels) {
     Out << "\n// kernel " << K.Record.name << "\n";
     for (const format::parameter &P : K.Record.parameters) {

@@ -3,6 +3,8 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
+#include "llvm/ADT/SetVector.h"
+
 #include <deque>
 
 using namespace llvm;
@@ -43,6 +45,22 @@ std::optional<Refusal> findRefusal(const TypeTables &Tables, type_id Type, Strin
 std::string explain(const TypeTables &Tables, const Refusal &Found) {
   const format::type &T = Tables.Types[Found.Type];
   return "'" + Found.Path + "' of type '" + T.name + "' cannot travel to the device: " + T.reason;
+}
+
+bool brings(const TypeTables &Tables, type_id Type, function_ref<bool(const format::type &)> Test) {
+  SmallSetVector<type_id, 8> Found;
+  Found.insert(Type);
+  for (std::size_t Next = 0; Next < Found.size(); ++Next) {
+    const format::type &T = Tables.Types[Found[Next]];
+    if (Test(T))
+      return true;
+    for (const format::field &F : T.fields)
+      if (F.type != no_type)
+        Found.insert(F.type);
+    if (bringsElements(T))
+      Found.insert(T.element);
+  }
+  return false;
 }
 
 bool holds(const TypeTables &Tables, type_id Type, function_ref<bool(const format::type &)> Test) {

@@ -3,7 +3,6 @@
 
 #include "Unit/Unit.h"
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -25,6 +24,10 @@ std::string explain(const TypeTables &Tables, const Refusal &Found);
 /// Whether an object holds, within its own bytes, a part for which `Test` is true.
 bool holds(const TypeTables &Tables, format::type_id Type,
            llvm::function_ref<bool(const format::type &)> Test);
+
+/// The same, also looking into all that the object brings with it.
+bool brings(const TypeTables &Tables, format::type_id Type,
+            llvm::function_ref<bool(const format::type &)> Test);
 
 /// The innermost part of an object that covers the byte at `Offset` and is not plain bytes.
 const format::type *partAt(const TypeTables &Tables, format::type_id Type, std::uint64_t Offset);

@@ -32,7 +32,7 @@ buffer_storage buffer_allocate(std::size_t count, std::size_t element_size, std:
     return {};
   const std::size_t slack = align > allocation_alignment ? align : 0;
   std::size_t room = byte_size(count, element_size, slack);
-  memory_handle memory = allocate(current_device().state(), memory_kind::device, room);
+  memory_handle memory = allocate(state_of(current_device()), memory_kind::device, room);
   void* data = memory.data();
   return {std::align(align, room - slack, data, room), memory.release()};
 }
@@ -47,7 +47,7 @@ allocation* buffer_adopt(void* data, std::size_t count, std::size_t element_size
     return own;
   if (info.base != data || pool.starts_block(data) || (info.device != nullptr && info.device->is_cpu))
     throw error("buffer::adopt: the pointer is not the start of an allocation, or something else owns it");
-  device_state& owner = info.device != nullptr ? *info.device : current_device().state();
+  device_state& owner = info.device != nullptr ? *info.device : state_of(current_device());
   return pool.add_foreign(owner, allocation::origin::adopted, data, info.size);
 }
 
@@ -55,7 +55,7 @@ allocation* buffer_borrow(void* data, std::size_t count, std::size_t element_siz
   if (count == 0)
     return nullptr;
   const std::size_t bytes = byte_size(count, element_size);
-  device_state& device = current_device().state();
+  device_state& device = state_of(current_device());
   const pointer_info info = classify(data);
   // The CPU device can use any memory, but must remember which of it counts as its own.
   if (device.is_cpu && data != nullptr) {

@@ -1,5 +1,5 @@
 #include "device/capture.hpp"
-#include "device/fence.hpp"
+#include "device/live_streams.hpp"
 #include "device/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
@@ -29,7 +29,7 @@ void device::synchronize() const {
 }
 
 int device_count() { return detail::count_devices(); }
-void profiler_start() { current_device().state().native().set_profiling(true); }
-void profiler_stop() { current_device().state().native().set_profiling(false); }
+void profiler_start() { detail::state_of(current_device()).native().set_profiling(true); }
+void profiler_stop() { detail::state_of(current_device()).native().set_profiling(false); }
 
 } // namespace kernelc

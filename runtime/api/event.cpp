@@ -27,7 +27,8 @@ public:
   std::atomic<bool> is_captured = false;
 };
 
-event::event(event_options options) : state_(new detail::event_state(current_device().state(), options)) {}
+event::event(event_options options)
+    : state_(new detail::event_state(detail::state_of(current_device()), options)) {}
 
 event& event::operator=(event&& other) noexcept {
   event taken(std::move(other));
@@ -40,15 +41,15 @@ event::~event() {
     delete state_;
 }
 
-detail::event_state& event::state() const {
-  if (state_ == nullptr)
+detail::event_state& detail::state_of(const event& handle) {
+  if (handle.state_ == nullptr)
     throw error("the event was moved from");
-  return *state_;
+  return *handle.state_;
 }
 
 void event::record(const stream& on) {
-  detail::event_state& self = state();
-  detail::stream_state& target = on.state();
+  detail::event_state& self = detail::state_of(*this);
+  detail::stream_state& target = detail::state_of(on);
   self.is_captured = detail::is_capturing();
   if (self.is_captured)
     return;
@@ -61,31 +62,34 @@ void event::record(const stream& on) {
   self.is_recorded = true;
 }
 
-void event::synchronize() const { state().outside_graphs("waiting for an event").wait(); }
-bool event::is_done() const { return state().outside_graphs("asking whether an event is done").is_done(); }
+void event::synchronize() const { detail::state_of(*this).outside_graphs("waiting for an event").wait(); }
+bool event::is_done() const {
+  return detail::state_of(*this).outside_graphs("asking whether an event is done").is_done();
+}
 void* event::native_handle() const {
-  return state().outside_graphs("another library's use of an event").handle();
+  return detail::state_of(*this).outside_graphs("another library's use of an event").handle();
 }
 
 void stream::wait(const event& marker) const {
   // Within a graph, all that was captured earlier has ended.
-  if (detail::is_capturing() && marker.state().is_captured)
+  if (detail::is_capturing() && detail::state_of(marker).is_captured)
     return;
-  state_->native().wait_for(marker.state().outside_graphs("waiting for an event recorded outside the graph"));
+  state_->native().wait_for(
+      detail::state_of(marker).outside_graphs("waiting for an event recorded outside the graph"));
   state_->note_work();
 }
 
 float elapsed_ms(const event& start, const event& stop) {
   for (const event* item : {&start, &stop}) {
-    if (!item->state().options.timing)
+    if (!detail::state_of(*item).options.timing)
       throw error("elapsed_ms: an event was made without timing");
     item->synchronize();
-    if (!item->state().is_recorded)
+    if (!detail::state_of(*item).is_recorded)
       throw error("elapsed_ms: an event has not been recorded");
   }
-  if (start.state().device != stop.state().device)
+  if (detail::state_of(start).device != detail::state_of(stop).device)
     throw error("elapsed_ms: the events were recorded on different devices");
-  return stop.state().native->milliseconds_since(*start.state().native);
+  return detail::state_of(stop).native->milliseconds_since(*detail::state_of(start).native);
 }
 
 } // namespace kernelc

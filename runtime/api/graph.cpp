@@ -20,9 +20,9 @@ namespace {
 detail::graph_state& usable_on(detail::graph_state* state, const stream& on) {
   if (state == nullptr)
     throw error("the graph was moved from");
-  if (&state->captured.device != &on.state().device)
+  if (&state->captured.device != &detail::state_of(on).device)
     throw error("the graph was captured on " + state->captured.device.label() + ", but the stream is on " +
-                on.state().device.label());
+                detail::state_of(on).device.label());
   return *state;
 }
 
@@ -30,7 +30,7 @@ detail::graph_state& usable_on(detail::graph_state* state, const stream& on) {
 
 graph::graph(void (*enqueue)(void*), void* function) {
   detail::check_not_capturing("capturing another graph");
-  detail::device_state& device = current_stream().state().device;
+  detail::device_state& device = detail::state_of(current_stream()).device;
   auto made = std::make_unique<detail::graph_state>(device);
   detail::active_capture() = &made->captured;
   try {
@@ -50,7 +50,7 @@ graph::~graph() {
 }
 
 void graph::run(const stream& on) const {
-  const detail::stream_turn turn(on.state());
+  const detail::stream_turn turn(detail::state_of(on));
   run_async(on);
   on.synchronize();
 }
@@ -59,7 +59,7 @@ void graph::run_async(const stream& on) const {
   detail::check_not_capturing("replaying another graph");
   const detail::graph_state& self = usable_on(state_, on);
   const detail::capture& captured = self.captured;
-  detail::stream_state& target = on.state();
+  detail::stream_state& target = detail::state_of(on);
   captured.commands->check_still_loaded();
   if (captured.failures)
     captured.failures->arm(target);

@@ -102,8 +102,8 @@ stream_state& stream_for(const pointer_info& memory, stream_state& previous) {
   if (memory.device == nullptr || memory.device == &previous.device)
     return previous;
   previous.wait();
-  stream_state& current = current_stream().state();
-  return memory.device == &current.device ? current : default_stream_on(*memory.device).state();
+  stream_state& current = detail::state_of(current_stream());
+  return memory.device == &current.device ? current : detail::state_of(default_stream_on(*memory.device));
 }
 
 pointer_info locate_for_fill(void* address, std::size_t bytes) {
@@ -116,11 +116,13 @@ pointer_info locate_for_fill(void* address, std::size_t bytes) {
 } // namespace
 
 void* mem_alloc(std::size_t bytes) {
-  return to_raw(allocate(current_device().state(), memory_kind::device, bytes));
+  return to_raw(allocate(detail::state_of(current_device()), memory_kind::device, bytes));
 }
-void* mem_alloc_async(std::size_t bytes, const stream& on) { return to_raw(on.state().scratch(bytes)); }
+void* mem_alloc_async(std::size_t bytes, const stream& on) {
+  return to_raw(detail::state_of(on).scratch(bytes));
+}
 void mem_free(void* address) { free_raw(address, nullptr); }
-void mem_free_async(void* address, const stream& on) { free_raw(address, &on.state()); }
+void mem_free_async(void* address, const stream& on) { free_raw(address, &detail::state_of(on)); }
 std::size_t mem_trim() { return memory_pool::instance().trim(); }
 
 void mem_copy(void* destination, const void* source, std::size_t bytes) {
@@ -128,7 +130,7 @@ void mem_copy(void* destination, const void* source, std::size_t bytes) {
     return;
   check_not_capturing("a copy that is complete on return (unlike mem_copy_async)");
   const copy_job job(destination, source, bytes);
-  stream_state& on = stream_for(job.to, stream_for(job.from, current_stream().state()));
+  stream_state& on = stream_for(job.to, stream_for(job.from, detail::state_of(current_stream())));
   const stream_turn turn(on);
   // What a failed kernel left behind must not pass for a result.
   if (job.way() == direction::from_device)
@@ -139,14 +141,14 @@ void mem_copy(void* destination, const void* source, std::size_t bytes) {
 
 void mem_copy_async(void* destination, const void* source, std::size_t bytes, const stream& on) {
   if (bytes != 0)
-    copy_job(destination, source, bytes).enqueue(on.state());
+    copy_job(destination, source, bytes).enqueue(detail::state_of(on));
 }
 
 void mem_set(void* address, int byte, std::size_t bytes) {
   if (bytes == 0)
     return;
   check_not_capturing("a fill that is complete on return (unlike mem_set_async)");
-  stream_state& on = stream_for(locate_for_fill(address, bytes), current_stream().state());
+  stream_state& on = stream_for(locate_for_fill(address, bytes), detail::state_of(current_stream()));
   const stream_turn turn(on);
   on.fill(address, static_cast<unsigned char>(byte), bytes);
   on.wait();
@@ -156,16 +158,16 @@ void mem_set_async(void* address, int byte, std::size_t bytes, const stream& on)
   if (bytes == 0)
     return;
   const device_state* owner = locate_for_fill(address, bytes).device;
-  if (owner != nullptr && owner != &on.state().device)
+  if (owner != nullptr && owner != &detail::state_of(on).device)
     throw error("mem_set_async: the memory is on " + owner->label() + ", but the stream on " +
-                on.state().device.label());
-  on.state().fill(address, static_cast<unsigned char>(byte), bytes);
+                detail::state_of(on).device.label());
+  detail::state_of(on).fill(address, static_cast<unsigned char>(byte), bytes);
 }
 
 void* detail::pinned_allocate(std::size_t bytes, std::size_t align) {
   const std::size_t slack = align > allocation_alignment ? align : 0;
   std::size_t room = bytes > ~slack ? bytes : bytes + slack;
-  void* address = to_raw(allocate(current_device().state(), memory_kind::pinned, room));
+  void* address = to_raw(allocate(detail::state_of(current_device()), memory_kind::pinned, room));
   return slack == 0 ? address : std::align(align, bytes, address, room);
 }
 

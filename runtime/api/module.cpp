@@ -1,4 +1,5 @@
 #include "device/stream_state.hpp"
+#include "device/validate.hpp"
 
 #include <kernelc/error.hpp>
 #include <kernelc/module.hpp>
@@ -38,7 +39,7 @@ void detail::synchronize_unless_capturing() {
 }
 
 module module::from_ptx(const std::string& text) {
-  detail::device_state& device = current_device().state();
+  detail::device_state& device = detail::state_of(current_device());
   return {device.native().load_module(text), device};
 }
 
@@ -79,9 +80,9 @@ void function::check_sizes(std::span<const std::size_t> sizes) const {
 
 void function::launch_raw(const stream& on, const config& shape, const void* const* arguments) const {
   const std::span<const std::size_t> sizes = parameter_sizes();
-  if (&on.state().device != device_)
+  if (&detail::state_of(on).device != device_)
     throw launch_error("cannot launch '" + name_ + "': it was loaded on " + device_->label() +
-                       ", but the stream is on " + on.state().device.label());
+                       ", but the stream is on " + detail::state_of(on).device.label());
   if (!detail::validate(shape, name_, *device_))
     return;
   std::array<std::byte, 512> room;
@@ -95,7 +96,7 @@ void function::launch_raw(const stream& on, const config& shape, const void* con
     const auto* bytes = static_cast<const std::byte*>(arguments[index]);
     packed.insert(packed.end(), bytes, bytes + sizes[index]);
   }
-  on.state().launch({.shape = shape, .parameters = packed, .function = native_.get()});
+  detail::state_of(on).launch({.shape = shape, .parameters = packed, .function = native_.get()});
 }
 
 int function::max_active_blocks(dim3 block, std::size_t shared_bytes) const {

@@ -1,4 +1,5 @@
 #include "device/device_state.hpp"
+#include "device/validate.hpp"
 #include "module/registry.hpp"
 
 #include <kernelc/occupancy.hpp>
@@ -6,7 +7,7 @@
 namespace kernelc {
 
 occupancy_info detail::occupancy_of(const void* kernel, dim3 block, std::size_t shared_bytes) {
-  const device_state& device = current_device().state();
+  const device_state& device = detail::state_of(current_device());
   const registered_kernel& found = find_kernel(kernel);
   validate({.block = block, .shared_bytes = shared_bytes}, found, device);
   const unsigned threads = block.x * block.y * block.z;

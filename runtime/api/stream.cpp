@@ -23,7 +23,10 @@ void follow(detail::stream_state& waiting, detail::stream_state& other) {
 
 } // namespace
 
-stream::stream(stream_options options) : stream(detail::make_stream(current_device().state(), options)) {}
+stream::stream(stream_options options)
+    : stream(detail::make_stream(detail::state_of(current_device()), options)) {}
+
+stream detail::handle_of(stream_state& state) noexcept { return stream(state); }
 
 stream::stream(detail::stream_state& state) noexcept : state_(&state) {
   state.shares.fetch_add(1, std::memory_order_relaxed);
@@ -41,7 +44,7 @@ stream::~stream() {
 }
 
 stream stream::wrap(void* native_handle) {
-  detail::device_state& owner = current_device().state();
+  detail::device_state& owner = detail::state_of(current_device());
   stream_options options;
   std::unique_ptr<detail::native_stream> native = owner.native().wrap_stream(native_handle, options);
   return stream(*new detail::stream_state(owner, std::move(native), options, true));
@@ -67,7 +70,7 @@ void stream::join(const stream& other) const {
 
 int stream::priority() const noexcept { return state_->options.priority; }
 bool stream::is_blocking() const noexcept { return state_->options.blocking; }
-device stream::device() const noexcept { return kernelc::device(state_->device); }
+device stream::device() const noexcept { return detail::handle_of(state_->device); }
 
 void* stream::native_handle() const {
   detail::check_not_capturing("another library's work on a native stream");

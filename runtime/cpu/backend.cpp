@@ -1,9 +1,9 @@
 #include "cpu/backend.hpp"
 
-#include "cpu/sanitizers.hpp"
 #include "cpu/stream.hpp"
-#include "device/fence.hpp"
 #include "device/limits.hpp"
+#include "device/live_streams.hpp"
+#include "device/sanitizers.hpp"
 #include "device/thread_pool.hpp"
 
 #include <kernelc/error.hpp>

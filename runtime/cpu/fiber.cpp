@@ -1,6 +1,6 @@
 #include "cpu/fiber.hpp"
 
-#include "cpu/sanitizers.hpp"
+#include "device/sanitizers.hpp"
 #include "device/settings.hpp"
 
 #include <kernelc/error.hpp>

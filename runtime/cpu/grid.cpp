@@ -13,7 +13,6 @@
 #include <kernelc/error.hpp>
 
 #include <algorithm>
-#include <cfenv>
 #include <chrono>
 #include <cstdio>
 #include <cstring>
@@ -28,13 +27,13 @@ constexpr std::uint64_t max_resident_threads = 256 * 1024;
 constexpr std::size_t max_extra_workers = 1024;
 
 /// Of exactly its size, for AddressSanitizer.
-class aligned_bytes {
+class exact_bytes {
 public:
-  aligned_bytes(std::size_t size, std::size_t align)
+  exact_bytes(std::size_t size, std::size_t align)
       : align_{align}, data_(size != 0 ? static_cast<std::byte*>(::operator new(size, align_)) : nullptr) {}
-  aligned_bytes(const aligned_bytes&) = delete;
-  aligned_bytes& operator=(const aligned_bytes&) = delete;
-  ~aligned_bytes() { ::operator delete(data_, align_); }
+  exact_bytes(const exact_bytes&) = delete;
+  exact_bytes& operator=(const exact_bytes&) = delete;
+  ~exact_bytes() { ::operator delete(data_, align_); }
 
   std::byte* data() const noexcept { return data_; }
 
@@ -48,22 +47,11 @@ class default_floating_point {
 public:
   default_floating_point(const default_floating_point&) = delete;
   default_floating_point& operator=(const default_floating_point&) = delete;
-#ifdef __x86_64__
   default_floating_point() noexcept : saved_(__builtin_ia32_stmxcsr()) { __builtin_ia32_ldmxcsr(0x1f80); }
   ~default_floating_point() { __builtin_ia32_ldmxcsr(saved_); }
 
 private:
   unsigned saved_;
-#else
-  default_floating_point() noexcept {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~default_floating_point() { std::fesetenv(&saved_); }
-
-private:
-  std::fenv_t saved_;
-#endif
 };
 
 /// Runners that no thread is using. Their fibers' stacks are what makes them worth keeping.
@@ -113,8 +101,8 @@ private:
   void work() noexcept {
     try {
       const default_floating_point environment;
-      const aligned_bytes shared(kernel_.info.cpu.shared_bytes, allocation_alignment);
-      const aligned_bytes dynamic(shape_.shared_bytes, allocation_alignment);
+      const exact_bytes shared(kernel_.info.cpu.shared_bytes, allocation_alignment);
+      const exact_bytes dynamic(shape_.shared_bytes, allocation_alignment);
       const dim3 extent = shape_.block;
       const dim3 grid = shape_.grid;
       cpu_thread block{shared.data(),
@@ -221,7 +209,7 @@ void run_grid(const kernel_launch& work) {
   alignas(small_align) std::array<std::byte, 512> small;
   const std::size_t align = work.kernel->info.block_align;
   const bool is_small = work.parameters.size() <= small.size() && align <= small_align;
-  const aligned_bytes large(is_small ? 0 : work.parameters.size(), std::max(align, small_align));
+  const exact_bytes large(is_small ? 0 : work.parameters.size(), std::max(align, small_align));
   std::byte* const arguments = is_small ? small.data() : large.data();
   std::ranges::copy(work.parameters, arguments);
   grid_run(work, arguments).run();

@@ -94,8 +94,8 @@ public:
   int active_blocks(const registered_kernel& kernel, unsigned block_threads,
                     std::size_t shared_bytes) override {
     const context_scope scope(context_);
-    return code_of(context_, kernel, !kernel.info.tuned.symbol.empty())
-        .for_block(block_threads)
+    return kernel_code::of(context_, kernel)
+        .for_block(!kernel.info.tuned.symbol.empty(), block_threads)
         .active_blocks(block_threads, shared_bytes);
   }
 

@@ -8,6 +8,7 @@
 namespace kernelc::detail::cuda {
 namespace {
 
+constexpr unsigned warp_threads = 32;
 constexpr std::array<unsigned, 3> tier_threads{0, 512, 1024};
 
 unsigned architecture_of(const context& owner) {
@@ -33,12 +34,12 @@ const format::image& best_image(const context& owner, const format::module& modu
                      " cannot run; compile with --gpu-arch=sm_" + std::to_string(card));
 }
 
-/// Whether the grid, shrunk along x by `factor`, would still fill the GPU twice over.
-bool stays_full(const context& owner, const config& shape, unsigned factor) {
-  const double threads =
-      1.0 * shape.grid.x * shape.grid.y * shape.grid.z * shape.block.x * shape.block.y * shape.block.z;
-  return shape.grid.x >= factor && threads >= 2.0 * factor * owner.properties.multiprocessors *
-                                                  owner.properties.max_threads_per_multiprocessor;
+unsigned threads_in(dim3 block) { return block.x * block.y * block.z; }
+
+/// How many times over the launch's threads would fill the GPU.
+double waves_of(const context& owner, const config& shape) {
+  return 1.0 * shape.grid.x * shape.grid.y * shape.grid.z * threads_in(shape.block) /
+         (owner.properties.multiprocessors * owner.properties.max_threads_per_multiprocessor);
 }
 
 class module_code final : public attachment {
@@ -70,18 +71,11 @@ private:
   std::shared_ptr<loaded_module> loaded_;
 };
 
-struct kernel_code final : attachment {
-  kernel_code(context& owner, const registered_kernel& kernel)
-      : general(owner, kernel, false), tuned(owner, kernel, true) {}
-
-  entry_code general;
-  entry_code tuned;
-};
-
 } // namespace
 
-entry_code::entry_code(context& owner, const registered_kernel& kernel, bool is_tuned) noexcept
-    : context_(owner), kernel_(kernel), entry_(is_tuned ? kernel.info.tuned : kernel.info.general) {}
+entry_code::entry_code(context& owner, const registered_kernel& kernel, const format::entry& entry,
+                       const std::string& symbol) noexcept
+    : context_(owner), kernel_(kernel), entry_(entry), symbol_(symbol) {}
 
 loaded_function& entry_code::load(std::size_t tier) {
   const std::lock_guard lock(mutex_);
@@ -94,17 +88,16 @@ loaded_function& entry_code::load(std::size_t tier) {
     code = module.code[context_.slot]
                .get<module_code>([] { return std::make_unique<module_code>(); })
                .get(context_, module.info);
-  } else if (const auto variant =
-                 ptx::make_variant(text, entry_.symbol, {.max_threads = tier_threads[tier]})) {
+  } else if (const auto variant = ptx::make_variant(text, symbol_, {.max_threads = tier_threads[tier]})) {
     code = std::make_shared<loaded_module>(context_, variant->text, "kernel '" + kernel_.info.name + "'");
   } else {
     return *owners_[0]; // Whose launch says what the limit is.
   }
-  auto function = std::make_unique<loaded_function>(std::move(code), entry_.symbol);
+  auto function = std::make_unique<loaded_function>(std::move(code), symbol_);
   if (kernel_.info.needs_stack)
     context_.reserve_stack(stack_bytes() + function->local_bytes());
   if (tier == 0 && specializing_enabled())
-    specializer_ = specializer::make(context_, kernel_, entry_, text, function->local_bytes());
+    specializer_ = specializer::make(context_, kernel_, entry_, symbol_, text, function->local_bytes());
   owners_[tier] = std::move(function);
   tiers_[tier].store(owners_[tier].get(), std::memory_order_release);
   return *owners_[tier];
@@ -121,10 +114,9 @@ loaded_function& entry_code::for_block(unsigned threads) {
   return threads <= compiled.max_threads() ? compiled : get(threads <= tier_threads[1] ? 1 : 2);
 }
 
-void entry_code::launch(const kernel_launch& work, handle stream) {
-  const dim3 block = work.shape.block;
-  loaded_function* function = &for_block(block.x * block.y * block.z);
-  if (loaded_function* special = specializer_ ? specializer_->choose(work) : nullptr)
+void entry_code::launch(const kernel_launch& work, dim3 block, handle stream) {
+  loaded_function* function = &for_block(threads_in(block));
+  if (loaded_function* special = specializer_ ? specializer_->choose(block, work.parameters) : nullptr)
     function = special;
 
   parameter_list parameters(entry_.inputs.size() + 2);
@@ -133,18 +125,66 @@ void entry_code::launch(const kernel_launch& work, handle stream) {
   if (entry_.block_address_position != format::no_offset)
     parameters.add(work.parameters.data() + entry_.block_address_position);
   config shape = work.shape;
+  shape.block = block;
   if (entry_.coarsening != 0) {
     parameters.add(reinterpret_cast<const std::byte*>(&work.shape.grid.x));
-    if (stays_full(context_, shape, entry_.coarsening))
+    if (shape.grid.x >= entry_.coarsening && waves_of(context_, shape) >= 2.0 * entry_.coarsening)
       shape.grid.x = (shape.grid.x - 1) / entry_.coarsening + 1;
   }
   function->launch(kernel_.info.name, shape, parameters.data(), stream);
 }
 
-entry_code& code_of(context& owner, const registered_kernel& kernel, bool is_tuned) {
-  auto& code =
-      kernel.code[owner.slot].get<kernel_code>([&] { return std::make_unique<kernel_code>(owner, kernel); });
-  return is_tuned ? code.tuned : code.general;
+kernel_code& kernel_code::of(context& owner, const registered_kernel& kernel) {
+  return kernel.code[owner.slot].get<kernel_code>(
+      [&] { return std::make_unique<kernel_code>(owner, kernel); });
+}
+
+kernel_code::kernel_code(context& owner, const registered_kernel& kernel) noexcept
+    : context_(owner), info_(kernel.info), general_(owner, kernel, info_.general, info_.general.symbol),
+      tuned_(owner, kernel, info_.tuned, info_.tuned.symbol),
+      merged_(owner, kernel, info_.tuned, info_.merged.symbol) {}
+
+void kernel_code::prepare(const kernel_launch& work) {
+  if (!merged_block(work))
+    for_block(work.is_tuned, threads_in(work.shape.block));
+}
+
+void kernel_code::launch(const kernel_launch& work, handle stream) {
+  if (const std::optional<dim3> block = merged_block(work))
+    merged_.launch(work, *block, stream);
+  else
+    (work.is_tuned ? tuned_ : general_).launch(work, work.shape.block, stream);
+}
+
+std::optional<dim3> kernel_code::merged_block(const kernel_launch& work) {
+  const format::merged_entry& merged = info_.merged;
+  if (!work.is_tuned || merged.symbol.empty())
+    return std::nullopt;
+  dim3 block = work.shape.block;
+  unsigned& extent = merged.is_along_y ? block.y : block.x;
+  if (extent % merged.threads != 0)
+    return std::nullopt;
+  extent /= merged.threads;
+  // The real threads must still make whole warps, and fill half of the GPU.
+  if (threads_in(block) % warp_threads != 0 || 2 * waves_of(context_, work.shape) < merged.threads ||
+      !has_room_to_merge(threads_in(block), work.shape.shared_bytes))
+    return std::nullopt;
+  return block;
+}
+
+/// Whether the registers hold all of the merged threads' values, and enough warps fit to hide latency.
+bool kernel_code::has_room_to_merge(unsigned threads, std::size_t shared_bytes) {
+  constexpr unsigned fewest_resident_threads = 512;
+  const std::uint64_t question = std::uint64_t{shared_bytes} << 16 | threads << 1;
+  std::uint64_t verdict = last_verdict_.load(std::memory_order_relaxed);
+  if ((verdict & ~std::uint64_t{1}) != question) {
+    loaded_function& code = merged_.for_block(threads);
+    const bool fits = code.local_bytes() == 0 &&
+                      code.active_blocks(threads, shared_bytes) * threads >= fewest_resident_threads;
+    verdict = question | (fits ? 1 : 0);
+    last_verdict_.store(verdict, std::memory_order_relaxed);
+  }
+  return (verdict & 1) != 0;
 }
 
 } // namespace kernelc::detail::cuda

@@ -20,8 +20,8 @@ constexpr std::size_t max_text_size = std::size_t{2} << 20;
 } // namespace
 
 specializer::specializer(context& owner, const registered_kernel& kernel, const format::entry& entry,
-                         std::string_view text, std::size_t local_bytes)
-    : context_(owner), module_(kernel.module.weak_from_this()), entry_(entry), text_(text),
+                         std::string_view symbol, std::string_view text, std::size_t local_bytes)
+    : context_(owner), module_(kernel.module.weak_from_this()), entry_(entry), symbol_(symbol), text_(text),
       local_bytes_(local_bytes) {
   for (std::size_t index = 0; index < entry.inputs.size() && inputs_.size() < max_values; ++index) {
     if (entry.inputs[index].is_specializable && entry.inputs[index].size <= sizeof(std::uint64_t))
@@ -30,20 +30,20 @@ specializer::specializer(context& owner, const registered_kernel& kernel, const 
 }
 
 std::shared_ptr<specializer> specializer::make(context& owner, const registered_kernel& kernel,
-                                               const format::entry& entry, std::string_view text,
-                                               std::size_t local_bytes) {
+                                               const format::entry& entry, std::string_view symbol,
+                                               std::string_view text, std::size_t local_bytes) {
   // A kernel that stores a pointer to a constant would store another from each copy of the module.
   if (kernel.info.stores_pointers || kernel.info.needs_stack)
     return nullptr;
-  std::shared_ptr<specializer> made(new specializer(owner, kernel, entry, text, local_bytes));
+  std::shared_ptr<specializer> made(new specializer(owner, kernel, entry, symbol, text, local_bytes));
   return kernel.info.is_straight && made->inputs_.empty() ? nullptr : made;
 }
 
-loaded_function* specializer::choose(const kernel_launch& work) noexcept {
-  key seen{work.shape.block};
+loaded_function* specializer::choose(dim3 block, std::span<const std::byte> parameters) noexcept {
+  key seen{block};
   for (std::size_t index = 0; index < inputs_.size(); ++index) {
     const format::input& input = entry_.inputs[inputs_[index]];
-    std::memcpy(&seen.values[index], work.parameters.data() + input.position, input.size);
+    std::memcpy(&seen.values[index], parameters.data() + input.position, input.size);
   }
   const std::size_t count = variant_count_.load(std::memory_order_acquire);
   for (std::size_t index = 0; index < count; ++index) {
@@ -97,11 +97,11 @@ std::unique_ptr<loaded_function> specializer::build(const key& wanted) const {
   const context_scope scope(context_);
   for (const unsigned bound : {0U, threads}) {
     assumed.max_threads = bound;
-    const std::optional<ptx::variant> source = ptx::make_variant(text_, entry_.symbol, assumed);
+    const std::optional<ptx::variant> source = ptx::make_variant(text_, symbol_, assumed);
     if (!source || source->replaced == 0 || source->text.size() > max_text_size)
       return nullptr;
     auto function = std::make_unique<loaded_function>(
-        std::make_shared<loaded_module>(context_, source->text, "a variant"), entry_.symbol);
+        std::make_shared<loaded_module>(context_, source->text, "a variant"), std::string(symbol_));
     // Unrolling that spills registers costs more than it gains.
     if (function->local_bytes() > local_bytes_)
       return nullptr;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cuda/loaded_code.hpp"
-#include "device/backend.hpp"
 #include "module/registry.hpp"
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace kernelc::detail::cuda {
@@ -15,12 +15,12 @@ public:
   /// Null if there is nothing to gain. `text` is the PTX of the kernel's module, and `local_bytes` how much
   /// local memory the entry needs as it is.
   static std::shared_ptr<specializer> make(context& owner, const registered_kernel& kernel,
-                                           const format::entry& entry, std::string_view text,
-                                           std::size_t local_bytes);
+                                           const format::entry& entry, std::string_view symbol,
+                                           std::string_view text, std::size_t local_bytes);
 
   /// The variant for this launch if it is ready, or null. Never waits, and allocates nothing but the thread
   /// that compiles, the first time.
-  loaded_function* choose(const kernel_launch& work) noexcept;
+  loaded_function* choose(dim3 block, std::span<const std::byte> parameters) noexcept;
 
 private:
   static constexpr std::size_t max_values = 12;
@@ -43,14 +43,15 @@ private:
   };
 
   specializer(context& owner, const registered_kernel& kernel, const format::entry& entry,
-              std::string_view text, std::size_t local_bytes);
+              std::string_view symbol, std::string_view text, std::size_t local_bytes);
   void note(const key& seen, std::size_t variants) noexcept;
   static void compile(void* self, std::size_t index) noexcept;
   std::unique_ptr<loaded_function> build(const key& wanted) const;
 
   context& context_;
-  const std::weak_ptr<const registered_module> module_; ///< Owns the next two.
+  const std::weak_ptr<const registered_module> module_; ///< Owns the next three.
   const format::entry& entry_;
+  const std::string_view symbol_;
   const std::string_view text_;
   const std::size_t local_bytes_;
   std::vector<std::size_t> inputs_; ///< The indices of those in a key.

@@ -89,7 +89,7 @@ public:
     if (work.function != nullptr)
       launch_user_function(work, stream_);
     else
-      code_of(context_, *work.kernel, work.is_tuned).launch(work, stream_);
+      kernel_code::of(context_, *work.kernel).launch(work, stream_);
   }
   void replay(const std::shared_ptr<native_graph>& graph) override {
     auto& replayed = static_cast<cuda_graph&>(*graph);
@@ -129,9 +129,8 @@ public:
   void copy(void*, const void*, std::size_t) override {}
   void fill(void*, unsigned char, std::size_t) override {}
   void launch(const kernel_launch& work) override {
-    const dim3 block = work.shape.block;
     if (work.kernel != nullptr)
-      code_of(context_, *work.kernel, work.is_tuned).for_block(block.x * block.y * block.z);
+      kernel_code::of(context_, *work.kernel).prepare(work);
   }
 
 private:

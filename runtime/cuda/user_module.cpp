@@ -2,7 +2,7 @@
 
 #include "cuda/loaded_code.hpp"
 #include "cuda/ptx.hpp"
-#include "device/fence.hpp"
+#include "device/live_streams.hpp"
 
 #include <kernelc/error.hpp>
 

@@ -46,7 +46,7 @@ pointer_info classify(const void* address) {
   // The driver packs allocations, so the end of one of ours may be the start of another library's.
   if (known && address != known->base + known->size)
     return *known;
-  device_state& current = current_stream().state().device;
+  device_state& current = state_of(current_stream()).device;
   const std::optional<foreign_memory> foreign = current.native().find_foreign(address);
   if (known && (!foreign || foreign->base != address || memory_pool::instance().starts_block(address)))
     return *known;

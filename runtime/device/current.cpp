@@ -35,7 +35,7 @@ void destroy_defaults_at_thread_exit() {
 
 stream detail::make_stream(device_state& device, stream_options options) {
   std::unique_ptr<native_stream> native = device.native().make_stream(options);
-  return stream(*new stream_state(device, std::move(native), options, false));
+  return handle_of(*new stream_state(device, std::move(native), options, false));
 }
 
 stream& detail::default_stream_on(device_state& device) {
@@ -54,20 +54,20 @@ stream& current_stream() {
   return *this_thread.current;
 }
 
-stream& default_stream() { return detail::default_stream_on(current_device().state()); }
+stream& default_stream() { return detail::default_stream_on(detail::state_of(current_device())); }
 
 device current_device() {
-  return device(this_thread.current != nullptr ? this_thread.current->state().device
-                                               : detail::default_device());
+  return detail::handle_of(this_thread.current != nullptr ? detail::state_of(*this_thread.current).device
+                                                          : detail::default_device());
 }
 
-void set_device(device target) { this_thread.current = &detail::default_stream_on(target.state()); }
+void set_device(device target) { this_thread.current = &detail::default_stream_on(detail::state_of(target)); }
 
 stream_scope::stream_scope(const stream& current) noexcept
     : current_(current), previous_(std::exchange(this_thread.current, &current_)) {}
 
 stream_scope::~stream_scope() { this_thread.current = previous_; }
 
-device_scope::device_scope(device target) : scope_(detail::default_stream_on(target.state())) {}
+device_scope::device_scope(device target) : scope_(detail::default_stream_on(detail::state_of(target))) {}
 
 } // namespace kernelc

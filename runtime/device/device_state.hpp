@@ -40,9 +40,4 @@ device_state& device_for_context(void* context);
 bool is_forked() noexcept;
 void check_not_forked();
 
-/// Throws `launch_error` for a shape that `kernel` cannot have on `device`. Returns false for an empty grid.
-bool validate(const config& shape, const registered_kernel& kernel, const device_state& device);
-/// The same for an entry that the user loaded.
-bool validate(const config& shape, const std::string& name, const device_state& device);
-
 } // namespace kernelc::detail

@@ -2,7 +2,6 @@
 
 #include "device/hand_over.hpp"
 #include "device/limits.hpp"
-#include "device/stream_state.hpp"
 
 #include <array>
 #include <mutex>
@@ -17,20 +16,6 @@ struct spare_events {
 
 spare_events& spares_of(const device_state& device) {
   return immortal([] { return new std::array<spare_events, max_devices>; })[device.slot];
-}
-
-struct stream_list {
-  std::mutex mutex;
-  std::vector<stream_state*> streams;
-  fence_list orphans;
-};
-
-stream_list& live() {
-  return immortal([] { return new stream_list; });
-}
-
-void drop_passed(fence_list& fences) {
-  std::erase_if(fences, [](const std::shared_ptr<fence>& item) { return item->has_passed(); });
 }
 
 } // namespace
@@ -62,66 +47,6 @@ bool fence::has_passed() noexcept {
   } catch (const std::exception&) {
     return true;
   }
-}
-
-fence_list all_pending_work() {
-  stream_list& list = live();
-  const std::lock_guard lock(list.mutex);
-  drop_passed(list.orphans);
-  fence_list result = list.orphans;
-  for (stream_state* item : list.streams) {
-    if (std::shared_ptr<fence> pending = item->pending_work())
-      result.push_back(std::move(pending));
-  }
-  return result;
-}
-
-void wait_for_all_work() noexcept {
-  try {
-    for (const std::shared_ptr<fence>& pending : all_pending_work())
-      pending->wait();
-  } catch (const std::exception&) {
-    return; // Nothing runs after a fault, which the streams report.
-  }
-}
-
-std::vector<stream> streams_of(const device_state& device) {
-  std::vector<stream> result;
-  stream_list& list = live();
-  const std::lock_guard lock(list.mutex);
-  result.reserve(list.streams.size());
-  for (stream_state* item : list.streams) {
-    if (&item->device != &device)
-      continue;
-    // A stream without shares is being made or destroyed, and must not be revived.
-    std::size_t shares = item->shares;
-    while (shares != 0 && !item->shares.compare_exchange_weak(shares, shares + 1)) {
-    }
-    if (shares != 0) {
-      result.emplace_back(*item);
-      --item->shares;
-    }
-  }
-  return result;
-}
-
-void add_stream(stream_state& added) {
-  stream_list& list = live();
-  const std::lock_guard lock(list.mutex);
-  // Room for every stream to leave a fence, so that removing one cannot fail.
-  list.orphans.reserve(list.orphans.size() + list.streams.size() + 1);
-  list.streams.push_back(&added);
-}
-
-void remove_stream(stream_state& removed, std::shared_ptr<fence> unfinished) noexcept {
-  stream_list& list = live();
-  const std::lock_guard lock(list.mutex);
-  std::erase(list.streams, &removed);
-  // Work tends to end in order, and looking at every orphan each time would be quadratic.
-  while (!list.orphans.empty() && list.orphans.front()->has_passed())
-    list.orphans.erase(list.orphans.begin());
-  if (unfinished)
-    list.orphans.push_back(std::move(unfinished));
 }
 
 } // namespace kernelc::detail

@@ -7,16 +7,13 @@
 #include <cstdint>
 #include <cstring>
 
-#ifdef __SSE2__
 #include <emmintrin.h>
-#endif
 
 namespace kernelc::detail {
 
 void streaming_copy(void* destination, const void* source, std::size_t bytes) noexcept {
   auto* to = static_cast<std::byte*>(destination);
   const auto* from = static_cast<const std::byte*>(source);
-#ifdef __SSE2__
   constexpr std::size_t line = 64;
   const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
   std::memcpy(to, from, head);
@@ -31,7 +28,6 @@ void streaming_copy(void* destination, const void* source, std::size_t bytes) no
     _mm_stream_si128(out + 3, parts[3]);
   }
   _mm_sfence(); // Such stores are not ordered with the one that tells the device to read them.
-#endif
   std::memcpy(to, from, bytes);
 }
 

@@ -5,6 +5,7 @@
 #include "device/memory_pool.hpp"
 
 #include "device/hand_over.hpp"
+#include "device/live_streams.hpp"
 #include "device/settings.hpp"
 #include "device/stream_state.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "device/capture.hpp"
 #include "device/failure_channel.hpp"
-#include "device/fence.hpp"
 #include "device/hand_over.hpp"
+#include "device/live_streams.hpp"
 #include "device/memory_pool.hpp"
 #include "device/settings.hpp"
 

@@ -1,4 +1,4 @@
-// A stream as the rest of the runtime uses it: `current_stream().state()`.
+// A stream as the rest of the runtime uses it: `state_of(current_stream())`.
 //
 // A launch goes: validate; take a `stream_turn` if it will wait; write `failure_address()` and `new_heap()`
 // into the argument block where the kernel has offsets for them; copy up; `launch`; copy down; `synchronize`.
@@ -59,8 +59,6 @@ public:
   void wait();
   /// Waits, and throws `kernel_error` if a kernel has failed since the last time.
   void synchronize();
-
-  // The rest is for this folder.
 
   /// For what enqueues by itself, and then calls `note_work`.
   native_stream& native() const;

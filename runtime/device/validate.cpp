@@ -1,5 +1,6 @@
 // Both devices accept the same launches, so that a program tested on one runs on the other.
-#include "device/device_state.hpp"
+#include "device/validate.hpp"
+
 #include "device/limits.hpp"
 #include "module/registry.hpp"
 
@@ -9,9 +10,6 @@
 
 namespace kernelc::detail {
 namespace {
-
-constexpr dim3 largest_grid{0x7fffffff, 65535, 65535};
-constexpr dim3 largest_block{1024, 1024, 64};
 
 [[noreturn]] void refuse(const std::string& name, const std::string& cause) {
   throw launch_error("cannot launch '" + name + "': " + cause);

@@ -100,7 +100,7 @@ void run(kernelc_module* loaded, const char* name, const kernelc_config* given, 
       launch_from_c(ptx->function(name), shape, mode, list);
       return;
     }
-  } else if (const auto found = std::get<library>(code).state().named(name); !found.empty()) {
+  } else if (const auto found = state_of(std::get<library>(code)).named(name); !found.empty()) {
     if (found.size() > 1)
       throw c_error(std::string("kernel '") + name + "' is overloaded, so its name does not select one");
     launch_from_c(found.front(), shape, mode, list);

@@ -64,7 +64,7 @@ std::string manifest_start(const std::string& request) {
 
 } // namespace
 
-std::string read_file(const fs::path& path) {
+std::string read_if_present(const fs::path& path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();
   return std::move(text).str();
@@ -108,7 +108,7 @@ cache_entry::~cache_entry() {
 }
 
 fs::path cache_entry::find() const {
-  const std::string manifest = read_file(folder_ / "manifest");
+  const std::string manifest = read_if_present(folder_ / "manifest");
   const std::string start = manifest_start(request_);
   if (!manifest.starts_with(start))
     return {};

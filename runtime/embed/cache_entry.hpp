@@ -35,7 +35,7 @@ private:
 };
 
 /// Empty if there is no such file.
-std::string read_file(const std::filesystem::path& path);
+std::string read_if_present(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view text);
 
 } // namespace kernelc::detail

@@ -74,7 +74,7 @@ std::vector<std::string> parse_rule(std::string_view rule) {
 
 std::vector<std::string> find_dependencies(const fs::path& compiler, const fs::path& rule,
                                            const compile_options& options) {
-  std::vector<std::string> paths = parse_rule(detail::read_file(rule));
+  std::vector<std::string> paths = parse_rule(detail::read_if_present(rule));
   paths.push_back(compiler);
   paths.push_back(compiler.parent_path() / "../lib/kernelc/support.bc");
   for (const std::string& flag : options.flags) {
@@ -102,7 +102,7 @@ fs::path build(const detail::cache_entry& entry, const fs::path& compiler, std::
   if (failure.empty() && !exists(output))
     failure = "wrote no library";
   if (!failure.empty())
-    throw compile_error(compiler.string() + " " + failure + "\n" + detail::read_file(log));
+    throw compile_error(compiler.string() + " " + failure + "\n" + detail::read_if_present(log));
 
   // With several sources the rule is only the last one's, and what the others read is not known.
   if (const std::vector<std::string> read = find_dependencies(compiler, rule, options); read.front() == input)

@@ -1,10 +1,10 @@
 // Loading a library registers its kernels with the runtime, like any others. Its own are those whose host
 // function lies within it.
 #include "embed/library_state.hpp"
+#include "module/demangle.hpp"
 
 #include <kernelc/library.hpp>
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -13,12 +13,6 @@
 
 namespace kernelc {
 namespace {
-
-std::string demangle(const char* type) {
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(type, nullptr, nullptr, nullptr),
-                                                    std::free);
-  return text ? text.get() : type;
-}
 
 void* load(const std::string& path) {
   // dlopen takes an empty name for the program itself.
@@ -60,15 +54,15 @@ library library::open(const std::string& path) {
   return library(std::make_shared<detail::library_state>(path));
 }
 
-const detail::library_state& library::state() const {
-  if (!state_)
+const detail::library_state& detail::state_of(const library& handle) {
+  if (!handle.state_)
     throw error("this library was moved from");
-  return *state_;
+  return *handle.state_;
 }
 
 std::vector<std::string> library::kernel_names() const {
   std::vector<std::string> names;
-  for (const detail::listed_kernel& listed : state().kernels)
+  for (const detail::listed_kernel& listed : detail::state_of(*this).kernels)
     names.push_back(listed.kernel->info.name);
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
@@ -79,18 +73,19 @@ const void* library::find(std::string_view name, const std::type_info& signature
   const std::string subject = "kernel '" + std::string(name) + "'";
   const void* found = nullptr;
   std::string others;
-  for (const detail::listed_kernel& listed : state().named(name)) {
+  for (const detail::listed_kernel& listed : detail::state_of(*this).named(name)) {
     const std::string& actual = listed.kernel->info.signature;
     if (actual != signature.name())
-      others += (others.empty() ? "" : " or ") + demangle(actual.c_str());
+      others += (others.empty() ? "" : " or ") + detail::demangle(actual.c_str());
     else if (std::exchange(found, listed.address) != nullptr)
-      throw error("several files of '" + state().path + "' have a " + subject + " with these parameters");
+      throw error("several files of '" + detail::state_of(*this).path + "' have a " + subject +
+                  " with these parameters");
   }
   if (found != nullptr)
     return found;
   if (others.empty())
-    throw error("'" + state().path + "' has no " + subject);
-  throw error(subject + " is " + others + ", not " + demangle(signature.name()));
+    throw error("'" + detail::state_of(*this).path + "' has no " + subject);
+  throw error(subject + " is " + others + ", not " + detail::demangle(signature.name()));
 }
 
 } // namespace kernelc

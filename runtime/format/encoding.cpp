@@ -27,8 +27,8 @@ concept maybe_const = std::is_same_v<std::remove_const_t<T>, Plain>;
 void members(auto& io, maybe_const<field> auto& v) { io(v.name, v.offset, v.type, v.is_const, v.is_mutable); }
 void members(auto& io, maybe_const<type> auto& v) {
   io(v.kind, v.name, v.size, v.align, v.fields, v.element, v.element_is_const, v.count, v.node_size,
-     v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.trait, v.construct, v.destroy,
-     v.reason);
+     v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.allocates_itself, v.trait,
+     v.construct, v.destroy, v.reason);
 }
 void members(auto& io, maybe_const<dynamic_class> auto& v) {
   io(v.vtable, v.vtable_size, v.rtti_name, v.type);
@@ -45,12 +45,13 @@ void members(auto& io, maybe_const<input> auto& v) {
 void members(auto& io, maybe_const<entry> auto& v) {
   io(v.symbol, v.inputs, v.inputs_size, v.block_address_position, v.coarsening, v.aligned);
 }
+void members(auto& io, maybe_const<merged_entry> auto& v) { io(v.symbol, v.threads, v.is_along_y); }
 void members(auto& io, maybe_const<needs> auto& v) {
   io(v.can_fail, v.allocates, v.cooperates, v.shared_bytes);
 }
 void members(auto& io, maybe_const<kernel> auto& v) {
   io(v.name, v.function, v.parameters, v.block_size, v.block_align, v.failure_offset, v.heap_offset,
-     v.accesses, v.general, v.tuned, v.gpu, v.cpu, v.needs_stack, v.stores_pointers, v.is_straight,
+     v.accesses, v.general, v.tuned, v.merged, v.gpu, v.cpu, v.needs_stack, v.stores_pointers, v.is_straight,
      v.max_threads, v.signature);
 }
 void members(auto& io, maybe_const<image> auto& v) { io(v.architecture, v.is_exact, v.ptx, v.cubin); }

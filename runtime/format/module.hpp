@@ -68,6 +68,13 @@ struct entry {
   std::vector<std::uint32_t> aligned; ///< Accesses whose pointer must be a multiple of 16.
 };
 
+/// A twin of the tuned entry, with the same parameters, in which one thread does the work of several.
+struct merged_entry {
+  std::string symbol;        ///< Empty if there is no such entry.
+  std::uint32_t threads = 0; ///< How many. It is launched with the block's extent divided by this.
+  bool is_along_y = false;   ///< Which extent: otherwise x.
+};
+
 /// What a kernel needs at launch. The two devices can differ, since debug code for the CPU is not optimised.
 struct needs {
   bool can_fail = false;
@@ -92,6 +99,7 @@ struct kernel {
   /// Right when: memory written through one access is reached through no other (deep accesses count as one);
   /// every input can be read on the host; `aligned` holds; and the grid has under 2^31 threads along x.
   entry tuned;
+  merged_entry merged;
 
   needs gpu;
   needs cpu;

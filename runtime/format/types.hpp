@@ -85,10 +85,12 @@ struct type {
   /// The class has a vtable pointer at offset 0. Reached through a reference or a smart pointer, it may be a
   /// base of some `dynamic_class`, and then that whole object travels.
   bool is_dynamic = false;
+  bool allocates_itself = false; ///< The class has its own `operator new` or `operator delete`.
 
   symbol_key trait = 0;     ///< `run_trait<T>`, for a `record` with a hand-written trait.
   symbol_key construct = 0; ///< `construct<T>`, for a `host_only` that zero bytes do not initialise.
-  symbol_key destroy = 0;   ///< `destroy<T>`, for what a shared or weak pointer can point to.
+  symbol_key destroy =
+      0; ///< `destroy<T>`, for a `host_only`, and what a shared or weak pointer can point to.
   std::string reason;
 };
 

@@ -76,6 +76,8 @@ inline const char* check(const module& owner, const kernel& value) {
     if (value.accesses[index].parent >= index)
       return "has an access before its parent";
   }
+  if (!value.merged.symbol.empty() && value.merged.threads == 0)
+    return "merges no threads";
   const char* problem = check(value, value.general);
   return problem != nullptr ? problem : check(value, value.tuned);
 }

@@ -26,12 +26,6 @@ void add_once(std::vector<T>& values, T value) {
     values.push_back(value);
 }
 
-template <class T>
-void sort_unique(std::vector<T>& values) {
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
 } // namespace
 
 bool effects::device_use::overlaps(const device_use& other) const {
@@ -44,7 +38,7 @@ bool effects::device_use::overlaps(const device_use& other) const {
   if (target.resident != other.target.resident)
     return false;
   const device_target& exact = is_vague ? other.target : target;
-  const bool is_root = exact.range.contains(exact.resident->root());
+  const bool is_root = exact.range.overlaps(exact.resident->root_range());
   const bool is_above = is_root ? !exact.resident->is_root_pointed_to() : exact.is_only_rooted;
   return !(is_above && (is_vague ? *this : other).starts_below_root);
 }
@@ -312,7 +306,7 @@ void effects::note_resident_writes() const {
     bool to_root = false;
     bool is_deep = false;
     for (const device_use& use : device_uses_) {
-      to_root = to_root || (use.writes && use.target.range.contains(resident->root()));
+      to_root = to_root || (use.writes && use.target.range.overlaps(resident->root_range()));
       is_deep = is_deep || (use.writes && use.target.range.end == 0);
     }
     resident->note_write(to_root, is_deep, std::ranges::binary_search(rewired_residents_, resident));

@@ -2,6 +2,7 @@
 #include <kernelc/parallel_for.hpp>
 #include <kernelc/transform_reduce.hpp>
 
+#include "device/limits.hpp"
 #include "device/stream_state.hpp"
 
 #include <algorithm>
@@ -9,10 +10,6 @@
 
 namespace kernelc::detail {
 namespace {
-
-constexpr unsigned most_blocks_along_x = (1U << 31) - 1;
-constexpr unsigned most_blocks_along_y_or_z = 65535;
-constexpr unsigned most_threads_along_z = 64;
 
 void check_extent(const char* operation, std::uint64_t extent) {
   if (extent == negative_count)
@@ -37,7 +34,7 @@ std::uint64_t divide_up(std::uint64_t count, std::uint64_t step) {
 config cover_indices(std::uint64_t count) {
   check_extent("parallel_for", count);
   const std::uint64_t rows = divide_up(count, indices_per_grid_row);
-  if (rows > most_blocks_along_y_or_z)
+  if (rows > largest_grid.y)
     fail_too_large();
   return {
       .grid = {divide_up(std::min<std::uint64_t>(count, indices_per_grid_row), index_block_threads), rows},
@@ -51,13 +48,12 @@ config cover_indices(index_space& space) {
   dim3 block;
   block.x = threads_for(space.columns, warp_size);
   block.y = threads_for(space.rows, index_block_threads / block.x);
-  block.z =
-      threads_for(space.planes, std::min(index_block_threads / (block.x * block.y), most_threads_along_z));
+  block.z = threads_for(space.planes, std::min(index_block_threads / (block.x * block.y), largest_block.z));
   block.x = threads_for(space.columns, index_block_threads / (block.y * block.z));
   const config tiled = cover({space.columns, space.rows, space.planes}, block);
   if (space.planes == 0 || space.rows == 0 || space.columns == 0)
     return {.grid = 0, .block = 1};
-  if (tiled.grid.x <= most_blocks_along_x && std::max(tiled.grid.y, tiled.grid.z) <= most_blocks_along_y_or_z)
+  if (tiled.grid.x <= largest_grid.x && std::max(tiled.grid.y, tiled.grid.z) <= largest_grid.y)
     return tiled;
 
   space.is_flattened = true;
@@ -75,7 +71,7 @@ reduction_plan plan_reduction(std::uint64_t count, bool can_use_warps) {
   // Enough parts to fill a large GPU twice, and few enough for the host to combine at once. They depend on
   // nothing but the count and the kind of device, so neither does the grouping.
   constexpr std::uint64_t most_parts = 2048;
-  const bool is_cpu = current_stream().state().device.is_cpu;
+  const bool is_cpu = state_of(current_stream()).device.is_cpu;
   if (can_use_warps && !is_cpu) {
     const std::uint64_t per_warp =
         divide_up(count, most_parts * reduction_warps * reduction_tile) * reduction_tile;

@@ -2,6 +2,7 @@
 #include <kernelc/launch.hpp>
 
 #include "device/capture.hpp"
+#include "device/validate.hpp"
 #include "launch/effects.hpp"
 #include "launch/kernel_plan.hpp"
 #include "launch/launch_memo.hpp"
@@ -284,7 +285,7 @@ void launch_job::enqueue(transport& route, const std::optional<memo_key>& key) {
     for (const device_target& one : work_.graph.device_targets)
       recording->keep(pointer_to(one.range.begin));
     for (const resident_state* resident : work_.uses.residents())
-      recording->keep(resident->storage().data());
+      resident->keep_in(*recording);
   }
   stream_.launch(
       {.kernel = &kernel_, .is_tuned = work_.uses.is_tuned(), .shape = shape_, .parameters = parameters});
@@ -359,8 +360,8 @@ void launch_kernel(const void* function, const config& shape, const stream& on, 
     const workspace_lease work;
     take_loans((*work).lent);
     const registered_kernel& kernel = find_kernel(function);
-    if (validate(shape, kernel, on.state().device))
-      launch_job(kernel, shape, on.state(), *work)
+    if (validate(shape, kernel, state_of(on).device))
+      launch_job(kernel, shape, state_of(on), *work)
           .run(arguments, mode == launch_mode::wait && !is_capturing());
   } catch (const std::bad_alloc&) {
     throw out_of_memory("out of host memory during a launch");

@@ -1,13 +1,8 @@
 #include "launch/transport.hpp"
 
-#include <algorithm>
+#include "device/sanitizers.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" {
-[[gnu::weak]] void __asan_poison_memory_region(const volatile void* start, std::size_t size);
-[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t size);
-}
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+#include <algorithm>
 
 namespace kernelc::detail {
 namespace {
@@ -20,7 +15,7 @@ constexpr std::size_t redzone = 128;
 constexpr address unmapped_base = address{1} << 60;
 
 bool is_sanitized(const device_state& device) {
-  return device.is_cpu && __asan_poison_memory_region != nullptr && !device.native().wants_pooling();
+  return device.is_cpu && has_address_sanitizer() && !device.native().wants_pooling();
 }
 
 } // namespace

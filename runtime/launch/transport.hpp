@@ -34,7 +34,6 @@ public:
 
 private:
   enum class route {
-
     mapped,   ///< The kernel works in the staging memory itself.
     pinned,   ///< One copy each way, from pinned staging.
     pageable, ///< Nothing to copy; or too much to pin, so the stream stages it again in chunks.

@@ -13,12 +13,6 @@ namespace {
 
 bool is_over_aligned(std::size_t align) { return align > __STDCPP_DEFAULT_NEW_ALIGNMENT__; }
 
-template <class T>
-void sort_unique(std::vector<T>& values) {
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
 } // namespace
 
 host_allocation host_allocation::make(std::size_t size, std::size_t align, ownership owner) {
@@ -136,6 +130,10 @@ void host_objects::allocate(index position) {
   } else if (whole->is_allocation()) {
     if (whole->start != one.start || whole->size != one.size)
       paths_->fail(whole->parent, whole->via, "owns storage that overlaps another object's");
+    if (whole->is_self_allocated())
+      paths_->fail(whole->parent, whole->via,
+                   "was made by the kernel, but its class has its own operator new, which the host cannot "
+                   "stand in for. Use std::make_shared, or hold it by value");
     hosts_[position] = address_of(
         allocations_.emplace_back(host_allocation::make(one.size, whole->align, whole->owner)).data);
   } else {

@@ -3,6 +3,7 @@
 
 #include "marshal/schema.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -33,6 +34,12 @@ T load(const std::byte* bytes) {
 template <class T>
 void store(std::byte* bytes, const T& value) {
   std::memcpy(bytes, &value, sizeof value);
+}
+
+template <class T>
+void sort_unique(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
 enum class ownership : std::uint8_t {
@@ -70,6 +77,10 @@ struct piece {
 
   address end() const { return start + size; }
   bool is_allocation() const { return owner >= ownership::operator_new; }
+  /// The host would have to call the class's own functions to make or free it.
+  bool is_self_allocated() const {
+    return is_object && owner == ownership::operator_new && element->allocates_itself;
+  }
   bool has_slots() const { return element != nullptr && !element->is_flat; }
   /// The bytes in which `new[]` keeps its count. AddressSanitizer lets nothing else touch those on the host.
   std::size_t cookie() const { return owner == ownership::array_new ? first : 0; }
@@ -77,8 +88,8 @@ struct piece {
 };
 
 enum class slot_kind : std::uint8_t {
-  link,     ///< Points into the piece `target`.
-  loose,    ///< Must land in a piece or in device memory; `resolve` makes it one of the other kinds.
+  link,  ///< Points into the piece `target`.
+  loose, ///< Must land in a piece or in device memory; `resolve_loose_slots` makes it one of the other kinds.
   unused,   ///< Like `loose`, but never followed (an empty span), so it may land nowhere.
   device,   ///< Points into `device_targets[target]`, and keeps its value.
   constant, ///< Is replaced by `value`: a function, a vtable, or null.

@@ -1,5 +1,6 @@
 #include "marshal/resident_state.hpp"
 
+#include "device/capture.hpp"
 #include "marshal/image.hpp"
 #include "marshal/loans.hpp"
 
@@ -31,7 +32,7 @@ resident_state::resident_state(const void* value, const void* anchor) {
   module_ = found->module->shared_from_this();
   type_ = schema::of(*module_).type(found->type);
   subject_ = "resident<" + type_->name + ">";
-  stream_state& stream = current_stream().state();
+  stream_state& stream = state_of(current_stream());
   device_ = &stream.device;
 
   walk_setup setup = setup_for(walk_mode::send, nullptr);
@@ -113,6 +114,8 @@ memory_handle resident_state::upload(stream_state& stream, object_graph& graph, 
   shadow_start_ = first_address;
   shadow_ = root.size() <= largest_shadow ? std::move(root) : std::vector<std::byte>();
   has_shadow_ = true;
+  if (is_written_by_graph_)
+    note_write(true, true, true);
   return std::exchange(storage_, std::move(storage));
 }
 
@@ -152,10 +155,16 @@ void resident_state::describe(const object_graph& graph, const image& layout) {
 }
 
 void resident_state::copy_to(std::byte* destination) {
+  std::optional<device_scope> scope;
+  if (&state_of(current_stream()).device != device_) {
+    current_stream().synchronize();
+    scope.emplace(handle_of(*device_));
+  }
+  stream_state& stream = state_of(current_stream());
+  const stream_turn turn(stream);
+  stream.synchronize(); // What a failed kernel left must not pass for a result.
   if (is_lost_ || module_->is_unloaded)
     throw marshal_error(subject_ + " " + problem_for(schema::of(*module_)));
-  const device_scope scope{kernelc::device(*device_)};
-  stream_state& stream = current_stream().state();
   if (type_->is_flat) {
     stream.download(destination, pointer_to(root_), type_->size);
     return;
@@ -201,12 +210,22 @@ const resident_state::root_pointer* resident_state::pointer_at(address location)
 }
 
 void resident_state::note_write(bool to_root, bool is_deep, bool to_pointers) {
+  if (is_capturing())
+    is_written_by_graph_ = true;
   if (to_root || (is_deep && is_root_pointed_to_))
     has_shadow_ = false;
   if (to_pointers) {
     is_closed_ = false;
     is_root_pointed_to_ = true;
   }
+}
+
+address_range resident_state::root_range() const { return range_of(root_memory_); }
+
+void resident_state::keep_in(capture& recording) const {
+  recording.keep(storage_.data());
+  for (const memory_handle& one : buffers_)
+    recording.keep(one.data());
 }
 
 void resident_state::add_regions(device_view& view) const {

@@ -15,6 +15,8 @@
 
 namespace kernelc::detail {
 
+class capture;
+
 class resident_state {
 public:
   /// Where a pointer of the root leads.
@@ -29,7 +31,9 @@ public:
   ~resident_state();
 
   address root() const { return root_; }
-  const memory_handle& storage() const { return storage_; }
+  address_range root_range() const;
+  /// Has a graph keep all that the root leads to.
+  void keep_in(capture& recording) const;
   bool holds_pointers() const { return !type_->is_flat; }
   void copy_to(std::byte* destination);
 
@@ -78,6 +82,8 @@ private:
   std::atomic<bool> has_shadow_ = false;
   std::atomic<bool> is_closed_ = false;
   std::atomic<bool> is_root_pointed_to_ = false;
+  /// A replay may then write it at any time, unknown to the host.
+  std::atomic<bool> is_written_by_graph_ = false;
   bool is_lost_ = false;
 
   std::mutex unowned_mutex_;

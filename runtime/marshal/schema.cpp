@@ -1,6 +1,5 @@
 #include "marshal/schema.hpp"
-
-#include <cxxabi.h>
+#include "module/demangle.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -182,9 +181,7 @@ std::string class_name(address host_vtable) {
   const std::type_info* type = host_vtable != 0 ? prefix_of(host_vtable).type : nullptr;
   if (type == nullptr)
     return "an unknown class";
-  std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), &std::free);
-  return "class " + std::string(name ? name.get() : type->name());
+  return "class " + demangle(type->name());
 }
 
 } // namespace kernelc::detail

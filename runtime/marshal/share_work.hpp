@@ -1,6 +1,7 @@
 // Gathering and scattering many small ranges is limited by one core's memory latency, not by the bus.
 #pragma once
 
+#include "device/host_copy.hpp"
 #include "device/thread_pool.hpp"
 
 #include <algorithm>
@@ -14,10 +15,8 @@ namespace kernelc::detail {
 /// Calls `work`, which must not throw, on each item; on several threads if the items amount to many `bytes`.
 template <class Item, class Work>
 void share_work(std::span<const Item> items, std::size_t bytes, Work work) {
-  constexpr std::size_t bytes_per_thread = std::size_t{512} * 1024;
-  constexpr std::size_t most_threads = 12;
   constexpr std::size_t batches_per_thread = 8;
-  const std::size_t threads = std::min({bytes / bytes_per_thread, most_threads, items.size()});
+  const std::size_t threads = std::min<std::size_t>(copy_threads(bytes), items.size());
   if (threads < 2) {
     std::ranges::for_each(items, work);
     return;

@@ -1,4 +1,4 @@
-#include "marshal/walker.hpp"
+#include "marshal/visited_set.hpp"
 
 #include <bit>
 

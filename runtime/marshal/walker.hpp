@@ -6,6 +6,7 @@
 #include "marshal/device_view.hpp"
 #include "marshal/object_graph.hpp"
 #include "marshal/path.hpp"
+#include "marshal/visited_set.hpp"
 
 #include <span>
 #include <string>
@@ -18,35 +19,6 @@ enum class walk_mode {
   restore, ///< What a kernel left of a launch's arguments. Only owning pointers are followed.
   copy,    ///< A resident, on its way to the host.
   rebuild, ///< A resident, on its way to new device memory.
-};
-
-/// Remembers what has been walked, which ends cycles and keeps shared objects from being walked again.
-class visited_set {
-public:
-  struct key {
-    address start = 0;
-    const shape* type = nullptr;
-    std::size_t count = 0;
-    bool is_const = false;
-
-    bool operator==(const key&) const = default;
-  };
-
-  void clear();
-  /// The value recorded for `wanted`; `none`, to be assigned, if it is new.
-  index& operator[](const key& wanted);
-
-private:
-  struct entry {
-    key what;
-    index value = none;
-  };
-
-  void rehash();
-  index& bucket_for(const key& wanted);
-
-  std::vector<entry> entries_;
-  std::vector<index> buckets_; ///< Empty while a linear search is faster.
 };
 
 struct walk_setup {
@@ -76,7 +48,7 @@ public:
   /// `start` is the first of `count` objects.
   void add_root(address start, const shape& type, std::size_t count = 1);
   void run();
-  /// After `merge`, when sending: each raw pointer must land in a piece or in device memory.
+  /// After `merge`, on the way to the device: each raw pointer must land in a piece or in device memory.
   void resolve_loose_slots();
 
   const path_finder& paths() const { return paths_; }

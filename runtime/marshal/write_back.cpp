@@ -89,8 +89,8 @@ void write_back::prepare(walk_setup setup, visited_set& visited, std::span<const
   walk.run();
   find_count_changes();
   copy_.emplace(found_, *setup.view).prepare(walk.paths(), sent_, layout_);
-  find_released();
-  find_holes();
+  find_released(sent_paths);
+  find_holes(sent_paths);
 }
 
 /// Whatever was borrowed is still its owner's, even if the kernel has pointed the span or reference
@@ -122,7 +122,7 @@ void write_back::add_roots(walker& walk, std::span<const pending_static> statics
       add(one.variable, *one.type, 1);
 }
 
-void write_back::find_released() {
+void write_back::find_released(const path_finder& paths) {
   std::vector<bool> is_kept(sent_.order.size());
   for (const piece& one : found_.pieces) {
     if (!one.is_allocation() || !layout_.range().contains(one.start))
@@ -145,6 +145,11 @@ void write_back::find_released() {
       is_settled = is_kept[i];
     if (!one.is_allocation() || is_settled)
       continue;
+    if (one.is_self_allocated())
+      paths.fail(
+          one.parent, one.via,
+          "was deleted by the kernel, but its class has its own operator delete, which the host cannot "
+          "stand in for. Use std::shared_ptr, or hold it by value");
     released_.push_back({pointer_to(one.start), one.align, one.owner});
     one.returns = false;
     is_settled = true;
@@ -161,14 +166,32 @@ void write_back::find_count_changes() {
   }
 }
 
-void write_back::find_holes() {
+void write_back::find_holes(const path_finder& paths) {
   std::vector<host_only_member> before;
   for (const slot& one : sent_.slots)
     if (one.kind == slot_kind::hole)
       before.push_back({one.at, &one.hole_type()});
-  std::ranges::sort(before);
-  std::ranges::set_intersection(copy_->holes_in_image(), before, std::back_inserter(kept_members_));
-  std::ranges::set_difference(copy_->holes_in_image(), before, std::back_inserter(new_members_));
+  sort_unique(before);
+  const std::vector<host_only_member>& after = copy_->holes_in_image();
+  std::ranges::set_intersection(after, before, std::back_inserter(kept_members_));
+  std::ranges::set_difference(after, before, std::back_inserter(new_members_));
+  std::ranges::set_difference(before, after, std::back_inserter(ended_members_));
+
+  // Nothing says which new element of a reallocated array is which old one.
+  auto is_in_array = [](const piece& holder) { return !holder.is_object && !holder.is_node; };
+  std::vector<const shape*> in_new_arrays;
+  for (const slot& one : found_.slots)
+    if (one.kind == slot_kind::hole && !layout_.range().contains(one.at) &&
+        is_in_array(found_.pieces[one.holder]))
+      in_new_arrays.push_back(&one.hole_type());
+  sort_unique(in_new_arrays);
+  for (const slot& one : sent_.slots)
+    if (one.kind == slot_kind::hole && is_in_array(sent_.pieces[one.holder]) &&
+        std::ranges::binary_search(in_new_arrays, &one.hole_type()) &&
+        std::ranges::binary_search(ended_members_, host_only_member{one.at, &one.hole_type()}))
+      paths.fail(one.holder, one.at,
+                 "is [[host_only]], and would lose its value, since the kernel reallocated its container. "
+                 "Reserve enough room before the launch");
 }
 
 void write_back::commit(stream_state& stream) {
@@ -178,6 +201,9 @@ void write_back::commit(stream_state& stream) {
                pointer_to(layout_.device_address(i) + (range.begin - sent_.segments[i].start)),
                range.end - range.begin);
     });
+  for (const host_only_member& one : ended_members_)
+    if (one.type->run_destroy != nullptr)
+      one.type->run_destroy(pointer_to(one.at));
   share_work(layout_.staged_returning(), layout_.returned().size(), [&](index i) {
     if (const segment& one = sent_.segments[i]; copy_ || !one.has_slots)
       write_segment(one);

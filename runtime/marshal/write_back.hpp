@@ -43,9 +43,9 @@ private:
   };
 
   void add_roots(walker& walk, std::span<const pending_static> statics);
-  void find_released();
+  void find_released(const path_finder& paths);
   void find_count_changes();
-  void find_holes();
+  void find_holes(const path_finder& paths);
   void write_segment(const segment& one) const noexcept;
   void write_around_holes(const segment& one, address_range range, bool compares) const noexcept;
   void write_range(const segment& one, address_range range, bool compares) const noexcept;
@@ -63,6 +63,7 @@ private:
   std::vector<count_change> count_changes_;
   std::vector<host_only_member> kept_members_;
   std::vector<host_only_member> new_members_;
+  std::vector<host_only_member> ended_members_;
 };
 
 } // namespace kernelc::detail

@@ -3,8 +3,8 @@
 #include "module/registry.hpp"
 
 #include "device/device_state.hpp"
-#include "device/fence.hpp"
 #include "device/hand_over.hpp"
+#include "device/live_streams.hpp"
 #include "format/encoding.hpp"
 
 #include <kernelc/error.hpp>
@@ -24,8 +24,8 @@ class symbol_table {
 public:
   explicit symbol_table(const module_record& record) {
     for (const host_symbol* symbol = record.symbols_begin; symbol != record.symbols_end; ++symbol) {
-      if (symbol->address != nullptr && addresses_.try_emplace(symbol->key, symbol->address).second)
-        keys_.emplace(symbol->address, symbol->key);
+      if (symbol->address != nullptr)
+        addresses_.try_emplace(symbol->key, symbol->address);
     }
   }
 
@@ -33,32 +33,20 @@ public:
     const auto found = addresses_.find(key);
     return found != addresses_.end() ? found->second : nullptr;
   }
-  /// Several, if the linker has folded identical functions.
-  auto keys_at(const void* address) const { return keys_.equal_range(address); }
 
 private:
   std::unordered_map<format::symbol_key, const void*> addresses_;
-  std::unordered_multimap<const void*, format::symbol_key> keys_;
 };
 
 registered_module::registered_module(format::module decoded, const module_record& record,
                                      std::shared_ptr<const symbol_table> symbols)
-    : info(std::move(decoded)), symbols_(std::move(symbols)), functions_(info.functions) {
-  std::ranges::sort(functions_);
+    : info(std::move(decoded)), symbols_(std::move(symbols)) {
   for (std::size_t index = 0; index < info.kernels.size(); ++index)
     kernels.emplace_back(*this, info.kernels[index],
                          index < record.cpu_entry_count ? record.cpu_entries[index] : nullptr);
 }
 
 const void* registered_module::address_of(format::symbol_key key) const { return symbols_->address_of(key); }
-
-format::symbol_key registered_module::function_key(const void* address) const {
-  for (auto [item, end] = symbols_->keys_at(address); item != end; ++item) {
-    if (std::ranges::binary_search(functions_, item->second))
-      return item->second;
-  }
-  return 0;
-}
 
 namespace {
 

@@ -70,8 +70,6 @@ public:
 
   /// The host address of a function, variable or vtable, or null.
   const void* address_of(format::symbol_key key) const;
-  /// The key of the function at `address` if it is among `info.functions`, or zero.
-  format::symbol_key function_key(const void* address) const;
 
   const format::module info;
   std::array<attachment_slot, max_devices> code; ///< The back ends'.
@@ -81,7 +79,6 @@ public:
 
 private:
   std::shared_ptr<const symbol_table> symbols_;
-  std::vector<format::symbol_key> functions_; ///< Sorted.
 };
 
 /// The kernel whose host function is at `address`. Takes no lock and allocates nothing once this thread has

@@ -20,6 +20,7 @@ struct plan_node {
   ~plan_node();
 
   static const std::shared_ptr<plan_node>& of(const plans::value& handle) { return handle.node_; }
+  static plans::value to_value(std::shared_ptr<plan_node> node) { return plans::value(std::move(node)); }
 
   kind role = kind::input;
   std::string name;

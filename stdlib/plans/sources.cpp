@@ -105,3 +105,7 @@ void add_sources(table& operations) {
 }
 
 } // namespace kernelc::detail::builtin
+
+kernelc::plans::value kernelc::detail::plan_scalar(const plans::value& like, double number) {
+  return plans::fill({like.type().dtype, {}}, number);
+}

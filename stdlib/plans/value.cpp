@@ -72,7 +72,7 @@ void invocation::expect(const tensor_type& type, dtype asked) {
 }
 
 value input(std::string name, dtype type, shape extents) {
-  return value(make_leaf(detail::plan_node::kind::input, std::move(name), {type, std::move(extents)}));
+  return detail::plan_node::to_value(make_leaf(detail::plan_node::kind::input, std::move(name), {type, std::move(extents)}));
 }
 
 value apply(const std::string& name, std::vector<value> operands, std::any options) {
@@ -95,7 +95,7 @@ value apply(const std::string& name, std::vector<value> operands, std::any optio
   } catch (const std::exception& cause) {
     throw plan_error(describe(*node) + ": " + cause.what());
   }
-  return value(std::move(node));
+  return detail::plan_node::to_value(std::move(node));
 }
 
 } // namespace kernelc::plans
@@ -141,7 +141,7 @@ plans::value make_borrowed(plan_elements elements, plans::shape extents) {
   auto node = plans::make_leaf(plan_node::kind::constant, {}, {elements.type, std::move(extents)});
   check_elements(elements, node->needs.result, describe(*node));
   node->data = elements.data;
-  return plans::value(std::move(node));
+  return plan_node::to_value(std::move(node));
 }
 
 plans::value make_constant(plan_elements elements, plans::shape extents) {

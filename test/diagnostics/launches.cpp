@@ -1,5 +1,6 @@
 // RUN: not %kernelc -c %s -o %t.o -DARGUMENTS 2>&1 | FileCheck %s --check-prefix=ARGUMENTS
 // RUN: not %kernelc -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=error:
+#include <functional>
 #include <kernelc/kernelc.hpp>
 #include <vector>
 
@@ -16,5 +17,9 @@ void run(std::vector<int>& data, const std::vector<int>& fixed) {
     data[i] = fixed[i];
     // CHECK: launches.cpp:[[@LINE+1]]:{{[0-9]+}}: error: barriers and warp operations cannot be used inside parallel_for
     kernelc::sync_threads();
+  });
+  data[0] = kernelc::transform_reduce(fixed.size(), 0, std::plus<>(), [&](std::size_t i) {
+    // CHECK: launches.cpp:[[@LINE+1]]:{{[0-9]+}}: error: barriers and warp operations cannot be used inside
+    return kernelc::shuffle_xor(fixed[i], 1);
   });
 }

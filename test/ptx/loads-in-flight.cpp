@@ -58,3 +58,15 @@
   for (int k = 0; k < n; ++k)
     sums[row] += matrix[(row * n) + k];
 }
+
+// A loop that may end early tests that each time round, and its count only now and then.
+// CHECK-LABEL: .entry escape(
+// CHECK-COUNT-8: setp.{{[a-z]+}}.f32
+// CHECK-LABEL: .entry escape_general(
+[[kernel]] void escape(int limit, float* data) {
+  float x = data[kernelc::global_id()];
+  int steps = 0;
+  for (; steps < limit && x < 4; ++steps)
+    x = (x * x) + 0.25F;
+  data[kernelc::global_id()] = static_cast<float>(steps);
+}

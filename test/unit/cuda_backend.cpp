@@ -84,7 +84,7 @@ public:
       int* target;
       int amount;
     } block{target, amount};
-    on.state().launch(
+    detail::state_of(on).launch(
         {&detail::find_kernel(symbol_.address), false, shape, std::as_bytes(std::span(&block, 1))});
   }
 
@@ -170,7 +170,7 @@ TEST_F(Cuda, EachDeviceHasItsOwnMemoryAndCode) {
     kernel.enqueue(current_stream(), second.data(), 10);
     EXPECT_ERROR(error, "captured on cuda:0, but the stream is on cuda:1", on_first.run());
   }
-  EXPECT_EQ(detail::classify(second.data()).device, &device(1).state());
+  EXPECT_EQ(detail::classify(second.data()).device, &detail::state_of(device(1)));
   EXPECT_EQ(second.to_vector()[0], 16);
   EXPECT_EQ(first.to_vector()[0], 6);
   EXPECT_ERROR(error, "no device 2", set_device(2));
@@ -347,7 +347,7 @@ bool use_everything() {
   event start;
   event stop;
   start.record(work);
-  work.state().failure_address();
+  detail::state_of(work).failure_address();
   kernel.enqueue(work, values.data(), 2, {.shared_bytes = 60'000});
   const graph twice([&] { kernel.enqueue(work, values.data(), 4); });
   twice.run_async(work);

@@ -9,6 +9,8 @@
 namespace kernelc {
 namespace detail {
 class device_state;
+device_state& state_of(const device& handle) noexcept;
+device handle_of(device_state& state) noexcept;
 } // namespace detail
 
 enum class device_kind { cpu, cuda };
@@ -39,7 +41,6 @@ class device {
 public:
   /// `index` is below `device_count()`.
   explicit device(int index);
-  explicit device(detail::device_state& state) noexcept : state_(&state) {}
   /// A GPU as seen through the application's own `CUcontext`, with pools and modules apart from those of the
   /// primary context. The context must outlive all use of the result. CUDA only.
   static device from_context(void* native_context);
@@ -58,12 +59,18 @@ public:
   /// The `CUcontext`; null on the CPU device.
   void* native_handle() const;
 
-  detail::device_state& state() const noexcept { return *state_; }
   friend bool operator==(const device&, const device&) = default;
 
 private:
+  friend detail::device_state& detail::state_of(const device&) noexcept;
+  friend device detail::handle_of(detail::device_state&) noexcept;
+  explicit device(detail::device_state& state) noexcept : state_(&state) {}
+
   detail::device_state* state_;
 };
+
+inline detail::device_state& detail::state_of(const device& handle) noexcept { return *handle.state_; }
+inline device detail::handle_of(device_state& state) noexcept { return device(state); }
 
 /// Whether the driver finds a GPU, whatever `KERNELC_DEVICE` says.
 bool cuda_available() noexcept;

@@ -1,5 +1,5 @@
 // What a kernel asks of its device: indices, barriers, warp operations, atomics and dynamic shared memory.
-// The atomics also work on the host; the rest throws `error` there.
+// The atomics and fences also work on the host; the rest throws `error` there.
 #pragma once
 
 #include <kernelc/config.hpp>
@@ -237,3 +237,5 @@ template <class T>
 }
 
 } // namespace kernelc
+
+#undef KERNELC_DETAIL_MAYBE_UNDEF

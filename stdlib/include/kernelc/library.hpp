@@ -11,8 +11,12 @@
 #include <vector>
 
 namespace kernelc {
+
+class library;
+
 namespace detail {
 class library_state;
+const library_state& state_of(const library& handle);
 } // namespace detail
 
 /// kernelc could not be run, or refused the source. The text has its diagnostics.
@@ -48,9 +52,8 @@ public:
     return reinterpret_cast<Signature*>(const_cast<void*>(find(name, typeid(Signature))));
   }
 
-  [[nodiscard]] const detail::library_state& state() const;
-
 private:
+  friend const detail::library_state& detail::state_of(const library&);
   explicit library(std::shared_ptr<const detail::library_state> state) noexcept : state_(std::move(state)) {}
   [[nodiscard]] const void* find(std::string_view name, const std::type_info& signature) const;
 

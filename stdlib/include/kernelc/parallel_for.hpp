@@ -11,10 +11,6 @@
 namespace kernelc {
 namespace detail {
 
-inline constexpr unsigned index_block_threads = 256;
-/// Longer loops go on along the grid's y, so that no kernel needs a loop or 64-bit block arithmetic.
-inline constexpr std::size_t indices_per_grid_row = std::size_t{1} << 30;
-
 template <int Rank>
 struct extents {
   std::uint64_t counts[Rank];

@@ -15,7 +15,6 @@ namespace kernelc {
 class philox {
 public:
   using result_type = std::uint32_t;
-  using block = std::array<std::uint32_t, 4>;
 
   /// `stream` is typically a thread's or an element's index, and `run` the number of the launch.
   constexpr explicit philox(std::uint64_t seed, std::uint64_t stream = 0, std::uint64_t run = 0) noexcept
@@ -58,6 +57,9 @@ public:
     return radius * std::cos(2 * std::numbers::pi_v<T> * uniform<T>());
   }
 
+private:
+  using block = std::array<std::uint32_t, 4>;
+
   /// The function under the generator: four words for each counter and key.
   static constexpr block encrypt(block words, std::uint64_t key) noexcept {
     std::uint32_t key_low = low(key);
@@ -71,7 +73,6 @@ public:
     return words;
   }
 
-private:
   static constexpr std::uint32_t low(std::uint64_t value) noexcept {
     return static_cast<std::uint32_t>(value);
   }

@@ -3,6 +3,7 @@
 
 #include <kernelc/detail/abi.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -28,6 +29,11 @@ public:
     return elements_.data();
   }
   std::size_t size() const noexcept { return elements_.size(); }
+  /// A template, so that it is a better match than the pointer's own; `--check` checks it.
+  template <std::integral Index>
+  T& operator[](Index index) const noexcept {
+    return elements_[index];
+  }
   T* operator->() const noexcept { return elements_.data(); }
 
 private:

@@ -5,10 +5,16 @@ namespace kernelc {
 
 class device;
 class event;
+class stream;
 
 namespace detail {
 class event_state;
 class stream_state;
+stream_state& state_of(const stream& handle) noexcept;
+/// Throws `error` if the event was moved from.
+event_state& state_of(const event& handle);
+/// Takes a share in `state`.
+stream handle_of(stream_state& state) noexcept;
 } // namespace detail
 
 struct stream_options {
@@ -23,8 +29,6 @@ class stream {
 public:
   stream() : stream(stream_options{}) {}
   explicit stream(stream_options options);
-  /// Shares in `state`.
-  explicit stream(detail::stream_state& state) noexcept;
   stream(const stream& other) noexcept : stream(*other.state_) {}
   stream& operator=(const stream& other) noexcept;
   ~stream();
@@ -41,7 +45,8 @@ public:
   void wait(const event& marker) const;
   /// A new stream whose work follows what this one holds now.
   stream fork() const;
-  /// Later work waits for what `other` holds now, whose failures then surface here too.
+  /// Later work waits for what `other` holds now, whose failures then surface here too, if it is on this
+  /// device.
   void join(const stream& other) const;
 
   int priority() const noexcept;
@@ -50,12 +55,17 @@ public:
   /// The `CUstream`, which is also a `cudaStream_t`; null on the CPU device.
   void* native_handle() const;
 
-  detail::stream_state& state() const noexcept { return *state_; }
   friend bool operator==(const stream&, const stream&) = default;
 
 private:
+  friend detail::stream_state& detail::state_of(const stream&) noexcept;
+  friend stream detail::handle_of(detail::stream_state&) noexcept;
+  explicit stream(detail::stream_state& state) noexcept;
+
   detail::stream_state* state_;
 };
+
+inline detail::stream_state& detail::state_of(const stream& handle) noexcept { return *handle.state_; }
 
 /// This thread's own stream on the current device.
 stream& default_stream();
@@ -95,10 +105,9 @@ public:
   /// The `CUevent`, which is also a `cudaEvent_t`; null on the CPU device.
   void* native_handle() const;
 
-  /// Throws `error` if this event was moved from.
-  detail::event_state& state() const;
-
 private:
+  friend detail::event_state& detail::state_of(const event&);
+
   detail::event_state* state_;
 };
 

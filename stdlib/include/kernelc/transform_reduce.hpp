@@ -14,12 +14,10 @@
 namespace kernelc {
 namespace detail {
 
-inline constexpr unsigned reduction_warps = 8;
 /// A lane takes this many neighbours at a time: for floats, one 16-byte load.
 inline constexpr unsigned reduction_run = 4;
 /// And this many such runs before it shuffles, so that their loads are in flight together.
-inline constexpr unsigned reduction_depth = 4;
-inline constexpr unsigned reduction_tile = reduction_depth * warp_size * reduction_run;
+inline constexpr unsigned reduction_depth = reduction_tile / (warp_size * reduction_run);
 
 struct reduction_plan {
   bool uses_warps = false;
@@ -72,7 +70,6 @@ KERNELC_KERNEL void reduce_in_warps(std::size_t count, std::size_t tiles, const 
   const std::size_t end = begin + stride < count ? begin + stride : count;
 
   T total = filler;
-
   auto append = [&](T value, bool is_first) {
     if (lane == 0)
       total = is_first ? value : static_cast<T>(combine(total, value));

@@ -3,6 +3,7 @@
 // RUN: %run %t
 #include "check.hpp"
 
+#include <kernelc/graph.hpp>
 #include <kernelc/kernelc.hpp>
 
 #include <map>
@@ -90,9 +91,37 @@ void a_copy_points_to_itself() {
   CHECK(copy.hits == 20 && copy.counter == &copy.hits && copy.words == original.words && original.hits == 0);
 }
 
+[[kernel]] void add_size(const std::vector<int>& values, std::span<std::size_t> total) {
+  total[0] += values.size();
+}
+
+void a_replay_changes_what_launches_see() {
+  gpu::resident values(std::vector<int>(5));
+  auto total = gpu::buffer<std::size_t>::zeros(1);
+  const gpu::graph step([&] { gpu::launch(shrink, one_thread, values); });
+  for (int i = 0; i < 2; ++i) {
+    step.run();
+    gpu::launch(add_size, one_thread, values, total);
+  }
+  CHECK_EQ(total.to_vector()[0], 4 + 3);
+}
+
+[[kernel]] void half_done(std::vector<int>& values) {
+  values[0] = 1;
+  values.at(values.size()) = 2;
+}
+
+void a_failure_does_not_pass_for_a_result() {
+  gpu::resident values(std::vector<int>(5));
+  gpu::launch_async(gpu::current_stream(), half_done, one_thread, values);
+  CHECK_THROWS(gpu::kernel_error, "half_done", values.get());
+}
+
 } // namespace
 
 int main() {
+  a_replay_changes_what_launches_see();
+  a_failure_does_not_pass_for_a_result();
   launches_move_nothing();
   storage_changes_hands();
   a_copy_points_to_itself();

@@ -1,4 +1,4 @@
-// Unrolled loops and merged blocks, at every remainder and at the limits of their index types.
+// Unrolled loops and coarsened blocks, at every remainder and at the limits of their index types.
 // RUN: %kernelc -O1 %s -o %t
 // RUN: %run %t
 #include "check.hpp"
@@ -18,6 +18,11 @@ unsigned fold(std::span<const unsigned> data, Index first, Index bound, Index st
     hash = (hash * 31) + data[static_cast<std::size_t>(i) % 256];
   for (const unsigned value : data.first(static_cast<std::size_t>(bound) % 64))
     hash = value % 3 == 0 ? hash * 7 : hash + data[value % 256];
+  for (Index i = first; i < bound; i += step) {
+    hash = (hash * 33) + static_cast<unsigned>(i);
+    if (hash % 64 == 0)
+      return hash + static_cast<unsigned>(i);
+  }
   return hash;
 }
 

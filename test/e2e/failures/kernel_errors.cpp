@@ -121,6 +121,8 @@ int main() {
   CHECK_THROWS(gpu::kernel_error, "abort", run(fault::abort));
   CHECK_THROWS(gpu::kernel_error, "even", gpu::launch(fail_before_barrier, gpu::cover(100'000), values));
   CHECK_THROWS(gpu::kernel_error, "no start", gpu::launch(fail_in_initialiser, gpu::cover(1000), values));
+  CHECK_THROWS(gpu::kernel_error, "index 128 is out of bounds for size 128",
+               gpu::parallel_for(129, [p = gpu::raw(values)](std::size_t i) { p[i] = 1; }));
   CHECK(values == std::vector<int>(128, 0));
 
   run(fault::none);

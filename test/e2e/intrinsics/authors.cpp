@@ -76,8 +76,9 @@ void collectives_keep_thread_order() {
 }
 
 void philox_is_the_published_generator() {
-  static_assert(gpu::philox::encrypt({0, 0, 0, 0}, 0) ==
-                gpu::philox::block{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8});
+  gpu::philox zeros(0);
+  for (const unsigned word : {0x6627e8d5U, 0xe169c58dU, 0xbc57ac4cU, 0x9b00dbd8U})
+    CHECK_EQ(zeros(), word);
   check_same("philox", 100, [](std::size_t i) {
     gpu::philox g(5, i, 3);
     return std::array<double, 5>{double(g()), g.uniform(), g.uniform<double>(), double(g()), double(g())};

@@ -27,6 +27,13 @@ enum shuffle_mode : int { shuffle_mode_index, shuffle_mode_up, shuffle_mode_down
 
 enum fence_scope : int { fence_scope_block, fence_scope_device, fence_scope_system };
 
+// The runtime computes the grids of `parallel_for` and `transform_reduce` from these.
+inline constexpr unsigned index_block_threads = 256;
+/// Longer loops go on along the grid's y, so that no kernel needs a loop or 64-bit block arithmetic.
+inline constexpr std::size_t indices_per_grid_row = std::size_t{1} << 30;
+inline constexpr unsigned reduction_warps = 8;
+inline constexpr unsigned reduction_tile = 512; ///< Operands that a warp takes at a time.
+
 /// What the CPU device hands to a kernel's entry.
 struct cpu_thread {
   std::byte* shared;         ///< The block's `[[shared]]` variables, aligned to 256 bytes.

@@ -9,6 +9,13 @@
 #include <utility>
 #include <vector>
 
+namespace kernelc::detail {
+
+/// `number`, with the element type of `like`.
+plans::value plan_scalar(const plans::value& like, double number);
+
+} // namespace kernelc::detail
+
 namespace kernelc::plans {
 
 // Sources.
@@ -67,22 +74,19 @@ inline value less(const value& a, const value& b) { return apply("less", {a, b})
 inline value less_equal(const value& a, const value& b) { return apply("less_equal", {a, b}); }
 inline value equal(const value& a, const value& b) { return apply("equal", {a, b}); }
 
-/// `number`, with the element type of `like`.
-inline value scalar(const value& like, double number) { return fill({like.type().dtype, {}}, number); }
-
 inline value operator-(const value& x) { return negate(x); }
 inline value operator+(const value& a, const value& b) { return add(a, b); }
 inline value operator-(const value& a, const value& b) { return subtract(a, b); }
 inline value operator*(const value& a, const value& b) { return multiply(a, b); }
 inline value operator/(const value& a, const value& b) { return divide(a, b); }
-inline value operator+(const value& a, double b) { return a + scalar(a, b); }
-inline value operator-(const value& a, double b) { return a - scalar(a, b); }
-inline value operator*(const value& a, double b) { return a * scalar(a, b); }
-inline value operator/(const value& a, double b) { return a / scalar(a, b); }
-inline value operator+(double a, const value& b) { return scalar(b, a) + b; }
-inline value operator-(double a, const value& b) { return scalar(b, a) - b; }
-inline value operator*(double a, const value& b) { return scalar(b, a) * b; }
-inline value operator/(double a, const value& b) { return scalar(b, a) / b; }
+inline value operator+(const value& a, double b) { return a + detail::plan_scalar(a, b); }
+inline value operator-(const value& a, double b) { return a - detail::plan_scalar(a, b); }
+inline value operator*(const value& a, double b) { return a * detail::plan_scalar(a, b); }
+inline value operator/(const value& a, double b) { return a / detail::plan_scalar(a, b); }
+inline value operator+(double a, const value& b) { return detail::plan_scalar(b, a) + b; }
+inline value operator-(double a, const value& b) { return detail::plan_scalar(b, a) - b; }
+inline value operator*(double a, const value& b) { return detail::plan_scalar(b, a) * b; }
+inline value operator/(double a, const value& b) { return detail::plan_scalar(b, a) / b; }
 
 // Reductions. A negative axis counts from the last.
 

@@ -57,7 +57,6 @@ std::string to_string(const tensor_type& type);
 /// A cheap, immutable handle. It keeps alive all that it is computed from.
 class value {
 public:
-  explicit value(std::shared_ptr<detail::plan_node> node) noexcept : node_(std::move(node)) {}
   // No moves, so that a handle is never empty.
   value(const value&) = default;
   value& operator=(const value&) = default;
@@ -67,6 +66,8 @@ public:
 
 private:
   friend detail::plan_node;
+  explicit value(std::shared_ptr<detail::plan_node> node) noexcept : node_(std::move(node)) {}
+
   std::shared_ptr<detail::plan_node> node_;
 };
 

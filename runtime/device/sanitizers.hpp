@@ -8,6 +8,7 @@ extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom,
                                                    std::size_t* old_size);
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, std::size_t size);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, std::size_t size);
 [[gnu::weak]] void* __tsan_get_current_fiber();
 [[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
@@ -16,9 +17,9 @@ extern "C" {
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
-namespace kernelc::detail::cpu {
+namespace kernelc::detail {
 
 inline bool has_address_sanitizer() noexcept { return __sanitizer_start_switch_fiber != nullptr; }
 inline bool has_thread_sanitizer() noexcept { return __tsan_create_fiber != nullptr; }
 
-} // namespace kernelc::detail::cpu
+} // namespace kernelc::detail
