@@ -23,6 +23,8 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -124,6 +126,32 @@ unsigned chooseWidth(const Loop &L) {
   if (!L.getExitingBlock())
     return Width == MaxWidth ? MaxWidth / 2 : 0;
   return Loads && Width >= NarrowWidth ? Width : 0;
+}
+
+/// Turns `while (i < n && more)`, which LLVM makes one branch, back into two, with the count last.
+void separateExitTests(Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
+  using namespace PatternMatch;
+  BasicBlock *Latch = L.getLoopLatch();
+  auto *Branch = Latch && L.isInnermost() ? dyn_cast<BranchInst>(Latch->getTerminator()) : nullptr;
+  if (!Branch || !Branch->isConditional() || !L.isLoopExiting(Latch))
+    return;
+  const unsigned Stays = Branch->getSuccessor(0) == L.getHeader() ? 0 : 1;
+  Value *Count = nullptr;
+  Value *Other = nullptr;
+  const auto Counts =
+      m_CombineAnd(m_Value(Count), m_c_ICmp(m_Add(class_match<PHINode>(), m_ConstantInt()), m_Value()));
+  if (!(Stays == 0 ? match(Branch->getCondition(), m_c_LogicalAnd(Counts, m_Value(Other)))
+                   : match(Branch->getCondition(), m_c_LogicalOr(Counts, m_Value(Other)))))
+    return;
+  BasicBlock *Last = SplitBlock(Latch, Branch, &Dominators, &Loops);
+  BasicBlock *Exit = Branch->getSuccessor(1 - Stays);
+  Branch->setCondition(Count);
+  IRBuilder<> B(Latch->getTerminator());
+  B.CreateCondBr(B.CreateFreeze(Other), Stays == 0 ? Last : Exit, Stays == 0 ? Exit : Last);
+  Latch->back().eraseFromParent();
+  for (PHINode &Result : Exit->phis())
+    Result.addIncoming(Result.getIncomingValueForBlock(Last), Latch);
+  Dominators.insertEdge(Latch, Exit);
 }
 
 std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
@@ -290,6 +318,8 @@ void unrollLoadingLoops(Function &F) {
   {
     DominatorTree Dominators(F);
     LoopInfo Loops(Dominators);
+    for (Loop *L : Loops.getLoopsInPreorder())
+      separateExitTests(*L, Dominators, Loops);
     const TargetLibraryInfoImpl Library(F.getParent()->getTargetTriple());
     TargetLibraryInfo LibraryHere(Library);
     AssumptionCache Assumptions(F);

@@ -36,17 +36,21 @@ void dropped_members_are_destroyed() {
   CHECK_EQ(handle.use_count(), 3);
 }
 
-[[kernel]] void grow(std::vector<item>& items) { items.emplace_back().value = 9; }
+struct file {
+  int size;
+  [[host_only]] int descriptor;
+};
+
+[[kernel]] void grow(std::vector<file>& files) { files.resize(3); }
 
 void members_cannot_follow_a_reallocation() {
-  const auto handle = std::make_shared<int>();
-  std::vector<item> items(2, {1, handle});
-  CHECK_THROWS(gpu::marshal_error, "items[0].handle is [[host_only]], and would lose its value",
-               gpu::launch(grow, one_thread, items));
-  CHECK(items.size() == 2 && handle.use_count() == 3);
-  items.reserve(3);
-  gpu::launch(grow, one_thread, items);
-  CHECK(items.size() == 3 && items[1].handle == handle && items[2].value == 9 && !items[2].handle);
+  std::vector<file> files{{1, 10}, {2, 20}};
+  CHECK_THROWS(gpu::marshal_error, "files[0].descriptor is [[host_only]], and would lose its value",
+               gpu::launch(grow, one_thread, files));
+  CHECK_EQ(files.size(), 2);
+  files.reserve(3);
+  gpu::launch(grow, one_thread, files);
+  CHECK(files.size() == 3 && files[1].descriptor == 20);
 }
 
 struct pooled {

@@ -5,6 +5,7 @@
 // RUN: %kernelc --emit=ptx %s -o - | FileCheck %s
 #include "check.hpp"
 
+#include <kernelc/device.hpp>
 #include <kernelc/kernelc.hpp>
 
 #include <atomic>
