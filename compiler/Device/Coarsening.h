@@ -1,12 +1,13 @@
 #pragma once
 
+#include "format/module.hpp"
+
 #include "llvm/IR/Function.h"
 
 namespace kernelc {
 
-/// Makes each block of an entry without loops, calls or barriers able to do the work of several, which keeps
-/// more loads in flight. The entry's last parameter is the grid's extent along x as the kernel sees it.
-/// Returns how many blocks one can stand for: one if there was nothing to gain.
-unsigned coarsenBlocks(llvm::Function &Entry);
+/// Adds a twin of an entry without loops, calls or barriers, in which a block does the work of several, if
+/// that keeps more loads in flight. Describes it in `Record`.
+void addCoarsenedEntry(llvm::Function &Entry, detail::format::merged_entry &Record);
 
 } // namespace kernelc

@@ -86,11 +86,6 @@ public:
     const bool BlockIsRead = Block.reads || Block.escapes || Block.writes;
     if (BlockIsRead)
       addBlock();
-    const format::kernel &Record = Kernel.Record;
-    if (IsTuned && !BlockIsRead && Record.is_straight && !Record.gpu.cooperates && !Accesses.Synchronizes) {
-      Entry.coarsening = 1;
-      Types.push_back(B.getInt32Ty());
-    }
 
     Entry.symbol = makeSymbol(*Body.getParent(), Kernel.Record.name, Suffix);
     Function *F = Function::Create(FunctionType::get(B.getVoidTy(), Types, false),

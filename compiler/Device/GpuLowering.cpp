@@ -96,8 +96,8 @@ static void markInvariantLoads(Function &Entry) {
 
 static void tune(Function &Entry, format::kernel &Kernel) {
   markInvariantLoads(Entry);
-  if (Kernel.tuned.coarsening) {
-    Kernel.tuned.coarsening = coarsenBlocks(Entry);
+  if (Kernel.is_straight && !Kernel.gpu.cooperates) {
+    addCoarsenedEntry(Entry, Kernel.merged);
     return;
   }
   splitRowIndices(Entry);

@@ -15,6 +15,7 @@
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -227,9 +228,9 @@ bool canRunInLockstep(const Function &Entry) {
   return all_of(instructions(Entry), [](const Instruction &I) {
     if (const auto *Call = dyn_cast<CallBase>(&I)) {
       const auto *Builtin = dyn_cast<IntrinsicInst>(Call);
-      const bool IsArithmetic =
-          Call->doesNotAccessMemory() && !Call->isConvergent() && !I.mayHaveSideEffects();
-      return isBarrier(I) || ((Builtin || Call->isInlineAsm()) && IsArithmetic) ||
+      const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+      const bool IsPure = Assembly ? !Assembly->hasSideEffects() : Builtin && !I.mayHaveSideEffects();
+      return isBarrier(I) || (IsPure && Call->doesNotAccessMemory() && !Call->isConvergent()) ||
              (Builtin && !I.isVolatile() && (isa<MemIntrinsic>(I) || Builtin->isAssumeLikeIntrinsic()));
     }
     // A thread that looks at an atomic's value may be waiting for another.

@@ -144,7 +144,8 @@ Function *addMergedEntry(Function &Entry, detail::format::merged_entry &Record) 
     return AreNeighbours ? ThreadGroup{Scaled(At, Index), At.getInt32(1), All}
                          : ThreadGroup{At.CreateIntrinsic(Index, {}), At.CreateIntrinsic(Extent, {}), All};
   });
-  Record = {Merged->getName().str(), LockstepThreads, IsAlongY};
+  using enum detail::format::merged_extent;
+  Record = {Merged->getName().str(), LockstepThreads, IsAlongY ? block_y : block_x};
   return Merged;
 }
 

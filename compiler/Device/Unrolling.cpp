@@ -4,23 +4,26 @@
 // rest:
 //
 //     while (distance > 14 * step) { 16 iterations }
-//     while (distance >  2 * step) {  4 iterations }
+//     if    (distance >  6 * step) {  8 iterations }, and likewise 4 and 2
 //     the original loop
 //
-// A loop along a row of a matrix gets one more wide copy in front, with 16-byte accesses, for when the
-// parameters that place the row are multiples of four. A loop that can also end early keeps those tests in
-// each copy, and saves the others.
+// A short loop whose bound the runtime makes a constant thus folds to straight code. Along a row of a matrix,
+// the first copy has 16-byte accesses and runs only if the parameters that place the row are multiples of
+// four, so the second repeats too. A loop that can also end early gets only the first, with those tests in
+// each iteration.
 //
 // Operations keep their order, so results keep their bits.
 #include "Device/Unrolling.h"
 
 #include "Device/IRHelpers.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
@@ -56,6 +59,8 @@ struct Candidate {
   unsigned Width;
   Value *Distance; ///< From the index, as the first exit test sees it, to the bound; zero if it is past.
   Value *Step;
+  bool EndsEarly = false;
+  bool IsDistanceExact = false; ///< It is the number of tests that pass.
   SmallVector<Row> Rows = {};
   SmallSetVector<Value *, 2> Strides = {};
 };
@@ -208,13 +213,17 @@ std::optional<Candidate> examine(Loop &L, ScalarEvolution &Evolution) {
                   Width,
                   Distance,
                   Expand(Step)};
-  if (L.getExitingBlock())
+  Found.IsDistanceExact = Step->isOne() && !ICmpInst::isLE(Continues);
+  Found.EndsEarly = !L.getExitingBlock();
+  if (!Found.EndsEarly)
     findRows(L, Evolution, Found);
   return Found;
 }
 
 /// `Step * Count`, or the largest value if that would wrap.
 Value *times(IRBuilderBase &B, Value *Step, unsigned Count) {
+  if (Count == 0)
+    return Constant::getNullValue(Step->getType());
   const APInt Largest = APInt::getMaxValue(Step->getType()->getIntegerBitWidth());
   Value *Fits = B.CreateICmpULE(Step, B.getInt(Largest.udiv(Count)));
   return B.CreateSelect(Fits, B.CreateMul(Step, ConstantInt::get(Step->getType(), Count)), B.getInt(Largest));
@@ -233,36 +242,12 @@ void placeInRow(Instruction &Access, std::int64_t Offset, bool IsAligned, Value 
     setLoadStoreAlignment(&Access, commonAlignment(Align(16), Offset));
 }
 
-/// Puts a loop of `Width` iterations at a time between `L.Before` and the header, and becomes `L.Before`.
-void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
+/// Appends `Width` iterations to `B`'s block, with only the last one's test of the count, which goes to
+/// `Next` if the loop goes on. `Current` holds the values of the header's phis, before and after.
+void copyIterations(const Candidate &L, unsigned Width, bool AlignsRows, IRBuilderBase &B,
+                    MutableArrayRef<Value *> Current, BasicBlock *Next) {
   Function &F = *L.Header->getParent();
-  IRBuilder<> B(L.Before->getTerminator());
-  Value *Needed = times(B, L.Step, Width - 2);
-  Value *Covered = times(B, L.Step, Width);
-  BasicBlock *Check = BasicBlock::Create(F.getContext(), "", &F, L.Header);
-  BasicBlock *Rest = BasicBlock::Create(F.getContext(), "", &F, L.Header);
-  L.Before->getTerminator()->setSuccessor(0, Check);
-  IRBuilder<>(Rest).CreateBr(L.Header);
-
-  B.SetInsertPoint(Check);
-  SmallVector<PHINode *> Carried;
-  for (PHINode &Original : L.Header->phis()) {
-    const int Entry = Original.getBasicBlockIndex(L.Before);
-    Carried.emplace_back(B.CreatePHI(Original.getType(), 2))
-        ->addIncoming(Original.getIncomingValue(Entry), L.Before);
-    Original.setIncomingBlock(Entry, Rest);
-    Original.setIncomingValue(Entry, Carried.back());
-  }
-  PHINode *Distance = B.CreatePHI(L.Distance->getType(), 2);
-  Distance->addIncoming(L.Distance, L.Before);
-  Value *Runs = B.CreateICmpUGT(Distance, Needed);
-  if (AlignsRows)
-    for (Value *Stride : L.Strides)
-      Runs = B.CreateAnd(Runs, B.CreateIsNull(B.CreateAnd(Stride, 3)));
-  BranchInst *Previous = B.CreateCondBr(Runs, L.Header, Rest);
-
   SmallVector<Value *> RowStarts(L.Rows.size());
-  SmallVector<Value *> Current(Carried.begin(), Carried.end());
   for (unsigned Iteration = 0; Iteration < Width; ++Iteration) {
     ValueToValueMapTy Copies;
     SmallVector<BasicBlock *> Blocks;
@@ -286,29 +271,100 @@ void addWideLoop(Candidate &L, unsigned Width, bool AlignsRows) {
     for (auto [Original, Now] : zip(L.Header->phis(), Current))
       Now = CopyOf(Original.getIncomingValueForBlock(L.Latch));
 
-    auto *Header = cast<BasicBlock>(Copies[L.Header]);
-    auto *Latch = cast<BasicBlock>(Copies[L.Latch]);
-    Previous->setSuccessor(0, Header);
     const bool IsLast = Iteration + 1 == Width;
     for (auto [Original, Copy] : zip(L.Blocks, Blocks))
       for (BasicBlock *Exit : successors(Original))
         if (!Copies.count(Exit) && (IsLast || Original != L.Latch))
           for (PHINode &Result : Exit->phis())
             Result.addIncoming(CopyOf(Result.getIncomingValueForBlock(Original)), Copy);
-    B.SetInsertPoint(Latch->getTerminator());
-    if (!IsLast) {
-      Previous = B.CreateBr(L.Header);
-      Latch->back().eraseFromParent();
-      continue;
-    }
-    Latch->getTerminator()->replaceSuccessorWith(Header, Check);
-    setLoopHints(*Latch->getTerminator(), {NoRuntimeUnrolling});
-    Distance->addIncoming(B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Distance, Covered), Latch);
-    for (auto [Merge, Now] : zip(Carried, Current))
-      Merge->addIncoming(Now, Latch);
+    auto *Header = cast<BasicBlock>(Copies[L.Header]);
+    B.CreateBr(Header);
+    B.SetInsertPoint(cast<BasicBlock>(Copies[L.Latch]));
+    Instruction *Test = B.GetInsertBlock()->getTerminator();
+    Test->setMetadata(LLVMContext::MD_loop, nullptr);
+    if (IsLast)
+      Test->replaceSuccessorWith(Header, Next);
+    else
+      Test->eraseFromParent();
+  }
+}
+
+/// Keeps strength reduction from giving each access of each iteration a 64-bit counter of its own.
+Value *conceal(IRBuilderBase &B, Value *Index) {
+  CallInst *Same = B.CreateCall(InlineAsm::get(FunctionType::get(Index->getType(), Index->getType(), false),
+                                               "mov.b64 $0, $1;", "=l,l", false),
+                                Index);
+  Same->setDoesNotAccessMemory();
+  Same->setDoesNotThrow();
+  Same->addFnAttr(Attribute::WillReturn);
+  return Same;
+}
+
+struct Stage {
+  unsigned Width;
+  bool Repeats;
+  bool AlignsRows;
+};
+
+/// Puts the stage between `L.Before` and the header, and makes its end `L.Before`.
+void addStage(Candidate &L, Stage Wide) {
+  Function &F = *L.Header->getParent();
+  auto NewBlock = [&] { return BasicBlock::Create(F.getContext(), "", &F, L.Header); };
+  BasicBlock *Top = NewBlock();
+  BasicBlock *Bottom = NewBlock();
+  BasicBlock *Rest = NewBlock();
+  L.Before->getTerminator()->eraseFromParent();
+  IRBuilder<> B(L.Before);
+  Value *Needed = times(B, L.Step, Wide.Width - 2);
+  Value *Covered = times(B, L.Step, Wide.Width);
+  Value *Runs = B.CreateICmpUGT(L.Distance, Needed);
+  if (Wide.AlignsRows)
+    for (Value *Stride : L.Strides)
+      Runs = B.CreateAnd(Runs, B.CreateIsNull(B.CreateAnd(Stride, 3)));
+  B.CreateCondBr(Runs, Top, Rest);
+
+  // What the loop carries, and last the distance.
+  SmallVector<Value *> Initial;
+  for (PHINode &Original : L.Header->phis())
+    Initial.push_back(Original.getIncomingValueForBlock(L.Before));
+  Initial.push_back(L.Distance);
+  auto MergeIn = [&](BasicBlock *Block) {
+    B.SetInsertPoint(Block);
+    return map_to_vector(Initial, [&](Value *V) {
+      PHINode *Merge = B.CreatePHI(V->getType(), 2);
+      Merge->addIncoming(V, L.Before);
+      return Merge;
+    });
+  };
+  const auto AtRest = MergeIn(Rest);
+  B.CreateBr(L.Header);
+  const auto AtTop = MergeIn(Top);
+  SmallVector<Value *> Current(AtTop.begin(), AtTop.end());
+  if (!isa<Constant>(L.Step))
+    for (Value *&Carried : drop_end(Current))
+      if (Carried->getType()->isIntegerTy(64))
+        Carried = conceal(B, Carried);
+  copyIterations(L, Wide.Width, Wide.AlignsRows, B, Current, Bottom);
+
+  B.SetInsertPoint(Bottom);
+  // The driver's compiler folds only the plain form.
+  Current.back() = L.IsDistanceExact ? B.CreateSub(Current.back(), Covered)
+                                     : B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Current.back(), Covered);
+  if (Wide.Repeats)
+    setLoopHints(*B.CreateCondBr(B.CreateICmpUGT(Current.back(), Needed), Top, Rest), {NoRuntimeUnrolling});
+  else
+    B.CreateBr(Rest);
+  for (auto [Again, After, Now] : zip(AtTop, AtRest, Current)) {
+    if (Wide.Repeats)
+      Again->addIncoming(Now, Bottom);
+    After->addIncoming(Now, Bottom);
+  }
+  for (auto [Original, After] : zip(L.Header->phis(), AtRest)) {
+    Original.setIncomingValueForBlock(L.Before, After);
+    Original.replaceIncomingBlockWith(L.Before, Rest);
   }
   L.Before = Rest;
-  L.Distance = Distance;
+  L.Distance = AtRest.back();
 }
 
 } // namespace
@@ -333,12 +389,11 @@ void unrollLoadingLoops(Function &F) {
         Candidates.push_back(std::move(*Found));
   }
   for (Candidate &L : Candidates) {
-    if (!L.Strides.empty())
-      addWideLoop(L, L.Width, /*AlignsRows=*/true);
-    if (L.Width > NarrowWidth)
-      addWideLoop(L, L.Strides.empty() ? L.Width : L.Width / 2, L.Strides.empty());
-    addWideLoop(L, NarrowWidth, L.Strides.empty());
-    setLoopHints(*L.Latch->getTerminator(), {NoRuntimeUnrolling});
+    const bool IsAligned = L.Strides.empty();
+    addStage(L, {L.Width, /*Repeats=*/true, /*AlignsRows=*/true});
+    for (unsigned Width = L.Width / 2; Width > 1 && !L.EndsEarly; Width /= 2)
+      addStage(L, {Width, !IsAligned && Width == L.Width / 2, IsAligned});
+    setLoopHints(*L.Latch->getTerminator(), {"llvm.loop.unroll.disable"});
   }
 }
 

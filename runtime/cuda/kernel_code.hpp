@@ -17,8 +17,8 @@ public:
 
   /// Code that can run blocks of this size.
   loaded_function& for_block(unsigned threads);
-  /// `block` is the real one, which differs from the launch's for a merged entry.
-  void launch(const kernel_launch& work, dim3 block, handle stream);
+  /// `shape` is the real one, which differs from the launch's for a merged entry.
+  void launch(const kernel_launch& work, const config& shape, bool passes_grid, handle stream);
 
 private:
   loaded_function& load(std::size_t tier);
@@ -50,8 +50,8 @@ public:
   void launch(const kernel_launch& work, handle stream);
 
 private:
-  /// The block for the merged entry, if that is to run.
-  std::optional<dim3> merged_block(const kernel_launch& work);
+  /// The shape for the merged entry, if that is to run.
+  std::optional<config> merged_shape(const kernel_launch& work);
   bool has_room_to_merge(unsigned threads, std::size_t shared_bytes);
 
   context& context_;

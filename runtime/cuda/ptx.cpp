@@ -239,13 +239,17 @@ std::vector<entry> find_entries(string_view text) {
 }
 
 std::optional<variant> make_variant(string_view text, string_view name, const assumptions& assumed) {
-  const std::vector<entry> entries = find_entries(text);
+  return make_variant(text, find_entries(text), name, assumed);
+}
+
+std::optional<variant> make_variant(string_view text, std::span<const entry> entries, string_view name,
+                                    const assumptions& assumed) {
   const auto chosen = std::ranges::find(entries, name, &entry::name);
   if (chosen == entries.end())
     return std::nullopt;
   // Debug sections name the labels of every entry.
   const bool keeps_others =
-      text.find(".section") != string_view::npos && text.find(".debug_info") != string_view::npos;
+      string_view(end_of(entries.back().body), end_of(text)).find(".debug_info") != string_view::npos;
   variant result;
   const char* copied = text.data();
   for (const entry& item : entries) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,5 +40,8 @@ struct variant {
 /// The module with no entry but `name`, under `assumed`; it takes the same parameters. Nothing if there is no
 /// such entry.
 std::optional<variant> make_variant(std::string_view text, std::string_view name, const assumptions& assumed);
+/// The same, given what `find_entries` found in `text`.
+std::optional<variant> make_variant(std::string_view text, std::span<const entry> entries,
+                                    std::string_view name, const assumptions& assumed);
 
 } // namespace kernelc::detail::cuda::ptx

@@ -1,10 +1,10 @@
 // The loads of the parameters become constants in the PTX text, from which the driver's JIT compiler unrolls
 // loops, folds strides and replaces divisions. Only integers change, and the PTX fixes the rounding of each
-// floating-point operation, so results keep every bit. A module has no mutable state that a second copy of it
-// could miss.
+// floating-point operation, so results keep every bit.
 #include "cuda/specializer.hpp"
 
 #include "cuda/background.hpp"
+#include "cuda/module_code.hpp"
 #include "cuda/ptx.hpp"
 
 #include <algorithm>
@@ -32,8 +32,7 @@ specializer::specializer(context& owner, const registered_kernel& kernel, const 
 std::shared_ptr<specializer> specializer::make(context& owner, const registered_kernel& kernel,
                                                const format::entry& entry, std::string_view symbol,
                                                std::string_view text, std::size_t local_bytes) {
-  // A kernel that stores a pointer to a constant would store another from each copy of the module.
-  if (kernel.info.stores_pointers || kernel.info.needs_stack)
+  if (!can_stand_alone(kernel.info))
     return nullptr;
   std::shared_ptr<specializer> made(new specializer(owner, kernel, entry, symbol, text, local_bytes));
   return kernel.info.is_straight && made->inputs_.empty() ? nullptr : made;

@@ -43,9 +43,9 @@ void members(auto& io, maybe_const<input> auto& v) {
   io(v.source, v.offset, v.size, v.position, v.is_specializable);
 }
 void members(auto& io, maybe_const<entry> auto& v) {
-  io(v.symbol, v.inputs, v.inputs_size, v.block_address_position, v.coarsening, v.aligned);
+  io(v.symbol, v.inputs, v.inputs_size, v.block_address_position, v.aligned);
 }
-void members(auto& io, maybe_const<merged_entry> auto& v) { io(v.symbol, v.threads, v.is_along_y); }
+void members(auto& io, maybe_const<merged_entry> auto& v) { io(v.symbol, v.threads, v.extent); }
 void members(auto& io, maybe_const<needs> auto& v) {
   io(v.can_fail, v.allocates, v.cooperates, v.shared_bytes);
 }

@@ -62,17 +62,21 @@ struct entry {
   /// If set, the argument block is too large for parameters: it travels in the image, and its device address
   /// goes at this position, after the inputs.
   std::uint32_t block_address_position = no_offset;
-  /// If not zero, a last parameter holds the grid's extent along x, and the launch may instead have that
-  /// extent divided by this, rounded up: each block then does the work of that many.
-  std::uint32_t coarsening = 0;
   std::vector<std::uint32_t> aligned; ///< Accesses whose pointer must be a multiple of 16.
 };
 
-/// A twin of the tuned entry, with the same parameters, in which one thread does the work of several.
+enum class merged_extent : std::uint8_t {
+  block_x,
+  block_y,
+  grid_x, ///< The quotient is rounded up, and one more parameter holds the extent that the kernel sees.
+  last = grid_x,
+};
+
+/// A twin of the tuned entry, with its parameters, in which one thread does the work of several.
 struct merged_entry {
   std::string symbol;        ///< Empty if there is no such entry.
-  std::uint32_t threads = 0; ///< How many. It is launched with the block's extent divided by this.
-  bool is_along_y = false;   ///< Which extent: otherwise x.
+  std::uint32_t threads = 0; ///< How many. It is launched with `extent` divided by this.
+  merged_extent extent = merged_extent::block_x;
 };
 
 /// What a kernel needs at launch. The two devices can differ, since debug code for the CPU is not optimised.

@@ -56,7 +56,7 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
 
   const std::vector<format::access>& accesses = plan.info.accesses;
   places_.push_back(
-      {.where = place::host, .value = graph.pieces[0].start, .segment = graph.pieces[0].segment});
+      {.where = place::host, .value = graph.pieces[0].start, .segment = graph.piece_segments[0]});
   for (index i = 1; i < accesses.size(); ++i)
     places_.push_back(locate(accesses[i]));
   for (index i = 1; i < accesses.size(); ++i)
@@ -120,7 +120,7 @@ effects::place effects::locate_in_host(const place& parent, address at) const {
     if (at - one.at >= one.words * sizeof(address) || (at - one.at) % sizeof(address) != 0)
       continue;
     if (one.kind == slot_kind::link)
-      return {place::host, load<address>(pointer_to(at)), &one, graph_->pieces[one.target].segment};
+      return {place::host, load<address>(pointer_to(at)), &one, graph_->piece_segments[one.target]};
     if (one.kind == slot_kind::device)
       return {place::device, one.value, &one, none, graph_->device_targets[one.target]};
     return {};
@@ -163,8 +163,10 @@ void effects::apply(index position) {
 void effects::touch(segment& one, index accessor, bool writes) {
   if (one.accessor == none)
     one.accessor = accessor;
-  one.has_many_accessors = one.has_many_accessors || one.accessor != accessor;
-  one.is_written = one.is_written || writes;
+  if (one.accessor != accessor)
+    one.has_many_accessors = true;
+  if (writes)
+    one.is_written = true;
 }
 
 /// Marks all that the pointers in a segment lead to, at any depth.
@@ -181,8 +183,10 @@ void effects::spread(index start, bool writes) {
       }
       if (one.kind != slot_kind::link)
         continue;
-      const index position = graph_->pieces[one.target].segment;
+      const index position = graph_->piece_segments[one.target];
       segment& target = graph_->segments[position];
+      prefetch_ahead(&one, -2048);
+      prefetch_ahead(&target, -2048);
       if (writes ? target.is_deeply_written : target.is_deeply_read)
         continue;
       target.is_read = target.is_deeply_read = may_leak_image_ = true;
@@ -243,7 +247,7 @@ bool effects::suits_tuned_entry(const config& shape) const {
     const place& one = places_[position];
     address value = one.value;
     if (one.where == place::host)
-      value += misalignment(*graph_, graph_->segments[one.segment]) - graph_->segments[one.segment].start;
+      value += misalignment(graph_->segments[one.segment]) - graph_->segments[one.segment].start;
     if (one.where == place::unknown || value % wide_access != 0)
       return false;
   }
@@ -264,27 +268,38 @@ const std::byte* effects::input_bytes(const format::input& input) const {
 }
 
 void effects::choose_directions(segment& one, std::span<const address_range> outputs) {
-  one.uploads = one.is_read || one.is_written;
-  if (!one.is_written)
+  prefetch_ahead(&one);
+  if (!one.is_written) {
+    one.uploads = one.is_read;
     return;
-  bool is_all_writable = false;
-  for (const auto& part : graph_->pieces_of(one)) {
-    const piece& candidate = graph_->pieces[part.piece];
-    is_all_writable = is_all_writable || (!candidate.is_const && candidate.size == one.size);
   }
-  for (const auto& part : graph_->pieces_of(one)) {
+  const auto parts = graph_->pieces_of(one);
+  auto is_all_writable = [&] {
+    return std::ranges::any_of(parts, [&](const auto& part) {
+      return !graph_->pieces[part.piece].is_const && graph_->pieces[part.piece].size == one.size;
+    });
+  };
+  const bool may_const_return = parts.size() == 1 || !is_all_writable();
+  bool returns = false;
+  bool compares = false;
+  for (const auto& part : parts) {
     piece& candidate = graph_->pieces[part.piece];
-    const bool can_change = one.is_exposed || candidate.is_stored_to ||
-                            (candidate.element != nullptr && candidate.element->has_mutable);
-    candidate.returns = !candidate.is_const || (can_change && !is_all_writable);
-    one.returns = one.returns || candidate.returns;
-    one.compares = one.compares || (candidate.returns && candidate.is_const);
+    prefetch_ahead(&candidate);
+    const bool is_const = candidate.is_const;
+    if (is_const && !(may_const_return && (one.is_exposed || candidate.is_stored_to ||
+                                           (candidate.element != nullptr && candidate.element->has_mutable))))
+      continue;
+    candidate.returns = returns = true;
+    compares = compares || is_const;
   }
   // What another argument also reaches may be read through that one.
-  if (one.returns && !one.has_slots && !one.has_many_accessors && one.piece_count == 1)
-    for (const address_range& output : outputs)
-      if (output.begin == one.start && output.end == one.start + one.used)
-        one.uploads = false;
+  const bool is_output = returns && !one.has_slots && !one.has_many_accessors && parts.size() == 1 &&
+                         std::ranges::any_of(outputs, [&](const address_range& output) {
+                           return output.begin == one.start && output.end == one.start + one.used;
+                         });
+  one.uploads = !is_output;
+  one.returns = returns;
+  one.compares = compares;
 }
 
 void effects::pack_inputs(const std::byte* staging, std::byte* parameters) const {

@@ -266,7 +266,7 @@ void launch_job::provide_services() {
 void launch_job::enqueue(transport& route, const std::optional<memo_key>& key) {
   const format::kernel& info = kernel_.info;
   const format::entry& entry = work_.uses.entry();
-  const index block_segment = work_.graph.pieces[0].segment;
+  const index block_segment = work_.graph.piece_segments[0];
   const address block_on_device = work_.layout.device_address(block_segment);
   const std::byte* block = route.staging() + work_.graph.segments[block_segment].offset;
   std::span<const std::byte> parameters(block, info.block_size);

@@ -36,8 +36,9 @@ bool launch_memo::gather_evidence(const kernel_plan& plan, const object_graph& g
   for (index i = 0; i < plan.arguments.size(); ++i)
     if (!plan.block.members[i].type->is_flat)
       keep(i, graph.pieces[0].start + plan.arguments[i].offset, plan.arguments[i].size);
-  for (const piece& one : std::span(graph.pieces).subspan(1)) {
-    if (!graph.segments[one.segment].has_slots)
+  for (index i = 1; i < graph.pieces.size(); ++i) {
+    const piece& one = graph.pieces[i];
+    if (!graph.segment_of(i).has_slots)
       continue;
     if (evidence_.size() + one.used > most_evidence || one.cookie() != 0)
       return false;
@@ -60,7 +61,7 @@ void launch_memo::find_inputs(const kernel_plan& plan, const object_graph& graph
   const address block = graph.pieces[0].start;
   for (const format::input& input : uses.entry().inputs) {
     const auto [holder, at] = uses.host_source(input);
-    if (holder != graph.pieces[0].segment) {
+    if (holder != graph.piece_segments[0]) {
       if (!graph.segments[holder].has_slots)
         refreshed_.push_back({none, at, input.size, input.position});
       continue;

@@ -72,7 +72,7 @@ void host_objects::prepare(const path_finder& paths, std::byte* destination) {
 
 void host_objects::convert(std::byte* root) {
   found_.merge(false);
-  const index root_segment = root != nullptr ? found_.pieces[0].segment : none;
+  const index root_segment = root != nullptr ? found_.piece_segments[0] : none;
   if (root != nullptr && found_.segments[root_segment].size != found_.pieces[0].size)
     paths_->fail(none, 0, "refers to an object that it is itself a part of, so it cannot be copied alone");
   // All that can name a path comes first, while the view still holds device pointers.
@@ -149,17 +149,18 @@ void host_objects::share_objects() {
   for (const shared_use& use : found_.shared_uses) {
     if (is_in_image(found_.segment_of(use.owner)))
       continue;
-    const address block = hosts_[found_.pieces[use.owner].segment];
+    const address block = hosts_[found_.piece_segments[use.owner]];
     libstdcxx::retain(block, use.is_weak ? 0 : 1, use.is_weak ? 1 : 0);
     if (use.object == none)
       continue;
     const piece& object = found_.pieces[use.object];
+    const index holder = found_.piece_segments[use.object];
     auto storage =
-        std::ranges::lower_bound(unclaimed_, object.segment, {}, [](const auto& one) { return one.first; });
+        std::ranges::lower_bound(unclaimed_, holder, {}, [](const auto& one) { return one.first; });
     disposal& dispose = reinterpret_cast<control_block*>(pointer_to(block))->dispose;
     // An aliasing pointer sees only a part of what its block owns.
-    if (dispose.storage.data != nullptr || storage == unclaimed_.end() || storage->first != object.segment ||
-        storage->second.data == nullptr || object.size != found_.segments[object.segment].size)
+    if (dispose.storage.data != nullptr || storage == unclaimed_.end() || storage->first != holder ||
+        storage->second.data == nullptr || object.size != found_.segments[holder].size)
       continue;
     const bool knows_whole = object.element->run_destroy != nullptr;
     dispose = {std::exchange(storage->second, {}), (knows_whole ? object.element : use.type)->run_destroy,

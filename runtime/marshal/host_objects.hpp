@@ -45,7 +45,7 @@ public:
   void prepare(const path_finder& paths, std::byte* destination);
 
   address to_host(index piece, address location) const {
-    const index holder = found_.pieces[piece].segment;
+    const index holder = found_.piece_segments[piece];
     return hosts_[holder] + (location - found_.segments[holder].start);
   }
   /// Those that lie in the image, sorted.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace kernelc::detail {
 namespace {
@@ -32,12 +33,6 @@ section section_of(const segment& one) {
   return one.uploads ? only_uploads : stays;
 }
 
-/// Merged pieces keep their distances, and a view of bytes may hide objects: both keep the host's alignment.
-bool keeps_phase(const object_graph& graph, const segment& one) {
-  const piece& first = graph.pieces[graph.order[one.first_piece].piece];
-  return one.piece_count > 1 || (first.align == 1 && first.owner == ownership::borrowed);
-}
-
 std::size_t align_up(std::size_t value, std::size_t alignment) {
   return (value + alignment - 1) & ~(alignment - 1);
 }
@@ -57,43 +52,46 @@ void restore_inside_hole(const object_graph& graph, const segment& one, const sl
 
 } // namespace
 
-std::size_t misalignment(const object_graph& graph, const segment& one) {
-  return keeps_phase(graph, one) ? one.start % wide_access : 0;
-}
-
 void image::lay_out(object_graph& graph, std::size_t gap, index apart) {
   graph_ = &graph;
   apart_ = apart;
-  is_touched_ = false;
   std::array<std::size_t, section_count + 1> starts{};
-  for (index i = 0; i < graph.segments.size(); ++i)
-    starts[section_of(graph.segments[i]) + 1] += i != apart ? 1 : 0;
-  for (std::size_t i = 1; i < starts.size(); ++i)
-    starts[i] += starts[i - 1];
+  sections_.resize(graph.segments.size());
+  bool is_touched = false;
+  for (index i = 0; const segment& one : graph.segments) {
+    prefetch_ahead(&one);
+    const std::uint8_t home = sections_[i] = section_of(one);
+    if (i++ == apart)
+      continue;
+    ++starts[home + 1];
+    is_touched = is_touched || one.uploads || one.returns;
+  }
+  is_touched_ = is_touched;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
   placement_.resize(starts.back());
   staged_count_ = starts[section::unstaged];
   returning_count_ = starts[only_uploads];
   auto next = starts;
-  for (index i = 0; i < graph.segments.size(); ++i)
+  for (index i = 0; i < sections_.size(); ++i)
     if (i != apart)
-      placement_[next[section_of(graph.segments[i])]++] = i;
+      placement_[next[sections_[i]]++] = i;
 
-  size_ = 0;
-  alignment_ = allocation_alignment;
-  for (std::size_t position = 0; position < placement_.size(); ++position) {
-    segment& one = graph.segments[placement_[position]];
-    std::size_t needed = wide_access;
-    for (const auto& part : graph.pieces_of(one))
-      needed = std::max<std::size_t>(needed, graph.pieces[part.piece].align);
-    alignment_ = std::max(alignment_, needed);
+  std::size_t size = 0;
+  std::size_t alignment = allocation_alignment;
+  for (std::size_t position = 0; const index i : placement_) {
+    segment& one = graph.segments[i];
+    prefetch_ahead(&one);
+    const std::size_t needed = std::max<std::size_t>(wide_access, one.align);
+    alignment = std::max(alignment, needed);
     one.offset =
-        align_up(size_, one.size >= line_aligned_size ? std::max(needed, allocation_alignment) : needed) +
-        (keeps_phase(graph, one) ? one.start % needed : 0);
-    one.is_staged = position < staged_count_;
-    is_touched_ = is_touched_ || one.uploads || one.returns;
-    if (__builtin_add_overflow(one.offset, one.size + gap, &size_))
+        align_up(size, one.size >= line_aligned_size ? std::max(needed, allocation_alignment) : needed) +
+        (one.keeps_phase ? one.start & (needed - 1) : 0);
+    one.is_staged = position++ < staged_count_;
+    if (__builtin_add_overflow(one.offset, one.size + gap, &size))
       throw out_of_memory("the arguments are larger than any device's memory");
   }
+  size_ = size;
+  alignment_ = alignment;
 
   auto extent = [&](section first, section last, std::size_t segment::* length) -> byte_range {
     if (starts[first] == starts[last + 1])
@@ -140,8 +138,10 @@ void image::write(const segment& one, std::byte* destination, device_view* view)
   }
   for (index i = one.first_slot; i != none; i = graph.slots[i].next) {
     const slot& pointer = graph.slots[i];
+    prefetch_ahead(&pointer, -2048);
     const std::size_t offset = pointer.at - one.start;
     if (pointer.kind == slot_kind::link) {
+      prefetch_ahead(&graph.segment_of(pointer.target), -2048);
       const address shift = to_device(pointer.target, pointer.value) - pointer.value;
       for (std::size_t at = offset; at < offset + pointer.words * sizeof(address); at += sizeof(address))
         store(destination + at, load<address>(source + at) + shift);

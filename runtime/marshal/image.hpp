@@ -28,7 +28,7 @@ struct byte_range {
 inline constexpr std::size_t wide_access = 16;
 
 /// The remainder that a segment's device address will leave when divided by `wide_access`.
-std::size_t misalignment(const object_graph& graph, const segment& one);
+inline std::size_t misalignment(const segment& one) { return one.keeps_phase ? one.start % wide_access : 0; }
 
 class image {
 public:
@@ -45,7 +45,7 @@ public:
   }
   /// Where `location`, which lies in or just after the piece, is on the device.
   address to_device(index piece, address location) const {
-    const index holder = graph_->pieces[piece].segment;
+    const index holder = graph_->piece_segments[piece];
     return device_address(holder) + (location - graph_->segments[holder].start);
   }
   /// The segment that a device address lies in or just after, or `none`.
@@ -70,7 +70,8 @@ public:
 
 private:
   object_graph* graph_ = nullptr;
-  std::vector<index> placement_; ///< Sorted by offset.
+  std::vector<index> placement_;       ///< Sorted by offset.
+  std::vector<std::uint8_t> sections_; ///< Room for `lay_out`.
   std::size_t staged_count_ = 0;
   std::size_t returning_count_ = 0;
   std::size_t size_ = 0;

@@ -81,40 +81,62 @@ std::size_t object_graph::capacity_bytes() const {
 
 void object_graph::merge(bool keep_seams) {
   order.resize(pieces.size());
-  for (index i = 0; i < pieces.size(); ++i)
+  piece_segments.resize(pieces.size());
+  for (index i = 0; i < pieces.size(); ++i) {
+    prefetch_ahead(&pieces[i]);
     order[i] = {pieces[i].start, i};
+  }
   sort_by_address(order, spare_order);
 
   // A raw pointer at the seam of two pieces may mean the end of one or the start of the other. Keeping the
   // two together makes both right.
   loose_values loose(*this);
-  bool after_stand_in = false;
-  for (index position = 0; position < order.size(); ++position) {
-    piece& one = pieces[order[position].piece];
-    const bool is_stand_in = one.owner == ownership::stand_in;
-    const bool joins = !segments.empty() && (one.start < segments.back().end() ||
-                                             (keep_seams && one.start == segments.back().end() &&
-                                              !is_stand_in && !after_stand_in && loose.contains(one.start)));
-    if (!joins) {
-      segment& added = segments.emplace_back();
-      added.start = one.start;
-      added.first_piece = position;
-    }
-    segment& last = segments.back();
-    last.size = std::max(last.size, one.end() - last.start);
-    last.used = std::max(last.used, one.start + one.used - last.start);
-    last.has_slots = last.has_slots || is_stand_in || one.is_node || one.is_index || one.has_slots();
-    ++last.piece_count;
-    one.segment = static_cast<index>(segments.size() - 1);
-    after_stand_in = is_stand_in;
+  auto is_stand_in = [&](index position) {
+    return pieces[order[position].piece].owner == ownership::stand_in;
+  };
+  auto joins = [&](index position, address end) {
+    const address start = order[position].start;
+    return start < end || (start == end && keep_seams && !is_stand_in(position) &&
+                           !is_stand_in(position - 1) && loose.contains(start));
+  };
+  for (index position = 0; position < order.size();) {
+    const index first = position;
+    const address start = order[first].start;
+    const piece& leader = pieces[order[first].piece];
+    address end = start;
+    address used_end = start;
+    std::uint32_t align = 1;
+    bool has_slots = false;
+    do {
+      const piece& one = pieces[order[position].piece];
+      prefetch_ahead(&one);
+      end = std::max(end, one.end());
+      used_end = std::max(used_end, one.start + one.used);
+      align = std::max(align, one.align);
+      has_slots =
+          has_slots || one.owner == ownership::stand_in || one.is_node || one.is_index || one.has_slots();
+      piece_segments[order[position].piece] = static_cast<index>(segments.size());
+    } while (++position < order.size() && joins(position, end));
+    segment& added = segments.emplace_back();
+    prefetch_ahead(&added);
+    added = {.start = start,
+             .size = end - start,
+             .used = used_end - start,
+             .first_piece = first,
+             .piece_count = position - first,
+             .align = align,
+             .keeps_phase = position - first > 1 || (align == 1 && leader.owner == ownership::borrowed),
+             .has_slots = has_slots};
   }
 
   for (index i = 0; i < slots.size(); ++i) {
+    prefetch_ahead(&slots[i]);
     segment& holder = segment_of(slots[i].holder);
     slots[i].next = holder.first_slot;
     holder.first_slot = i;
     holder.has_slots = true;
-    holder.has_holes = holder.has_holes || slots[i].kind == slot_kind::hole;
+    if (slots[i].kind == slot_kind::hole)
+      holder.has_holes = true;
     if (slots[i].kind == slot_kind::link && slots[i].can_write)
       segment_of(slots[i].target).is_exposed = true;
   }

@@ -42,6 +42,11 @@ void sort_unique(std::vector<T>& values) {
   values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
+/// For a pass along a vector that outgrows the cache. The processor's own prefetching stops at each page.
+inline void prefetch_ahead(const void* element, std::ptrdiff_t bytes = 2048) {
+  __builtin_prefetch(pointer_to(address_of(element) + bytes));
+}
+
 enum class ownership : std::uint8_t {
   borrowed,
   shared,   ///< What a shared or weak pointer points to.
@@ -64,7 +69,6 @@ struct piece {
   std::uint32_t first = 0; ///< The offset of the first element.
   std::uint32_t align = 1;
   index parent = none;
-  index segment = none;
   ownership owner = ownership::borrowed;
   bool is_const : 1 = false;
   bool is_object : 1 = false; ///< One object, where others are arrays of `count`.
@@ -133,7 +137,11 @@ struct segment {
   index first_piece = 0;  ///< Its pieces are consecutive in `order`.
   index piece_count = 0;
   index first_slot = none;
-  index accessor = none; ///< The first of the kernel's accesses to reach it.
+  index accessor = none;   ///< The first of the kernel's accesses to reach it.
+  std::uint32_t align = 1; ///< The largest of its pieces'.
+  /// Merged pieces keep their distances, and a view of bytes may hide objects: both keep the host's
+  /// alignment.
+  bool keeps_phase : 1 = false;
   bool has_slots : 1 = false;
   bool is_read : 1 = false;
   bool is_written : 1 = false;
@@ -182,6 +190,8 @@ struct object_graph {
   // Set by `merge`; both are sorted by address.
   std::vector<sorted_piece> order;
   std::vector<segment> segments;
+  /// Each piece's segment. Apart from the pieces, it stays in the cache while pointers are followed.
+  std::vector<index> piece_segments;
   std::vector<sorted_piece> spare_order; ///< Room for sorting.
 
   void clear();
@@ -190,8 +200,8 @@ struct object_graph {
   std::span<const sorted_piece> pieces_of(const segment& one) const {
     return {order.data() + one.first_piece, one.piece_count};
   }
-  segment& segment_of(index piece) { return segments[pieces[piece].segment]; }
-  const segment& segment_of(index piece) const { return segments[pieces[piece].segment]; }
+  segment& segment_of(index piece) { return segments[piece_segments[piece]]; }
+  const segment& segment_of(index piece) const { return segments[piece_segments[piece]]; }
 
   /// Groups the pieces into segments, and chains each segment's slots. With `keep_seams`, pieces that only
   /// touch stay together if a raw pointer lies between them.

@@ -88,7 +88,7 @@ memory_handle resident_state::upload(stream_state& stream, object_graph& graph, 
   const segment& first = graph.segment_of(0);
   const address first_address = root_ - (graph.pieces[0].start - first.start);
   image layout;
-  layout.lay_out(graph, 1, graph.pieces[0].segment);
+  layout.lay_out(graph, 1, graph.piece_segments[0]);
   memory_handle storage = allocate(*device_, memory_kind::device, layout.allocation_size());
   if (storage)
     storage.set_tag(this);
@@ -120,22 +120,22 @@ memory_handle resident_state::upload(stream_state& stream, object_graph& graph, 
 }
 
 void resident_state::describe(const object_graph& graph, const image& layout) {
-  const index root_segment = graph.pieces[0].segment;
+  const index root_segment = graph.piece_segments[0];
   is_closed_ = graph.device_targets.empty();
   is_root_pointed_to_ = false;
   root_pointers_.clear();
   classes_.clear();
   std::vector<bool> is_reached_from_below(graph.segments.size());
   for (const slot& one : graph.slots)
-    if (one.kind == slot_kind::link && graph.pieces[one.holder].segment != root_segment)
-      is_reached_from_below[graph.pieces[one.target].segment] = true;
+    if (one.kind == slot_kind::link && graph.piece_segments[one.holder] != root_segment)
+      is_reached_from_below[graph.piece_segments[one.target]] = true;
   for (const slot& one : graph.slots) {
-    const index target = one.kind == slot_kind::link ? graph.pieces[one.target].segment : none;
+    const index target = one.kind == slot_kind::link ? graph.piece_segments[one.target] : none;
     if (target == root_segment)
       is_root_pointed_to_ = true;
     if (one.is_vtable && std::ranges::find(classes_, one.value) == classes_.end())
       classes_.push_back(one.value);
-    if (graph.pieces[one.holder].segment != root_segment ||
+    if (graph.piece_segments[one.holder] != root_segment ||
         graph.segments[root_segment].used > largest_shadow)
       continue;
     const address at = layout.to_device(one.holder, one.at);

@@ -16,14 +16,6 @@ namespace {
 
 using format::type_kind;
 
-/// No address space is larger, so a size past this comes from a length that is not one.
-constexpr std::size_t largest_piece = std::size_t{1} << 47;
-
-std::size_t size_of(std::size_t count, std::size_t element_size) {
-  std::size_t size = 0;
-  return __builtin_mul_overflow(count, element_size, &size) ? ~std::size_t{0} : size;
-}
-
 ownership ownership_of(const claim& what) {
   if (!what.is_owned)
     return ownership::borrowed;
@@ -64,7 +56,7 @@ void walker::add_root(address start, const shape& type, std::size_t count) {
 }
 
 void walker::run() {
-  for (current_ = 0; current_ < graph_.pieces.size(); ++current_) {
+  for (current_ = 0; current_ < pending_end_; ++current_) {
     if (!graph_.pieces[current_].is_pending)
       continue;
     const piece one = graph_.pieces[current_];
@@ -195,7 +187,7 @@ void walker::add_claim(const claim& what) {
     found.start -= what.cookie;
     found.first = static_cast<std::uint32_t>(what.cookie);
     found.used = what.cookie + what.count * what.element_size;
-    found.size = what.cookie + std::min(size_of(what.capacity, what.element_size), largest_piece);
+    found.size = what.cookie + std::min(saturating_size(what.capacity, what.element_size), largest_piece);
     found.align = static_cast<std::uint32_t>(what.element_align);
   }
   found.owner = ownership_of(what);
@@ -259,7 +251,7 @@ void walker::visit_borrowed(const shape& type, place pointer, std::size_t count)
     return;
   }
   if (is_sending() && !is_on_stack(value) &&
-      take_device_pointer(added, type.held, size_of(count, type.held->size)))
+      take_device_pointer(added, type.held, saturating_size(count, type.held->size)))
     return;
 
   const bool is_unconstructed =
@@ -447,17 +439,6 @@ void walker::resolve_loose_slots() {
   }
 }
 
-piece walker::array_at(address start, const shape* element, std::size_t count, place from) const {
-  piece found;
-  found.start = start;
-  found.size = found.used = size_of(count, element != nullptr ? element->size : 1);
-  found.element = element;
-  found.count = count;
-  found.via = from.at;
-  found.align = element != nullptr ? static_cast<std::uint32_t>(element->align) : 1;
-  return found;
-}
-
 /// The complete object of which `start` is a subobject.
 piece walker::object_at(address start, const shape& type, place from) {
   piece found = array_at(start, &type, 1, from);
@@ -469,39 +450,34 @@ piece walker::object_at(address start, const shape& type, place from) {
   return found;
 }
 
-index walker::add(piece found) {
-  if (found.size >= largest_piece || found.used > found.size)
-    fail(found.via, "has an impossible size");
-  if (setup_.view != nullptr && !setup_.view->holds(found.start, found.size))
-    fail(found.via, "owns memory that neither came from the host nor was allocated by the kernel");
+void walker::check(address start, std::size_t size, std::size_t used, address via) const {
+  if (size >= largest_piece || used > size)
+    fail(via, "has an impossible size");
+  if (setup_.view != nullptr && !setup_.view->holds(start, size))
+    fail(via, "owns memory that neither came from the host nor was allocated by the kernel");
   if (graph_.pieces.size() >= none || graph_.slots.size() >= none / 2)
-    fail(found.via, "reaches more objects than one launch can hold");
-
-  const auto added = static_cast<index>(graph_.pieces.size());
-  found.parent = current_;
-  found.is_global = current_ == 0 ? found.via >= setup_.first_global
-                                  : current_ != none && graph_.pieces[current_].is_global;
-  found.is_pending = found.has_slots() && found.count != 0;
-  // A node is found once, with its container.
-  if (found.is_pending && !found.is_node) {
-    index& known = visited_[{found.start + found.first, found.element, found.count, found.is_const}];
-    if (known == none) {
-      known = added;
-    } else {
-      const piece& earlier = graph_.pieces[known];
-      if (earlier.owner == found.owner && earlier.size == found.size)
-        return known;
-      found.is_pending = false;
-    }
-  }
-  graph_.pieces.push_back(found);
-  return added;
+    fail(via, "reaches more objects than one launch can hold");
 }
 
-slot& walker::add_slot(address at, address value, slot_kind kind, index target) {
-  graph_.has_loose_slots = graph_.has_loose_slots || kind == slot_kind::loose || kind == slot_kind::unused;
-  return graph_.slots.emplace_back(
-      slot{.at = at, .value = value, .holder = current_, .target = target, .kind = kind});
+/// Queues the last piece, which has pointers. If it is known already, drops it and returns the earlier one.
+index walker::schedule_last() {
+  const auto added = static_cast<index>(graph_.pieces.size() - 1);
+  piece& found = graph_.pieces.back();
+  // A node is found once, with its container.
+  if (!found.is_node) {
+    index& known = visited_[{found.start + found.first, found.element, found.count, found.is_const}];
+    if (known != none) {
+      const piece& earlier = graph_.pieces[known];
+      if (earlier.owner != found.owner || earlier.size != found.size)
+        return added;
+      graph_.pieces.pop_back();
+      return known;
+    }
+    known = added;
+  }
+  found.is_pending = true;
+  pending_end_ = added + 1;
+  return added;
 }
 
 const std::byte* walker::read(address start, std::size_t size, address at) {

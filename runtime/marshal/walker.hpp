@@ -40,6 +40,14 @@ struct walk_setup {
   address_range image{}; ///< The launch's image, in which objects have a host address already.
 };
 
+/// No address space is larger, so a size past this comes from a length that is not one.
+inline constexpr std::size_t largest_piece = std::size_t{1} << 47;
+
+inline std::size_t saturating_size(std::size_t count, std::size_t element_size) {
+  std::size_t size = 0;
+  return __builtin_mul_overflow(count, element_size, &size) ? ~std::size_t{0} : size;
+}
+
 class walker {
 public:
   /// Starts `graph` afresh.
@@ -80,7 +88,9 @@ private:
 
   piece array_at(address start, const shape* element, std::size_t count, place from) const;
   piece object_at(address start, const shape& type, place from);
-  index add(piece found);
+  index add(const piece& found);
+  void check(address start, std::size_t size, std::size_t used, address via) const;
+  index schedule_last();
   index add_stand_in(address control, place from);
   slot& add_slot(address at, address value, slot_kind kind, index target = none);
   void link(address at, address value, index target) { add_slot(at, value, slot_kind::link, target); }
@@ -111,11 +121,46 @@ private:
   object_graph& graph_;
   visited_set& visited_;
   path_finder paths_;
-  index current_ = none; ///< The piece whose elements are being visited.
+  index current_ = none;  ///< The piece whose elements are being visited.
+  index pending_end_ = 0; ///< No piece from here on has to be visited.
 
   // Of the trait that is running.
   place trait_object_{};
   index trait_first_slot_ = 0;
 };
+
+// These run for each object. Inlined, they keep a piece in registers until it has its place.
+
+inline piece walker::array_at(address start, const shape* element, std::size_t count, place from) const {
+  piece found;
+  found.start = start;
+  found.size = found.used = saturating_size(count, element != nullptr ? element->size : 1);
+  found.element = element;
+  found.count = count;
+  found.via = from.at;
+  found.align = element != nullptr ? static_cast<std::uint32_t>(element->align) : 1;
+  return found;
+}
+
+[[gnu::always_inline]] inline index walker::add(const piece& found) {
+  check(found.start, found.size, found.used, found.via);
+  const bool is_global = current_ == 0 ? found.via >= setup_.first_global
+                                       : current_ != none && graph_.pieces[current_].is_global;
+  piece& added = graph_.pieces.emplace_back();
+  prefetch_ahead(&added);
+  added = found;
+  added.parent = current_;
+  added.is_global = is_global;
+  return found.has_slots() && found.count != 0 ? schedule_last()
+                                               : static_cast<index>(graph_.pieces.size() - 1);
+}
+
+inline slot& walker::add_slot(address at, address value, slot_kind kind, index target) {
+  if (kind == slot_kind::loose || kind == slot_kind::unused)
+    graph_.has_loose_slots = true;
+  slot& added = graph_.slots.emplace_back();
+  prefetch_ahead(&added);
+  return added = {.at = at, .value = value, .holder = current_, .target = target, .kind = kind};
+}
 
 } // namespace kernelc::detail

@@ -72,7 +72,8 @@ void invocation::expect(const tensor_type& type, dtype asked) {
 }
 
 value input(std::string name, dtype type, shape extents) {
-  return detail::plan_node::to_value(make_leaf(detail::plan_node::kind::input, std::move(name), {type, std::move(extents)}));
+  return detail::plan_node::to_value(
+      make_leaf(detail::plan_node::kind::input, std::move(name), {type, std::move(extents)}));
 }
 
 value apply(const std::string& name, std::vector<value> operands, std::any options) {

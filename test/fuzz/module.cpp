@@ -33,7 +33,7 @@ std::string make_seed() {
   entry.block_size = 8;
   entry.parameters.push_back({"v", 1});
   entry.accesses.resize(2);
-  entry.tuned = {"k", {{1, 0, 8, 0}}, 8, no_offset, 0, {1}};
+  entry.tuned = {"k", {{1, 0, 8, 0}}, 8, no_offset, {1}};
   value.images.emplace_back();
   return encode(value).substr(seal("").size());
 }

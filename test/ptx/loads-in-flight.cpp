@@ -1,24 +1,24 @@
 // RUN: %kernelc --emit=ptx %s -o %t.ptx
 // RUN: FileCheck %s < %t.ptx
+// RUN: FileCheck %s --check-prefix=MERGED --implicit-check-not=staged_merged < %t.ptx
 // RUN: %ptxas %t.ptx
+#include <cmath>
 #include <kernelc/kernelc.hpp>
 
 // A block can stand for four, whose loads all go out before the first store.
-// CHECK-LABEL: .entry scale(
-// CHECK: %nctaid.x
-// CHECK-COUNT-4: ld.global.b32
-// CHECK-COUNT-4: st.global.b32
-// CHECK-LABEL: .entry scale_general(
-// CHECK-NOT: %nctaid.x
+// MERGED-LABEL: .entry scale_merged(
+// MERGED-COUNT-4: ld.global.b32
+// MERGED-COUNT-4: st.global.b32
 [[kernel]] void scale(std::size_t n, float* data) {
   if (kernelc::global_id() < n)
     data[kernelc::global_id()] *= 3;
 }
 
+// Also with the math library's inline assembly.
+// MERGED-LABEL: .entry tails_merged(
+[[kernel]] void tails(float* data) { data[kernelc::global_id()] = std::erfc(data[kernelc::global_id()]); }
+
 // Not if its threads share memory.
-// CHECK-LABEL: .entry staged(
-// CHECK-NOT: %nctaid.x
-// CHECK-LABEL: .entry staged_general(
 [[kernel]] void staged(float* data) {
   const std::span<float> cells = kernelc::dynamic_shared<float>();
   cells[kernelc::thread_idx().x] = data[kernelc::global_id()];

@@ -65,7 +65,7 @@ public:
     kernel.name = "add";
     kernel.function = symbol_.key;
     kernel.block_size = 16;
-    kernel.general = {"add", {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}}, 12, format::no_offset, 0, {}};
+    kernel.general = {"add", {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}}, 12, format::no_offset, {}};
     module.images = {{75, false, ptx, {}}};
     change(module);
     bytes_ = format::encode(module);
@@ -248,6 +248,21 @@ TEST_F(Cuda, NewestImageThatRunsIsLoaded) {
                chosen({{80, false, ".version 99", ""}}));
   EXPECT_ERROR(driver_error, "missing .version", chosen({{80, false, "nonsense", ""}}));
   EXPECT_EQ(fake().modules, 0);
+}
+
+TEST_F(Cuda, EntryOfALargeFileIsCompiledAloneUnlessItStoresPointers) {
+  std::string text = ptx;
+  for (int i = 0; i < 2000; ++i)
+    text += ".visible .entry other_" + std::to_string(i) + "() { ret; }";
+  auto target = buffer<int>::zeros(1);
+  for (const bool stores_pointers : {false, true}) {
+    test_kernel kernel([&](format::module& module) {
+      module.images[0].ptx = text;
+      module.kernels[0].stores_pointers = stores_pointers;
+    });
+    kernel.enqueue(current_stream(), target.data(), 1);
+    EXPECT_EQ(kernel.last_text, stores_pointers ? text : ptx);
+  }
 }
 
 TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {

@@ -106,6 +106,10 @@ class Targets:
     def add_local(self) -> None:
         self.faster("compiling a small file", "nvcc", "compile:small", "compile_nvcc:small", 2.5)
         self.faster("compiling the suite", "nvcc", "compile:suite", "compile_nvcc:suite", 1.5)
+        if many := self.figures.get("compile_many"):
+            large, small = ((many[str(count)] - many["1"]) / (count - 1) for count in (1000, 100))
+            detail = f"{duration(large)} / {duration(small)}"
+            self.at_least("compiling one more kernel, of 1,000", "of 100", detail, small / large, 0.8)
         for loop in self.figures.get("host_loop", {}):
             self.faster(f"CPU device, {loop}", "OpenMP, g++ -O3", f"host_loop:{loop}", f"host_loop_openmp:{loop}", 0.8)
 

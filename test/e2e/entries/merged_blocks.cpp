@@ -20,6 +20,8 @@ namespace gpu = kernelc;
   x[gpu::global_id()] = sum;
 }
 
+[[kernel]] void halve(std::span<float> x) { x[gpu::global_id()] /= 2; }
+
 int main() {
   const gpu::buffer<float> factors(4);
   gpu::buffer<float> x(8);
@@ -39,4 +41,10 @@ int main() {
   CHECK_EQ(chosen(10'000, 192, factors), "horner 192");
   CHECK_EQ(chosen(10'000, 130, factors), "horner 130");
   CHECK_EQ(chosen(10'000, 256, x), "horner_general 256");
+
+  for (const auto& [grid, expected] :
+       {std::pair(gpu::dim3(10'000), "halve_merged 256"), {10, "halve 256"}, {{3, 10'000}, "halve 256"}}) {
+    gpu::launch(halve, {.grid = grid, .block = 256}, x);
+    CHECK_EQ(last, expected);
+  }
 }
