@@ -7,7 +7,8 @@ namespace {
 
 /// Loading a module may wait for running kernels, so a file that compiles quickly is loaded in one go.
 constexpr std::size_t largest_always_whole = std::size_t{48} << 10;
-/// An entry is compiled alone if, with the tables and functions that all share, it is at most this part of the file.
+/// An entry is compiled alone if, with the tables and functions that all share, it is at most this part of
+/// the file.
 constexpr std::size_t parts_worth_splitting = 4;
 
 unsigned architecture_of(const context& owner) {
@@ -36,7 +37,8 @@ const format::image& best_image(const context& owner, const format::module& modu
 } // namespace
 
 module_code& module_code::of(context& owner, const registered_module& module) {
-  return module.code[owner.slot].get<module_code>([&] { return std::make_unique<module_code>(owner, module.info); });
+  return module.code[owner.slot].get<module_code>(
+      [&] { return std::make_unique<module_code>(owner, module.info); });
 }
 
 module_code::module_code(context& owner, const format::module& module)
@@ -45,18 +47,20 @@ module_code::module_code(context& owner, const format::module& module)
 std::shared_ptr<loaded_module> module_code::load(const format::kernel& kernel, std::string_view symbol) {
   const std::lock_guard lock(mutex_);
   if (!whole_ && !has_machine_code() && text().size() > largest_always_whole && can_stand_alone(kernel))
-    if (const auto alone = extract(symbol, 0); alone && alone->text.size() <= text().size() / parts_worth_splitting)
+    if (const auto alone = extract(symbol, 0);
+        alone && alone->text.size() <= text().size() / parts_worth_splitting)
       return std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.name + "'");
   if (!whole_)
     whole_ = load_whole();
   return whole_;
 }
 
-std::shared_ptr<loaded_module> module_code::load_bounded(const format::kernel& kernel, std::string_view symbol,
-                                                         unsigned threads) {
+std::shared_ptr<loaded_module> module_code::load_bounded(const format::kernel& kernel,
+                                                         std::string_view symbol, unsigned threads) {
   const std::lock_guard lock(mutex_);
   const std::optional<ptx::variant> alone = extract(symbol, threads);
-  return alone ? std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.name + "'") : nullptr;
+  return alone ? std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.name + "'")
+               : nullptr;
 }
 
 std::optional<ptx::variant> module_code::extract(std::string_view symbol, unsigned max_threads) {

@@ -7,9 +7,11 @@
 
 namespace kernelc::detail::cuda {
 
-/// Whether an entry behaves the same in any copy of its module. Modules have no mutable state, but each copy has
-/// its own constants, whose addresses a kernel could store.
-inline bool can_stand_alone(const format::kernel& kernel) { return !kernel.stores_pointers && !kernel.needs_stack; }
+/// Whether an entry behaves the same in any copy of its module. Modules have no mutable state, but each copy
+/// has its own constants, whose addresses a kernel could store.
+inline bool can_stand_alone(const format::kernel& kernel) {
+  return !kernel.stores_pointers && !kernel.needs_stack;
+}
 
 class module_code final : public attachment {
 public:
@@ -21,7 +23,8 @@ public:
   /// A module that has the entry: the whole file, unless it is much less work to compile that entry alone.
   std::shared_ptr<loaded_module> load(const format::kernel& kernel, std::string_view symbol);
   /// The entry alone, with few enough registers for blocks of `threads`. Null if there is no PTX for it.
-  std::shared_ptr<loaded_module> load_bounded(const format::kernel& kernel, std::string_view symbol, unsigned threads);
+  std::shared_ptr<loaded_module> load_bounded(const format::kernel& kernel, std::string_view symbol,
+                                              unsigned threads);
 
 private:
   std::optional<ptx::variant> extract(std::string_view symbol, unsigned max_threads);

@@ -68,9 +68,9 @@ reduction_plan plan_reduction(std::uint64_t count, bool can_use_warps) {
   check_extent("transform_reduce", count);
   if (count == 0)
     return {};
-  // Enough parts to fill a large GPU twice, and few enough for the host to combine at once. They depend on
-  // nothing but the count and the kind of device, so neither does the grouping.
-  constexpr std::uint64_t most_parts = 2048;
+  // Enough parts to fill a large GPU three times, and few enough for the host to combine at once. They depend
+  // on nothing but the count and the kind of device, so neither does the grouping.
+  constexpr std::uint64_t most_parts = 3200;
   const bool is_cpu = state_of(current_stream()).device.is_cpu;
   if (can_use_warps && !is_cpu) {
     const std::uint64_t per_warp =

@@ -42,23 +42,43 @@ bool may_end_in_array(const shape& type, std::size_t element_size) {
   return type.kind == format::type_kind::record;
 }
 
+using sorted_piece = object_graph::sorted_piece;
+constexpr auto is_before = [](const sorted_piece& a, const sorted_piece& b) { return a.start < b.start; };
+
 /// Allocators hand out long ascending runs, so merging those takes few passes where a quicksort takes many.
-void sort_by_address(std::vector<object_graph::sorted_piece>& order,
-                     std::vector<object_graph::sorted_piece>& merged) {
-  constexpr std::size_t few = 256;
-  auto before = [](const auto& a, const auto& b) { return a.start < b.start; };
-  if (order.size() <= few)
-    return std::sort(order.begin(), order.end(), before);
-  merged.resize(order.size());
-  for (std::size_t merges = 0; merges != 1; order.swap(merged)) {
+void merge_runs(std::span<sorted_piece> order, std::span<sorted_piece> spare) {
+  std::span<sorted_piece> from = order;
+  for (std::size_t merges = 2; merges > 1; std::swap(from, spare)) {
     merges = 0;
-    for (auto first = order.begin(); first != order.end(); ++merges) {
-      const auto middle = std::is_sorted_until(first, order.end(), before);
-      const auto last = std::is_sorted_until(middle, order.end(), before);
-      std::merge(first, middle, middle, last, merged.begin() + (first - order.begin()), before);
+    for (auto first = from.begin(); first != from.end(); ++merges) {
+      const auto middle = std::is_sorted_until(first, from.end(), is_before);
+      const auto last = std::is_sorted_until(middle, from.end(), is_before);
+      std::merge(first, middle, middle, last, spare.begin() + (first - from.begin()), is_before);
       first = last;
     }
   }
+  if (from.data() != order.data())
+    std::ranges::copy(from, order.begin());
+}
+
+void sort_by_address(std::vector<sorted_piece>& order, std::vector<sorted_piece>& spare) {
+  constexpr std::size_t few = 256;
+  if (order.size() <= few)
+    return std::sort(order.begin(), order.end(), is_before);
+  spare.resize(order.size());
+  // One run often holds nearly all, and then need not take part in each pass.
+  auto begin = order.begin() + std::ssize(order) / 2;
+  const auto end = std::is_sorted_until(begin, order.end(), is_before);
+  while (begin != order.begin() && !is_before(*begin, begin[-1]))
+    --begin;
+  const auto run_size = static_cast<std::size_t>(end - begin);
+  if (run_size < order.size() / 2)
+    return merge_runs(order, spare);
+  std::vector<sorted_piece> rest(order.begin(), begin);
+  rest.insert(rest.end(), end, order.end());
+  merge_runs(rest, std::span(spare).first(rest.size()));
+  std::merge(rest.begin(), rest.end(), begin, end, spare.begin(), is_before);
+  order.swap(spare);
 }
 
 } // namespace
