@@ -12,17 +12,17 @@ namespace kernelc {
 
 /// Whether a constant's initialiser leads to a variable that the host owns, or back to itself, which PTX
 /// cannot express.
-static bool mustTravel(GlobalVariable &Table) {
+static bool mustTravel(GlobalVariable &Table, const StringSet<> &WithIdentity) {
   SetVector<GlobalValue *> Reached;
   Reached.insert_range(findGlobals(*Table.getInitializer()));
   for (std::size_t I = 0; I < Reached.size(); ++I) {
     auto *V = dyn_cast<GlobalVariable>(Reached[I]);
-    if (V && (V == &Table || V->isDeclaration()))
+    if (V && (V == &Table || V->isDeclaration() || WithIdentity.contains(V->getName())))
       return true;
     if (V)
       Reached.insert_range(findGlobals(*V->getInitializer()));
   }
-  return false;
+  return WithIdentity.contains(Table.getName());
 }
 
 static std::uint32_t addSlot(format::kernel &Kernel) {
@@ -49,11 +49,12 @@ static std::optional<std::uint32_t> slotOf(const std::string &Symbol, format::ke
   return Offset;
 }
 
-void bindGlobals(Module &M, UnitFacts &Facts, format::needs format::kernel::*Needs) {
+void bindGlobals(Module &M, UnitFacts &Facts, const StringSet<> &WithIdentity,
+                 format::needs format::kernel::*Needs) {
   SmallVector<GlobalVariable *> Bound;
   for (GlobalVariable &V : M.globals())
     if (V.isDeclaration() ? !V.hasAttribute(SharedAttribute)
-                          : Facts.Variables.contains(V.getName().str()) && mustTravel(V))
+                          : Facts.Variables.contains(V.getName().str()) && mustTravel(V, WithIdentity))
       Bound.push_back(&V);
   for (GlobalVariable *V : Bound) {
     V->setInitializer(nullptr);

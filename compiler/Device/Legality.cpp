@@ -39,6 +39,9 @@ bool isStreamOrFile(StringRef Name) {
 Problem describeUndefined(const GlobalValue &Symbol, bool IsSystem) {
   const std::string Name = spell(Symbol);
   IsSystem |= isLibrarySymbol(Symbol.getName());
+  if (IsSystem && StringRef(Name).starts_with("kernelc::"))
+    return {"device code cannot launch kernels or use the rest of kernelc's runtime, but calls '" + Name +
+            "' here\nuse an ordinary loop or container here, or do this on the host"};
   if (IsSystem && isStreamOrFile(Name))
     return {"streams and files are not available in device code, which uses '" + Name +
             "' here\nprint with printf, or return the data and write it on the host"};

@@ -1,5 +1,6 @@
 #include "Device/Pipeline.h"
 
+#include "Device/ConstantIdentity.h"
 #include "Device/CpuLowering.h"
 #include "Device/DirectCalls.h"
 #include "Device/Globals.h"
@@ -119,7 +120,8 @@ static Error generateCode(Unit &U, LinkPlan Link, std::set<std::string> &Classes
 
   stage("globals", M, [&] {
     resolvePositions(M, Facts);
-    bindGlobals(M, Facts, &format::kernel::gpu);
+    const StringSet<> WithIdentity = findConstantsWithIdentity(M, Facts);
+    bindGlobals(M, Facts, WithIdentity, &format::kernel::gpu);
     for (KernelFacts &Kernel : Facts.Kernels)
       Kernel.Record.cpu = Kernel.Record.gpu;
     if (!Out.Cpu) {
@@ -128,7 +130,7 @@ static Error generateCode(Unit &U, LinkPlan Link, std::set<std::string> &Classes
     }
     runPasses(*Out.Cpu, *createCpuMachine(Host), "always-inline");
     resolvePositions(*Out.Cpu, Facts);
-    bindGlobals(*Out.Cpu, Facts, &format::kernel::cpu);
+    bindGlobals(*Out.Cpu, Facts, WithIdentity, &format::kernel::cpu);
   });
   stage("cpu", *Out.Cpu, [&] { lowerForCpu(*Out.Cpu, Facts, Host); });
   if (Error E = stage("gpu", M, [&] { return lowerForGpu(M, Facts, *Machine, Oldest); }))

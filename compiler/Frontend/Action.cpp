@@ -73,6 +73,10 @@ private:
       report(Error);
     if (!Program->Errors.empty())
       return;
+    if (Facts.Kernels.empty() && (Opts.Emit == Output::Ptx || Opts.Emit == Output::Llvm))
+      CI.getDiagnostics().Report(CI.getDiagnostics().getCustomDiagID(
+          clang::DiagnosticsEngine::Warning,
+          "the output is empty, since this file has no kernel, nor an instance of a kernel template"));
     if (Opts.Report)
       printReport(Program->Module, architecturesOf(Facts.Build),
                   Opts.Emit == Output::Object ? llvm::outs() : llvm::errs());

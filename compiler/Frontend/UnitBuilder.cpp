@@ -269,7 +269,7 @@ private:
             !isVTableSymbol(Target->getName()))
           Variable.Pointees.push_back(uniqueName(*Target));
     if (V.isThreadLocal() || Source.getType()->isIncompleteType() ||
-        (V.isConstant() && V.hasInitializer() && Variable.Pointees.empty()))
+        (V.isConstant() && V.hasInitializer() && Variable.Pointees.empty() && isSystem(Source)))
       return;
 
     const std::string HostSymbol = Host.GetMangledName(&Source).str();

@@ -146,6 +146,27 @@ char* strtok_r(char* text, const char* separators, char** rest) {
   return *token != 0 ? token : nullptr;
 }
 
+void* malloc(size_t bytes) noexcept;
+int tolower(int c);
+
+char* strndup(const char* text, size_t limit) {
+  auto* const twin = static_cast<char*>(malloc(length(text, limit) + 1));
+  copy(twin, text, limit);
+  return twin;
+}
+char* strdup(const char* text) { return strndup(text, unlimited); }
+
+int strncasecmp(const char* x, const char* y, size_t limit) {
+  for (size_t i = 0; i < limit; ++i) {
+    const int difference =
+        tolower(static_cast<unsigned char>(x[i])) - tolower(static_cast<unsigned char>(y[i]));
+    if (difference != 0 || x[i] == 0)
+      return difference;
+  }
+  return 0;
+}
+int strcasecmp(const char* x, const char* y) { return strncasecmp(x, y, unlimited); }
+
 size_t wcslen(const wchar_t* text) { return length(text); }
 int wcscmp(const wchar_t* x, const wchar_t* y) { return compare<true>(x, y); }
 int wcsncmp(const wchar_t* x, const wchar_t* y, size_t limit) { return compare<true>(x, y, limit); }

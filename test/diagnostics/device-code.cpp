@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
+#include <kernelc/kernelc.hpp>
 #include <mutex>
 
 void inner(int value) {
@@ -37,6 +38,11 @@ thread_local int counter;
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'getenv' has no source that kernelc can see
 [[kernel]] void environment(bool& out) { out = std::getenv("HOME"); }
+
+[[kernel]] void nested(int& out) {
+  // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: device code cannot launch kernels
+  kernelc::parallel_for(3, [&](std::size_t) { out = 1; });
+}
 
 struct job {
   [[host_only]] int descriptor;

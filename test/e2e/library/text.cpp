@@ -87,7 +87,11 @@ auto c_strings(std::size_t i) {
   std::qsort(numbers, 5, sizeof(int), [](const void* p, const void* q) {
     return *static_cast<const int*>(p) - *static_cast<const int*>(q);
   });
-  return std::array<long, 15>{sign(std::strcmp(x, y)),
+  char* const part = strndup(y, i % 7);
+  const int to_part = sign(strcasecmp("ALPHA", part));
+  std::free(part);
+  return std::array<long, 16>{sign(std::strcmp(x, y)),
+                              to_part,
                               sign(std::strncmp(x, y, 5)),
                               sign(std::memcmp(a, b, std::strlen(a))),
                               at(std::strchr(a, 'b')),

@@ -55,7 +55,28 @@ const std::vector<int>& made_once() {
     history.push_back(scale);
 }
 
+struct material {
+  float density;
+};
+const material steel{7.9F}, wood{0.6F}, cork{0.2F};
+const material* const light[] = {&wood, &cork};
+constexpr short steps[] = {1, 4, 9, 16};
+
+void constants_are_the_hosts_objects() {
+  std::vector<const material*> chosen{&steel, &cork, nullptr};
+  const short& third = steps[2];
+  std::vector<std::ptrdiff_t> seen(3);
+  gpu::parallel_for(1, [&](std::size_t i) {
+    seen[0] = chosen[0] == &steel && chosen[1] != &steel ? 1 : 0;
+    seen[1] = chosen[1] == light[i + seen[0]] ? 1 : 0;
+    seen[2] = &third - steps;
+    chosen[2] = &steel;
+  });
+  CHECK(seen == std::vector<std::ptrdiff_t>{1, 1, 2} && chosen[2] == &steel);
+}
+
 int main() {
+  constants_are_the_hosts_objects();
   std::vector<int> sums(4);
   gpu::launch(read_tables, gpu::cover(4, 4), sums);
   for (int i = 0; i < 4; ++i)

@@ -57,7 +57,8 @@ template <body Body, bool IsFlat, bool Meets>
 }
 
 template <body Body, bool IsFlat, bool Meets>
-bool block_agrees(kernelc::dim3 block, kernelc::dim3 size, kernelc::dim3 extent, place given, std::span<const u32> got) {
+bool block_agrees(kernelc::dim3 block, kernelc::dim3 size, kernelc::dim3 extent, place given,
+                  std::span<const u32> got) {
   std::array<place, block_threads> threads{};
   std::array<u32, block_threads> values{};
   for (unsigned t = 0; t < block_threads; ++t) {
@@ -97,9 +98,11 @@ bool agrees(int seed) {
   for (const int count : {0, 1, 2, 7, 20, 31, 40}) {
     const int step = 1 + (count % 3);
     kernelc::launch(run<Body, IsFlat, Meets>, shape, extent.x, extent.y, count, step, a, got);
-    for (const kernelc::dim3 block : {{0, 0}, {1, shape.grid.y / 2}, kernelc::dim3(shape.grid.x - 1, shape.grid.y - 1)})
+    for (const kernelc::dim3 block :
+         {{0, 0}, {1, shape.grid.y / 2}, kernelc::dim3(shape.grid.x - 1, shape.grid.y - 1)})
       if (!block_agrees<Body, IsFlat, Meets>(block, size, extent, {0, 0, 0, count, step, a, nullptr}, got)) {
-        std::printf("program %d differs in block (%u, %u) with a count of %d\n", seed, block.x, block.y, count);
+        std::printf("program %d differs in block (%u, %u) with a count of %d\n", seed, block.x, block.y,
+                    count);
         return false;
       }
   }
