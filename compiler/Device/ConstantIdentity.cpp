@@ -1,5 +1,6 @@
-// A constant that is only read is compiled into the module, where it costs a launch nothing. One whose address is
-// compared with a pointer from elsewhere, or is stored, has to be the object that the arguments know.
+// A constant that is only read is compiled into the module, where it costs a launch nothing. One whose
+// address is compared with a pointer from elsewhere, or is stored, has to be the object that the arguments
+// know.
 #include "Device/ConstantIdentity.h"
 
 #include "Unit/TypeQueries.h"
@@ -29,8 +30,8 @@ static ValueSet findDerived(const GlobalVariable &Table) {
         Derived.insert(By);
       else if (const auto *Return = dyn_cast<ReturnInst>(By))
         Derived.insert_range(Return->getFunction()->users());
-      else if (const auto *Call = dyn_cast<CallBase>(By); Call && Call->getCalledFunction() &&
-                                                          U.getOperandNo() < Call->getCalledFunction()->arg_size())
+      else if (const auto *Call = dyn_cast<CallBase>(By);
+               Call && Call->getCalledFunction() && U.getOperandNo() < Call->getCalledFunction()->arg_size())
         Derived.insert(Call->getCalledFunction()->getArg(U.getOperandNo()));
     }
   return Derived;

@@ -6,7 +6,8 @@
 
 namespace kernelc {
 
-/// The constants for which a copy in the module will not do, because device code could tell it from the host's.
+/// The constants for which a copy in the module will not do, because device code could tell it from the
+/// host's.
 llvm::StringSet<> findConstantsWithIdentity(llvm::Module &M, const UnitFacts &Facts);
 
 } // namespace kernelc

@@ -38,7 +38,10 @@ std::string makeSymbol(const Module &M, StringRef Name, StringRef Suffix) {
     Name = Name.drop_front();
   }
   Stem = StringRef(Stem).rtrim('_').str();
-  if (Stem.empty() || isDigit(Stem.front()) || is_contained({"vprintf", "malloc", "free", "WARP_SZ"}, Stem))
+  // PTX has `A7` predefined, though its manual does not say so.
+  static constexpr StringLiteral Reserved[] = {"vprintf",       "malloc",     "free", "WARP_SZ",
+                                               "function_name", "inlined_at", "A7"};
+  if (Stem.empty() || isDigit(Stem.front()) || is_contained(Reserved, Stem))
     Stem = "kernel_" + Stem;
   std::string Symbol = Stem + Suffix.str();
   for (unsigned Number = 2; M.getNamedValue(Symbol); ++Number)

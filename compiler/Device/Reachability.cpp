@@ -67,7 +67,7 @@ public:
     for (const std::string &VTable : Arguments.VTables)
       Live.Classes.insert(VTable);
     Live.IsOpen = Arguments.IsOpen;
-    Live.LacksVTables &= !Uses.empty() || !Live.VTableLoads.empty();
+    Live.LacksVTables &= !Uses.empty() || readsVTables();
     return std::move(Live);
   }
 
@@ -83,6 +83,11 @@ private:
       if (auto *F = dyn_cast<Function>(Symbol))
         Live.AddressTaken.insert(F);
     }
+  }
+
+  /// For offsets and type_info. `dynamic_cast` does that in the support library.
+  bool readsVTables() const {
+    return !Live.VTableLoads.empty() || Live.Symbols.contains(M.getFunction("__kernelc_vtable_load"));
   }
 
   void prepare(Function &F) {
@@ -199,7 +204,7 @@ private:
       for (const MDNode *Type : Types)
         AddressPoints[Type->getOperand(1)].emplace_back(
             VTable, mdconst::extract<ConstantInt>(Type->getOperand(0))->getZExtValue());
-      if (Live.VTableLoads.empty())
+      if (!readsVTables())
         continue;
       for (auto [Index, Content] : enumerate(slotsOf(*VTable)))
         if (!isa<Function>(Content))

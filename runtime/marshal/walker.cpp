@@ -273,7 +273,8 @@ void walker::visit_function(place object) {
     twin = address_of(find_address(value));
   if (twin == 0 && is_sending())
     fail(object.at, "points to a function that was not compiled for the device. Take the function's address "
-                    "in a file that kernelc compiles into the same program or library as the kernel");
+                    "in a file that kernelc compiles into the same program or library as the kernel. If "
+                    "you did, it uses what a GPU cannot do; call it directly from a kernel to see what");
   if (twin == 0)
     fail(object.at, "points to a function that has no host code");
   add_slot(object.at, twin, slot_kind::constant);

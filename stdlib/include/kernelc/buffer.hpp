@@ -112,6 +112,9 @@ public:
     return {data_ + offset, count};
   }
 
+  /// Lets `launch` take a slice, or any other temporary, for a span that it writes.
+  operator std::span<T>() && noexcept { return {data_, size_}; }
+
   std::size_t size() const noexcept { return size_; }
   std::size_t size_bytes() const noexcept { return size_ * sizeof(T); }
   bool empty() const noexcept { return size_ == 0; }

@@ -26,6 +26,8 @@ void overlapping_arguments() {
   CHECK_EQ(host[2], 16);
   gpu::launch(accumulate, one_thread, device, std::span<int>(device).subspan(2));
   CHECK_EQ(device.to_vector()[2], 16);
+  gpu::launch(accumulate, one_thread, device.slice(0, 2), device.slice(1, 1));
+  CHECK_EQ(device.to_vector()[1], 6);
 }
 
 struct quad {
