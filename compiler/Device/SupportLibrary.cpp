@@ -4,6 +4,7 @@
 #include "Support/Installation.h"
 
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/SourceMgr.h"
@@ -27,6 +28,20 @@ static void dropDefinition(GlobalValue *Symbol) {
     V->setInitializer(nullptr);
     V->setLinkage(GlobalValue::ExternalLinkage);
   }
+}
+
+/// The resolver that Clang writes for a multiversioned function ends with the default. Any other choice is
+/// made at load time, so it becomes a declaration, which is reported if a kernel reaches it.
+static Constant *defaultVersionOf(GlobalIFunc &Chosen) {
+  const Function *Resolver = Chosen.getResolverFunction();
+  if (Resolver && !Resolver->isDeclaration() && Resolver->getName().contains(".resolver"))
+    if (const auto *Last = dyn_cast<ReturnInst>(Resolver->back().getTerminator()))
+      return cast<Constant>(Last->getReturnValue());
+  auto *Type = dyn_cast<FunctionType>(Chosen.getValueType());
+  Function *Unknown = Function::Create(Type ? Type : FunctionType::get(Chosen.getType(), false),
+                                       GlobalValue::ExternalLinkage, "", Chosen.getParent());
+  Unknown->takeName(&Chosen);
+  return Unknown;
 }
 
 Error linkSupportLibrary(Module &M) {
@@ -60,6 +75,10 @@ Error linkSupportLibrary(Module &M) {
   for (GlobalAlias &Alias : make_early_inc_range(M.aliases())) {
     Alias.replaceAllUsesWith(Alias.getAliasee());
     Alias.eraseFromParent();
+  }
+  for (GlobalIFunc &Chosen : make_early_inc_range(M.ifuncs())) {
+    Chosen.replaceAllUsesWith(defaultVersionOf(Chosen));
+    Chosen.eraseFromParent();
   }
   return Error::success();
 }
