@@ -66,7 +66,9 @@ public:
 
     for (const std::string &VTable : Arguments.VTables)
       Live.Classes.insert(VTable);
-    Live.IsOpen = Arguments.IsOpen;
+    // Another file may also replace a weak definition.
+    Live.IsOpen =
+        Arguments.IsOpen || any_of(Live.Symbols, [](const GlobalValue *V) { return V->hasWeakAnyLinkage(); });
     Live.LacksVTables &= !Uses.empty() || readsVTables();
     return std::move(Live);
   }

@@ -67,8 +67,21 @@ static std::vector<std::string> findLinkInputs(const Compilation &C, const Comma
   for (const driver::InputInfo &In : Link.getInputInfos())
     if (In.isFilename())
       Paths.emplace_back(In.getFilename());
-  for (const std::string &Name : C.getArgs().getAllArgValues(options::OPT_l))
-    for (const std::string &Folder : C.getArgs().getAllArgValues(options::OPT_L))
+  std::vector<std::string> Names = C.getArgs().getAllArgValues(options::OPT_l);
+  for (const llvm::opt::Arg *Passed : C.getArgs().filtered(options::OPT_Wl_COMMA, options::OPT_Xlinker))
+    for (StringRef Value : Passed->getValues()) {
+      if (Value.consume_front("-l"))
+        Names.emplace_back(Value);
+      else if ((Value.ends_with(".a") || Value.ends_with(".o")) && llvm::sys::fs::is_regular_file(Value))
+        Paths.emplace_back(Value);
+    }
+  // The system's folders are left out, since reading its archives would slow every link.
+  std::vector<std::string> Folders;
+  for (StringRef Argument : Link.getArguments())
+    if (Argument.consume_front("-L") && !llvm::is_contained(C.getDefaultToolChain().getFilePaths(), Argument))
+      Folders.emplace_back(Argument);
+  for (const std::string &Name : Names)
+    for (const std::string &Folder : Folders)
       if (std::string Path = Folder + (Name.starts_with(':') ? "/" + Name.substr(1) : "/lib" + Name + ".a");
           llvm::sys::fs::exists(Path)) {
         Paths.push_back(std::move(Path));

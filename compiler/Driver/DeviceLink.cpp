@@ -1,5 +1,6 @@
 #include "Driver/DeviceLink.h"
 
+#include "Device/IRHelpers.h"
 #include "Device/Report.h"
 #include "Device/SupportLibrary.h"
 #include "Driver/LinkInputs.h"
@@ -8,7 +9,9 @@
 #include "Unit/TypeQueries.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
@@ -28,7 +31,8 @@ static void mergeBuild(BuildFacts &Into, const BuildFacts &From) {
   Into.EmbedsCubin |= From.EmbedsCubin;
 }
 
-/// Where two files define a symbol, the first wins, as it does for the host when the second is in an archive.
+/// Objects come before archives' members, so the first strong definition is the host's too, if that is
+/// settled.
 static void yieldDuplicates(Module &Next, const Module &Merged) {
   for (GlobalValue &Symbol : Next.global_values())
     if (const GlobalValue *Earlier = Merged.getNamedValue(Symbol.getName());
@@ -37,15 +41,43 @@ static void yieldDuplicates(Module &Next, const Module &Merged) {
       Symbol.setLinkage(GlobalValue::WeakAnyLinkage);
 }
 
+/// Which of several definitions the host takes from archives, or among weak ones, is up to its linker. A
+/// variable can travel from whichever that is; a function cannot.
+static void distrustContested(Module &Next, const LinkInputs &Inputs) {
+  for (GlobalObject &Symbol : Next.global_objects()) {
+    const auto Found = Inputs.Symbols.find(Symbol.getName());
+    if (Symbol.isDeclaration() || !(Symbol.hasExternalLinkage() || Symbol.hasWeakAnyLinkage()) ||
+        Found == Inputs.Symbols.end() || Found->second.IsSettled || Found->second.Objects.size() < 2)
+      continue;
+    if (auto *V = dyn_cast<GlobalVariable>(&Symbol); V && !V->getName().starts_with("_ZT")) {
+      V->setInitializer(nullptr);
+      V->setLinkage(GlobalValue::ExternalLinkage);
+    } else if (auto *F = dyn_cast<Function>(&Symbol)) {
+      IRBuilder<> B(&F->getEntryBlock(), F->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+      if (DISubprogram *Scope = F->getSubprogram())
+        B.SetCurrentDebugLocation(DILocation::get(F->getContext(), Scope->getLine(), 0, Scope));
+      emitUnsupported(B,
+                      "'" + demangle(F->getName()) +
+                          "' has several definitions in this link, and the host might take another\n"
+                          "leave one, or link the object with the right one directly, compiled by kernelc");
+    }
+  }
+}
+
+static bool wantsLink(const LinkInputs::Entry &E, const LinkInputs &Inputs) {
+  return E.Stored.Facts.WantsLink && !Inputs.Markers.contains(linkMarker(E.Stored.Facts));
+}
+
+static bool wantsLink(const LinkInputs &Inputs) {
+  return any_of(Inputs.Units, [&](const LinkInputs::Entry &E) { return wantsLink(E, Inputs); });
+}
+
 /// Merges all units, with the kernels of those that want it; `Markers` gets the marker of each of those.
 static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
                                  std::vector<std::string> &Markers) {
   Unit Merged{{}, std::make_unique<Module>("kernelc", Context)};
   Merged.IR->setTargetTriple(Triple(sys::getDefaultTargetTriple()));
-  auto Wants = [&](const LinkInputs::Entry &E) {
-    return E.Stored.Facts.WantsLink && !Inputs.Markers.contains(linkMarker(E.Stored.Facts));
-  };
-  if (none_of(Inputs.Units, Wants))
+  if (!wantsLink(Inputs))
     return Merged;
 
   auto InArchive = [](const LinkInputs::Entry &E) { return E.IsInArchive; };
@@ -61,6 +93,7 @@ static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
     if (!Next)
       return createFileError(Facts.Source, Next.takeError());
     dropModuleFlags(**Next);
+    distrustContested(**Next, Inputs);
     yieldDuplicates(**Next, *Merged.IR);
     // The linker would drop inline functions and vtables that nothing has named yet.
     for (GlobalValue &Symbol : (*Next)->global_values())
@@ -68,7 +101,7 @@ static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
         Symbol.setLinkage(GlobalValue::WeakODRLinkage);
     if (Linker::linkModules(*Merged.IR, std::move(*Next)))
       return createStringError("cannot link the device code of '" + Facts.Source + "'");
-    const bool WithKernels = Wants(Entry);
+    const bool WithKernels = wantsLink(Entry, Inputs);
     if (WithKernels) {
       Markers.push_back(linkMarker(Facts));
       mergeBuild(Merged.Facts.Build, Facts.Build);
@@ -102,7 +135,9 @@ static Error writeObject(const Module &M, const BuildFacts &Build, StringRef Out
 
 static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPath, const Options &Opts,
                                  bool AlwaysWrites) {
-  Expected<LinkInputs> Inputs = readLinkInputs(Paths);
+  Expected<LinkInputs> Inputs = readLinkInputs(Paths, /*WantsSymbols=*/false);
+  if (Inputs && wantsLink(*Inputs))
+    Inputs = readLinkInputs(Paths, /*WantsSymbols=*/true);
   if (!Inputs)
     return Inputs.takeError();
   LLVMContext Context;

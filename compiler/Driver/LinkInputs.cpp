@@ -5,6 +5,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -20,14 +21,32 @@ static Error addUnits(StringRef Section, bool IsInArchive, LinkInputs &Inputs) {
   return Error::success();
 }
 
+static void addSymbols(const object::ObjectFile &Object, bool CanSettle, LinkInputs &Inputs) {
+  using object::SymbolRef;
+  const std::uint64_t Hash = xxh3_64bits(Object.getData());
+  for (const SymbolRef &Symbol : Object.symbols()) {
+    const std::uint32_t Flags = expectedToOptional(Symbol.getFlags()).value_or(0);
+    const std::optional<StringRef> Name = expectedToOptional(Symbol.getName());
+    if (!Name || !(Flags & SymbolRef::SF_Global) || (Flags & SymbolRef::SF_Undefined))
+      continue;
+    LinkInputs::Definers &Known = Inputs.Symbols[*Name];
+    Known.IsSettled |= CanSettle && !(Flags & SymbolRef::SF_Weak);
+    Known.Objects.insert(Hash);
+  }
+}
+
 static Error readObject(MemoryBufferRef File, bool IsInArchive, LinkInputs &Inputs) {
   auto Object = object::ObjectFile::createObjectFile(File);
   if (!Object)
     return Object.takeError();
-  for (const object::SectionRef &Section : (*Object)->sections()) {
-    if (expectedToOptional(Section.getName()) != UnitSection)
-      continue;
-    Expected<StringRef> Contents = Section.getContents();
+  const auto Section = find_if((*Object)->sections(), [](const object::SectionRef &Each) {
+    return expectedToOptional(Each.getName()) == UnitSection;
+  });
+  const bool HasUnit = Section != (*Object)->section_end();
+  if (Inputs.WantsSymbols)
+    addSymbols(**Object, HasUnit && !IsInArchive, Inputs);
+  if (HasUnit) {
+    Expected<StringRef> Contents = Section->getContents();
     return Contents ? addUnits(*Contents, IsInArchive, Inputs) : Contents.takeError();
   }
   for (const object::SymbolRef &Symbol : (*Object)->symbols())
@@ -70,8 +89,9 @@ static Error readFile(MemoryBufferRef File, bool IsInArchive, LinkInputs &Inputs
   return Walk;
 }
 
-Expected<LinkInputs> readLinkInputs(ArrayRef<std::string> Paths) {
+Expected<LinkInputs> readLinkInputs(ArrayRef<std::string> Paths, bool WantsSymbols) {
   LinkInputs Inputs;
+  Inputs.WantsSymbols = WantsSymbols;
   for (const std::string &Path : Paths) {
     auto File = MemoryBuffer::getFile(Path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
     if (Error E = File ? readFile(**File, false, Inputs) : errorCodeToError(File.getError()))

@@ -30,6 +30,16 @@ static bool rethrows(const CXXCatchStmt &Handler) {
   return Throw && !Throw->getSubExpr();
 }
 
+/// By an access, a pointer to it or a structured binding.
+static const ValueDecl *memberNamedBy(const Stmt &S) {
+  if (const auto *Access = dyn_cast<MemberExpr>(&S))
+    return Access->getMemberDecl();
+  const auto *Name = dyn_cast<DeclRefExpr>(&S);
+  if (const auto *Binding = Name ? dyn_cast<BindingDecl>(Name->getDecl()) : nullptr)
+    return Binding->getBinding() ? memberNamedBy(*Binding->getBinding()) : nullptr;
+  return Name ? dyn_cast<FieldDecl>(Name->getDecl()) : nullptr;
+}
+
 void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
   ASTContext &Ctx = Source.getASTContext();
   auto MarkUnsupported = [&](SourceLocation At, const Twine &Text) {
@@ -58,10 +68,10 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
                         "a throw ends the thread; catch kernelc::kernel_error around the launch");
       continue;
     }
-    if (const auto *Access = dyn_cast<MemberExpr>(S);
-        Access && findMark(*Access->getMemberDecl(), Mark::HostOnly))
-      MarkUnsupported(Access->getMemberLoc(), "[[host_only]] member '" + Access->getMemberDecl()->getName() +
-                                                  "' is used in device code\nit never travels to the device");
+    if (const ValueDecl *Member = memberNamedBy(*S); Member && findMark(*Member, Mark::HostOnly))
+      MarkUnsupported(cast<Expr>(S)->getExprLoc(),
+                      "[[host_only]] member '" + Member->getName() +
+                          "' is used in device code\nit never travels to the device");
     if (const auto *Call = dyn_cast<CallExpr>(S))
       if (const FunctionDecl *Callee = Call->getDirectCallee();
           Callee && findMark(*Callee->getMostRecentDecl(), Mark::Kernel))

@@ -221,14 +221,21 @@ void launch_job::find_statics() {
         graph.pieces, [&](const piece& one) { return one.parent == 0 && one.start == location; });
     return found != graph.pieces.end() ? static_cast<index>(found - graph.pieces.begin()) : none;
   };
+  auto keep_on_device = [&](index piece) {
+    graph.pieces[piece].returns = false;
+    segment& holder = graph.segment_of(piece);
+    holder.returns = holder.returns && holder.piece_count > 1;
+  };
   for (const kernel_plan::global& one : plan_.globals) {
     const index guard = one.guard != 0 ? piece_at(one.guard) : none;
     if (guard == none)
       continue;
     if (std::ranges::find(work_.unconstructed, one.location) == work_.unconstructed.end()) {
-      graph.pieces[guard].returns = false;
-      graph.segment_of(guard).returns =
-          graph.segment_of(guard).piece_count > 1 && graph.segment_of(guard).returns;
+      // The kernel's code that would construct it will not run.
+      keep_on_device(guard);
+      const index variable = piece_at(one.location);
+      if (variable != none && graph.pieces[variable].is_const && !one.type->has_mutable)
+        keep_on_device(variable);
     } else if (!one.type->is_flat) {
       work_.statics.push_back({piece_at(one.location), guard, one.type});
       graph.segment_of(work_.statics.back().variable).has_slots = true;
@@ -237,8 +244,9 @@ void launch_job::find_statics() {
 }
 
 void launch_job::refuse_returns() const {
+  // If nothing else comes back, a shared pointer's counts end as they began.
   for (const piece& one : work_.graph.pieces)
-    if (one.returns && one.size != 0)
+    if (one.returns && one.size != 0 && one.owner != ownership::stand_in)
       path_finder(work_.graph, nullptr, plan_.subject)
           .fail(one.parent, one.via,
                 std::string("may be written, so it would have to come back, which it cannot ") +

@@ -50,6 +50,13 @@ struct job {
 };
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{\[\[}}host_only]] member 'descriptor' is used in device code
 [[kernel]] void peeks(job& j) { j.result = j.descriptor; }
+[[kernel]] void unpacks(job& j) {
+  auto& [descriptor, result] = j;
+  // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{\[\[}}host_only]] member 'descriptor' is used
+  result = descriptor;
+}
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{\[\[}}host_only]] member 'descriptor' is used
+[[kernel]] void points(job& j) { j.result = j.*(&job::descriptor); }
 
 struct {
   std::mutex lock;

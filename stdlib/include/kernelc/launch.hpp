@@ -86,7 +86,10 @@ void launch_converted(void (*kernel)(Parameters...), const config& shape, const 
 
 template <class T>
 const void* location_of(const volatile T& object) noexcept {
-  return const_cast<const T*>(__builtin_addressof(object));
+  if constexpr (std::is_function_v<T>)
+    return reinterpret_cast<const void*>(&object);
+  else
+    return const_cast<const T*>(__builtin_addressof(object));
 }
 
 template <class T>

@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,11 +16,11 @@ namespace gpu = kernelc;
 
 constexpr int primes[] = {2, 3, 5, 7};
 const char* const names[] = {"zero", "one", "two", "three"};
-struct link {
-  const link* next;
+struct ring_link {
+  const ring_link* next;
   int value;
 };
-const link ring[] = {{&ring[1], 10}, {&ring[0], 20}};
+const ring_link ring[] = {{&ring[1], 10}, {&ring[0], 20}};
 
 const int from_the_host = std::getenv("PATH") != nullptr ? 100 : 200;
 const std::map<std::string, int> lookup = {{"zero", 0}, {"one", 1000}, {"two", 2000}, {"three", 3000}};
@@ -75,7 +76,25 @@ void constants_are_the_hosts_objects() {
   CHECK(seen == std::vector<std::ptrdiff_t>{1, 1, 2} && chosen[2] == &steel);
 }
 
+int find_in_static(int key) {
+  static const std::map<int, int> table{{1, 40}};
+  return table.at(key);
+}
+
+[[kernel]] void only_reads(const std::shared_ptr<const int>& shared, int (&find)(int), std::span<int> out) {
+  const std::shared_ptr<const int> copy = shared; // NOLINT(performance-unnecessary-copy-initialization)
+  out[0] = find(1) + *copy;
+}
+
+void constants_need_not_come_back() {
+  gpu::buffer<int> out(1);
+  const auto two = std::make_shared<const int>(find_in_static(1) / 20);
+  gpu::launch_async(gpu::current_stream(), only_reads, {}, two, find_in_static, out);
+  CHECK(out.to_vector()[0] == 42 && two.use_count() == 1);
+}
+
 int main() {
+  constants_need_not_come_back();
   constants_are_the_hosts_objects();
   std::vector<int> sums(4);
   gpu::launch(read_tables, gpu::cover(4, 4), sums);
