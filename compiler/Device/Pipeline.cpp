@@ -128,7 +128,10 @@ static Error generateCode(Unit &U, LinkPlan Link, std::set<std::string> &Classes
       Out.Cpu = CloneModule(M);
       return;
     }
-    runPasses(*Out.Cpu, *createCpuMachine(Host), "always-inline");
+    const std::unique_ptr<TargetMachine> CpuMachine = createCpuMachine(Host);
+    runPasses(*Out.Cpu, *CpuMachine, "always-inline");
+    markLibraryChecks(*Out.Cpu);
+    runPasses(*Out.Cpu, *CpuMachine, "always-inline");
     resolvePositions(*Out.Cpu, Facts);
     bindGlobals(*Out.Cpu, Facts, WithIdentity, &format::kernel::cpu);
   });

@@ -23,6 +23,24 @@ std::vector<Frame> framesOf(const Instruction &I, const UnitFacts &Facts) {
   return Frames;
 }
 
+void markLibraryChecks(Module &M) {
+  constexpr unsigned MaxDepth = 3; // Enough for `at`, and few enough to leave allocating functions alone.
+  SmallSetVector<Function *, 16> Reporting;
+  if (Function *Where = M.getFunction("__kernelc_where"))
+    Reporting.insert(Where);
+  std::size_t Next = 0;
+  for (unsigned Depth = 0; Depth < MaxDepth; ++Depth)
+    for (const std::size_t End = Reporting.size(); Next < End; ++Next)
+      for (User *U : Reporting[Next]->users())
+        if (auto *Call = dyn_cast<CallInst>(U); Call &&
+                                                Call->getFunction()->hasFnAttribute(SystemAttribute) &&
+                                                !Call->getFunction()->hasFnAttribute(Attribute::NoInline))
+          Reporting.insert(Call->getFunction());
+  for (Function *F : Reporting)
+    if (!F->isDeclaration())
+      F->addFnAttr(Attribute::AlwaysInline);
+}
+
 void resolvePositions(Module &M, const UnitFacts &Facts) {
   StringMap<Value *> Texts;
   replaceCalls(M, "__kernelc_where", [&](IRBuilderBase &B, CallInst &Call) {

@@ -19,4 +19,8 @@ std::vector<Frame> framesOf(const llvm::Instruction &I, const UnitFacts &Facts);
 /// Replaces each `__kernelc_where()` by the position of the user's code around it.
 void resolvePositions(llvm::Module &M, const UnitFacts &Facts);
 
+/// In unoptimised code, marks library functions that may fail for inlining, so that they report the user's
+/// line.
+void markLibraryChecks(llvm::Module &M);
+
 } // namespace kernelc

@@ -13,24 +13,40 @@ using namespace llvm;
 
 namespace kernelc {
 
-/// Where `std::exception` lies in the class that `TypeInfo` describes, following the Itanium ABI's records.
-static std::optional<std::int64_t> findExceptionBase(const Value *TypeInfo) {
+/// Finds `std::exception` among the bases of the class that `TypeInfo` describes, following the Itanium ABI's
+/// records. `Path` gets the offset and flags of each step, the last one first.
+static bool findExceptionBase(const Value *TypeInfo, SmallVectorImpl<std::int64_t> &Path) {
   const auto *Record = dyn_cast<GlobalVariable>(TypeInfo);
   if (Record && Record->getName() == "_ZTISt9exception")
-    return 0;
+    return true;
   if (!Record || !Record->hasInitializer())
-    return std::nullopt;
+    return false;
   const Constant *Fields = Record->getInitializer();
   if (Fields->getNumOperands() == 3)
-    return findExceptionBase(Fields->getOperand(2));
-  for (unsigned I = 4; I + 1 < Fields->getNumOperands(); I += 2) {
-    const auto *Flags = dyn_cast<ConstantInt>(Fields->getOperand(I + 1));
-    const bool IsVirtual = !Flags || (Flags->getSExtValue() & 1);
-    if (std::optional<std::int64_t> Inner =
-            IsVirtual ? std::nullopt : findExceptionBase(Fields->getOperand(I)))
-      return (Flags->getSExtValue() >> 8) + *Inner;
+    return findExceptionBase(Fields->getOperand(2), Path);
+  for (unsigned I = 4; I + 1 < Fields->getNumOperands(); I += 2)
+    if (const auto *Step = dyn_cast<ConstantInt>(Fields->getOperand(I + 1));
+        Step && findExceptionBase(Fields->getOperand(I), Path)) {
+      Path.push_back(Step->getSExtValue());
+      return true;
+    }
+  return false;
+}
+
+/// The object's `std::exception`, or null.
+static Value *emitExceptionBase(IRBuilderBase &B, Value *Object, const Value *TypeInfo) {
+  SmallVector<std::int64_t> Path;
+  if (!findExceptionBase(TypeInfo, Path))
+    return Constant::getNullValue(B.getPtrTy());
+  for (const std::int64_t Step : reverse(Path)) {
+    Value *Offset = B.getInt64(Step >> 8);
+    if (const bool IsVirtual = Step & 1; IsVirtual) {
+      Value *Slot = B.CreatePtrAdd(B.CreateLoad(B.getPtrTy(), Object), Offset);
+      Offset = B.CreatePtrToInt(emitCall(B, "__kernelc_vtable_load", B.getPtrTy(), Slot), B.getInt64Ty());
+    }
+    Object = B.CreatePtrAdd(Object, Offset);
   }
-  return std::nullopt;
+  return Object;
 }
 
 static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
@@ -39,9 +55,7 @@ static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
     emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateLoad(B.getPtrTy(), Throw.getArgOperand(0)));
     return;
   }
-  const std::optional<std::int64_t> Base = findExceptionBase(TypeInfo);
-  Value *Exception =
-      Base ? B.CreatePtrAdd(Throw.getArgOperand(0), B.getInt64(*Base)) : Constant::getNullValue(B.getPtrTy());
+  Value *Exception = emitExceptionBase(B, Throw.getArgOperand(0), TypeInfo);
   const std::string Described = demangle(TypeInfo->getName().split('.').first);
   StringRef Name = Described;
   Name.consume_front("typeinfo for ");

@@ -76,6 +76,7 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
   sort_unique(residents_);
   sort_unique(written_residents_);
   sort_unique(rewired_residents_);
+  std::erase_if(rewired_residents_, [&](const resident_state* one) { return keeps_pointers(*one); });
 
   is_tuned_ = suits_tuned_entry(shape);
   // Whatever an entry does not take as a parameter, it loads.
@@ -88,6 +89,19 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
   block.is_read = entry().block_address_position != format::no_offset;
   for (segment& one : graph.segments)
     choose_directions(one, outputs);
+}
+
+/// A call that was not inlined may write anything, for all that the compiler knows; but not what is const.
+bool effects::keeps_pointers(const resident_state& resident) const {
+  for (index i = 1; i < places_.size(); ++i)
+    if (plan_->info.accesses[i].stores && places_[i].target.resident == &resident &&
+        places_[i].target.holds_pointers)
+      return false;
+  return resident.is_fixed_when_const() &&
+         std::ranges::all_of(graph_->device_targets, [&](const device_target& one) {
+           return one.resident == &resident ? one.is_const
+                                            : one.resident == nullptr || one.resident->is_closed();
+         });
 }
 
 effects::place effects::locate(const format::access& access) const {

@@ -64,6 +64,7 @@ private:
     bool overlaps(const device_use& other) const;
   };
 
+  bool keeps_pointers(const resident_state& resident) const;
   place locate(const format::access& access) const;
   place locate_in_host(const place& parent, address at) const;
   void apply(index position);

@@ -2,6 +2,7 @@
 #include <kernelc/launch.hpp>
 
 #include "device/capture.hpp"
+#include "device/hand_over.hpp"
 #include "device/validate.hpp"
 #include "launch/effects.hpp"
 #include "launch/kernel_plan.hpp"
@@ -14,6 +15,7 @@
 #include "marshal/write_back.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <optional>
 
 namespace kernelc::detail {
@@ -104,7 +106,13 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
   if (launch_memo* memo = key ? work_.memos.find(*key, arguments) : nullptr)
     return repeat(*memo, arguments, waits);
 
+  // As on the host, one thread constructs a static variable while the others wait.
+  std::unique_lock<std::recursive_mutex> constructing;
+  if (std::ranges::any_of(plan_.globals, &kernel_plan::global::guard))
+    constructing = std::unique_lock(immortal([] { return new std::recursive_mutex; }));
   gather(arguments);
+  if (work_.unconstructed.empty())
+    constructing = {};
   walk();
   work_.uses.analyse(plan_, shape_, work_.graph, work_.outputs);
   find_statics();
@@ -343,11 +351,17 @@ std::vector<memory_handle> launch_job::rebuild_residents() {
     view.add(work_.layout.range());
   for (const resident_state* resident : work_.uses.residents())
     resident->add_regions(view);
-  // One that fails takes the others with it, since they too may point into the heap.
-  for (resident_state* resident : work_.uses.rewired_residents())
-    resident->begin_rebuild();
-  for (resident_state* resident : work_.uses.rewired_residents())
-    replaced.push_back(resident->rebuild(stream_, view));
+  const auto& rewired = work_.uses.rewired_residents();
+  try {
+    replaced.reserve(rewired.size());
+    for (resident_state* resident : rewired)
+      replaced.push_back(resident->rebuild(stream_, view));
+  } catch (...) {
+    // One that fails takes the rest with it, since they too may point into the heap.
+    for (resident_state* resident : std::span(rewired).subspan(replaced.size()))
+      resident->lose();
+    throw;
+  }
   return replaced;
 }
 

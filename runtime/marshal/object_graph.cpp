@@ -136,7 +136,7 @@ void object_graph::merge(bool keep_seams) {
       has_slots =
           has_slots || one.owner == ownership::stand_in || one.is_node || one.is_index || one.has_slots();
       piece_segments[order[position].piece] = static_cast<index>(segments.size());
-    } while (++position < order.size() && joins(position, end));
+    } while (++position < order.size() && (order[position].start == start || joins(position, end)));
     segment& added = segments.emplace_back();
     prefetch_ahead(&added);
     added = {.start = start,

@@ -126,6 +126,7 @@ struct device_target {
   /// Within a resident: only the root points here, so nothing below the root leads to it.
   bool is_only_rooted = false;
   address_range allocation{}; ///< Empty for a buffer, which vouches for its memory.
+  bool is_const = false;      ///< Of a resident's root.
 };
 
 /// Overlapping pieces, merged: the unit that has one place on the other side.

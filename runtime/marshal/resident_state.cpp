@@ -19,6 +19,19 @@ address_range range_of(const memory_handle& memory) {
   return {address_of(memory.data()), address_of(memory.data()) + memory.size()};
 }
 
+/// For a graph that was walked from a const root.
+bool has_only_const_links(const object_graph& graph) {
+  return std::ranges::none_of(graph.pieces,
+                              [](const piece& one) {
+                                const bool has_links = one.is_node || one.is_index ||
+                                                       (one.element != nullptr && one.element->has_links);
+                                return has_links && (!one.is_const ||
+                                                     (one.element != nullptr && one.element->has_mutable));
+                              }) &&
+         std::ranges::none_of(graph.slots,
+                              [](const slot& one) { return one.can_write && !one.leads_to_data; });
+}
+
 } // namespace
 
 resident_state::resident_state(const void* value, const void* anchor) {
@@ -40,7 +53,8 @@ resident_state::resident_state(const void* value, const void* anchor) {
   object_graph graph;
   visited_set visited;
   walker walk(setup, graph, visited);
-  walk.add_root(address_of(value), *type_);
+  walk.add_root(address_of(value), *type_, 1,
+                /*is_const=*/true); // So that `describe` sees what stays writable.
   walk.run();
   graph.merge(true);
   walk.resolve_loose_slots();
@@ -123,6 +137,7 @@ void resident_state::describe(const object_graph& graph, const image& layout) {
   const index root_segment = graph.piece_segments[0];
   is_closed_ = graph.device_targets.empty();
   is_root_pointed_to_ = false;
+  is_fixed_when_const_ = has_only_const_links(graph);
   root_pointers_.clear();
   classes_.clear();
   std::vector<bool> is_reached_from_below(graph.segments.size());
@@ -216,6 +231,7 @@ void resident_state::note_write(bool to_root, bool is_deep, bool to_pointers) {
     has_shadow_ = false;
   if (to_pointers) {
     is_closed_ = false;
+    is_fixed_when_const_ = false;
     is_root_pointed_to_ = true;
   }
 }
@@ -238,16 +254,17 @@ memory_handle resident_state::rebuild(stream_state& stream, device_view& view) {
   object_graph graph;
   visited_set visited;
   walker walk(setup, graph, visited);
-  walk.add_root(root_, *type_);
+  walk.add_root(root_, *type_, 1, /*is_const=*/true);
   walk.run();
   graph.merge(false);
   walk.resolve_loose_slots();
   const bool is_at_home = std::ranges::all_of(graph.segments, [&](const segment& one) {
     return range_of(root_memory_).contains(one.start) || range_of(storage_).contains(one.start);
   });
-  memory_handle replaced = is_at_home ? memory_handle() : upload(stream, graph, &view);
-  is_lost_ = false;
-  return replaced;
+  if (!is_at_home)
+    return upload(stream, graph, &view);
+  is_fixed_when_const_ = has_only_const_links(graph);
+  return {};
 }
 
 resident_handle make_resident(const void* value, const void* anchor) {

@@ -50,12 +50,14 @@ public:
   /// Whether its pointers lead only to its own memory.
   bool is_closed() const { return is_closed_.load(std::memory_order_relaxed); }
   bool is_root_pointed_to() const { return is_root_pointed_to_.load(std::memory_order_relaxed); }
+  /// Whether code that has only const access to the root can change none of the object's pointers.
+  bool is_fixed_when_const() const { return is_fixed_when_const_.load(std::memory_order_relaxed); }
   /// Takes note of a kernel that may write the root, or what the root leads to.
   void note_write(bool to_root, bool is_deep, bool to_pointers);
 
   void add_regions(device_view& view) const;
-  /// The object counts as lost until `rebuild` succeeds.
-  void begin_rebuild() { is_lost_ = true; }
+  /// For when it needed a `rebuild`, and did not get one.
+  void lose() { is_lost_ = true; }
   /// Copies what the object has come to own elsewhere in `view` into memory of its own. Returns the storage
   /// that this replaces.
   memory_handle rebuild(stream_state& stream, device_view& view);
@@ -84,7 +86,8 @@ private:
   std::atomic<bool> is_root_pointed_to_ = false;
   /// A replay may then write it at any time, unknown to the host.
   std::atomic<bool> is_written_by_graph_ = false;
-  bool is_lost_ = false;
+  std::atomic<bool> is_fixed_when_const_ = false;
+  std::atomic<bool> is_lost_ = false;
 
   std::mutex unowned_mutex_;
   std::vector<host_allocation> unowned_; ///< What the spans and references of its host copies point to.

@@ -27,6 +27,7 @@ void summarise(std::vector<shape>& shapes, std::vector<bool>& done, format::type
       return;
     summarise(shapes, done, part);
     type.is_flat = type.is_flat && shapes[part].is_flat;
+    type.has_links = type.has_links || shapes[part].has_links;
     type.has_mutable = type.has_mutable || shapes[part].has_mutable;
     type.has_host_only = type.has_host_only || shapes[part].has_host_only;
   };
@@ -40,6 +41,7 @@ void summarise(std::vector<shape>& shapes, std::vector<bool>& done, format::type
   case type_kind::choice:
   case type_kind::counted:
     type.is_flat = type.trait == 0 && type.kind != type_kind::counted;
+    type.has_links = !type.is_flat;
     for (const format::field& field : type.fields) {
       type.has_mutable = type.has_mutable || field.is_mutable;
       include(field.type);
@@ -48,6 +50,8 @@ void summarise(std::vector<shape>& shapes, std::vector<bool>& done, format::type
   default:
     type.is_flat = false;
     type.has_host_only = type.kind == type_kind::host_only;
+    type.has_links =
+        !type.has_host_only && type.kind != type_kind::vtable && type.kind != type_kind::function;
   }
 }
 

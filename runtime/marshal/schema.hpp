@@ -32,8 +32,9 @@ struct shape : format::type {
   const shape* held = nullptr; ///< `element`.
   std::vector<member> members; ///< Parallel to `fields`.
 
-  // These three describe the object's own bytes, not what it points to.
-  bool is_flat = true; ///< Nothing to walk.
+  // These describe the object's own bytes, not what it points to.
+  bool is_flat = true;    ///< Nothing to walk.
+  bool has_links = false; ///< Pointers to data, which a vtable pointer is not.
   bool has_mutable = false;
   bool has_host_only = false;
 

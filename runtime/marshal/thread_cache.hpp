@@ -15,17 +15,21 @@ public:
   static std::unique_ptr<T> take() noexcept { return std::unique_ptr<T>(std::exchange(kept, nullptr)); }
 
   static void keep(std::unique_ptr<T> object) noexcept {
-    // Past the thread's destructors an object is still kept, for the launches of later destructors.
     thread_local const reaper on_exit;
-    delete std::exchange(kept, object.release());
+    if (!is_reaped)
+      delete std::exchange(kept, object.release());
   }
 
 private:
   struct reaper {
-    ~reaper() { delete std::exchange(kept, nullptr); }
+    ~reaper() {
+      is_reaped = true;
+      delete std::exchange(kept, nullptr);
+    }
   };
 
   static inline thread_local T* kept = nullptr;
+  static inline thread_local bool is_reaped = false; ///< Later destructors may still launch.
 };
 
 } // namespace kernelc::detail

@@ -50,9 +50,11 @@ walker::walker(const walk_setup& setup, object_graph& graph, visited_set& visite
   visited.clear();
 }
 
-void walker::add_root(address start, const shape& type, std::size_t count) {
+void walker::add_root(address start, const shape& type, std::size_t count, bool is_const) {
   current_ = none;
-  add(array_at(start, &type, count, {}));
+  piece root = array_at(start, &type, count, {});
+  root.is_const = is_const;
+  add(root);
 }
 
 void walker::run() {
@@ -251,8 +253,10 @@ void walker::visit_borrowed(const shape& type, place pointer, std::size_t count)
     return;
   }
   if (is_sending() && !is_on_stack(value) &&
-      take_device_pointer(added, type.held, saturating_size(count, type.held->size)))
+      take_device_pointer(added, type.held, saturating_size(count, type.held->size))) {
+    graph_.device_targets.back().is_const = type.element_is_const;
     return;
+  }
 
   const bool is_unconstructed =
       current_ == 0 && std::ranges::find(setup_.unconstructed, value) != setup_.unconstructed.end();
@@ -391,9 +395,10 @@ void walker::visit_device_handle(const shape& type, place object) {
   slot& added =
       add_slot(object.at, value, slot_kind::device, static_cast<index>(graph_.device_targets.size()));
   const std::size_t size = is_resident || type.held == nullptr ? 0 : second * type.held->size;
-  if (is_resident || size == 0 || count_devices() > 1)
-    if (take_device_pointer(added, type.held, size))
-      return;
+  if ((is_resident || size == 0 || count_devices() > 1) && take_device_pointer(added, type.held, size)) {
+    graph_.device_targets.back().is_const = is_resident && object.is_const;
+    return;
+  }
   graph_.device_targets.push_back(
       {{value, value + size}, nullptr, type.held == nullptr || !type.held->is_flat});
 }

@@ -54,7 +54,7 @@ public:
   walker(const walk_setup& setup, object_graph& graph, visited_set& visited);
 
   /// `start` is the first of `count` objects.
-  void add_root(address start, const shape& type, std::size_t count = 1);
+  void add_root(address start, const shape& type, std::size_t count = 1, bool is_const = false);
   void run();
   /// After `merge`, on the way to the device: each raw pointer must land in a piece or in device memory.
   void resolve_loose_slots();

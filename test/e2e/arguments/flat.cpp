@@ -149,9 +149,20 @@ void const_is_shallow() {
   CHECK_EQ(forced, 5);
 }
 
+[[kernel]] void distance(const int* first, const int* last, std::ptrdiff_t& out) { out = last - first; }
+
+void an_empty_range_has_one_address() {
+  std::vector<int> emptied(4);
+  emptied.clear();
+  std::ptrdiff_t got = -1;
+  gpu::launch(distance, one_thread, gpu::raw(emptied), gpu::raw(emptied), got);
+  CHECK_EQ(got, 0);
+}
+
 } // namespace
 
 int main() {
+  an_empty_range_has_one_address();
   only_what_changes_comes_back();
   direction_follows_the_code();
   overlapping_views_are_one_array();

@@ -1,6 +1,8 @@
 // Each way that a thread can fail gives a kernel_error that says why, and leaves the device usable.
 // RUN: %kernelc --check %s -o %t
 // RUN: %run %t
+// RUN: %kernelc -g --check %s -o %t.debug
+// RUN: %cpu %t.debug
 
 #include "check.hpp"
 
@@ -19,6 +21,14 @@ namespace gpu = kernelc;
 
 struct bad_row : std::runtime_error {
   explicit bad_row(int row) : std::runtime_error("row " + std::to_string(row) + " is not acceptable") {}
+};
+
+struct tagged {
+  virtual ~tagged() = default;
+  int tag = 0;
+};
+struct diamond : tagged, virtual std::logic_error {
+  diamond() : std::logic_error("behind a virtual base") {}
 };
 
 enum class fault {
@@ -107,6 +117,8 @@ int main() {
   for (const char* part : {"misbehave", "no such angle", "std::domain_error", place.c_str()})
     CHECK_THROWS(gpu::kernel_error, part, run(fault::literal));
   CHECK_THROWS(gpu::kernel_error, "row 70 is not acceptable", run(fault::derived));
+  CHECK_THROWS(gpu::kernel_error, "behind a virtual base",
+               gpu::parallel_for(1, [](std::size_t) { throw diamond(); }));
   CHECK_THROWS(gpu::kernel_error, "of type int", run(fault::integer));
   CHECK_THROWS(gpu::kernel_error, "plain text", run(fault::text));
   CHECK_THROWS(gpu::kernel_error, "(which is 170) >= this->size() (which is 128)", run(fault::at));
