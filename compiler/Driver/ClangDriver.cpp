@@ -181,13 +181,19 @@ static int runJobs(Compilation &C, const Options &Opts) {
   return Status;
 }
 
+/// Under /usr, our headers share a folder with the C library's. That has to stay behind libstdc++'s, which
+/// reach it by `#include_next`.
+static const char *includeOption() {
+  return llvm::sys::fs::exists(installedPath("include/stdlib.h")) ? "-idirafter" : "-isystem";
+}
+
 int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesFromGcc) {
   if (ComesFromGcc)
     dropGccOptions(Arguments);
   // Without the ABI option, constrained templates would mangle differently from g++ 12's.
   std::vector<std::string> Line = {
       KERNELC_CLANG_PATH, "--driver-mode=g++", "--start-no-unused-arguments", "-fclang-abi-compat=17",
-      "-D__KERNELC__=1",  "-isystem",          installedPath("include"),      "--end-no-unused-arguments"};
+      "-D__KERNELC__=1",  includeOption(),     installedPath("include"),      "--end-no-unused-arguments"};
   if (Opts.Emit != Output::Object)
     llvm::append_values(Line, "-S", "-Wno-unused-command-line-argument");
   if (Opts.Emit != Output::Object &&
