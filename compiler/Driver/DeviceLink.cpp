@@ -1,11 +1,11 @@
 #include "Driver/DeviceLink.h"
 
-#include "Device/IRHelpers.h"
-#include "Device/Report.h"
-#include "Device/SupportLibrary.h"
 #include "Driver/LinkInputs.h"
 #include "Driver/Messages.h"
+#include "Extract/SupportLibrary.h"
 #include "Host/Registration.h"
+#include "IR/IRHelpers.h"
+#include "Pipeline/Report.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"

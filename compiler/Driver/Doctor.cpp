@@ -1,7 +1,7 @@
 #include "Driver/Doctor.h"
 
-#include "Device/MathSearch.h"
 #include "Support/Installation.h"
+#include "Support/MathSearch.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/DynamicLibrary.h"

@@ -2,13 +2,13 @@
 // generator finishes; what it adds to the host's IR is applied when the optimiser starts.
 #include "Frontend/Action.h"
 
-#include "Device/Pipeline.h"
-#include "Device/Report.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/UnitBuilder.h"
 #include "Host/Registration.h"
+#include "Pipeline/Pipeline.h"
+#include "Pipeline/Report.h"
 #include "Unit/TraitPrinter.h"
 #include "Unit/TypeQueries.h"
 

@@ -1,7 +1,7 @@
 #include "Frontend/DeviceCodeGen.h"
 
-#include "Device/IRHelpers.h"
 #include "Frontend/ParseLog.h"
+#include "IR/IRHelpers.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/InstIterator.h"

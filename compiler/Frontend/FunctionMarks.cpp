@@ -1,8 +1,8 @@
 #include "Frontend/FunctionMarks.h"
 
-#include "Device/IRHelpers.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
+#include "IR/IRHelpers.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"

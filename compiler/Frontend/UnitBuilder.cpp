@@ -2,7 +2,6 @@
 // of that IR to its declaration, and through that to the host's symbol.
 #include "Frontend/UnitBuilder.h"
 
-#include "Device/IRHelpers.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/DeviceCodeGen.h"
 #include "Frontend/Diagnostics.h"
@@ -11,6 +10,7 @@
 #include "Frontend/KernelSignature.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/TypeDescriber.h"
+#include "IR/IRHelpers.h"
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"

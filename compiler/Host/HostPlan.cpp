@@ -1,8 +1,8 @@
 #include "Host/HostPlan.h"
 
-#include "Device/IRHelpers.h"
 #include "Host/DebugUnits.h"
 #include "Host/Registration.h"
+#include "IR/IRHelpers.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"

@@ -1,8 +1,8 @@
 #include "Host/Registration.h"
 
-#include "Device/IRHelpers.h"
-#include "Device/Optimizer.h"
 #include "Host/DebugUnits.h"
+#include "IR/IRHelpers.h"
+#include "IR/Optimizer.h"
 #include "format/encoding.hpp"
 
 #include "llvm/Transforms/Utils/ModuleUtils.h"

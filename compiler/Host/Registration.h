@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Device/Pipeline.h"
+#include "Pipeline/Pipeline.h"
 
 namespace kernelc {
 

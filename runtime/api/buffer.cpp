@@ -1,4 +1,4 @@
-#include "device/memory_pool.hpp"
+#include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/buffer.hpp>

@@ -1,6 +1,6 @@
 #include "device/capture.hpp"
 #include "device/live_streams.hpp"
-#include "device/memory_pool.hpp"
+#include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/device.hpp>

@@ -1,7 +1,7 @@
+#include "base/host_copy.hpp"
 #include "device/capture.hpp"
 #include "device/current.hpp"
-#include "device/host_copy.hpp"
-#include "device/memory_pool.hpp"
+#include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/error.hpp>

@@ -1,7 +1,7 @@
+#include "base/hand_over.hpp"
 #include "device/capture.hpp"
 #include "device/current.hpp"
 #include "device/fence.hpp"
-#include "device/hand_over.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/error.hpp>

@@ -1,10 +1,10 @@
 #include "cpu/backend.hpp"
 
+#include "base/limits.hpp"
+#include "base/sanitizers.hpp"
+#include "base/thread_pool.hpp"
 #include "cpu/stream.hpp"
-#include "device/limits.hpp"
 #include "device/live_streams.hpp"
-#include "device/sanitizers.hpp"
-#include "device/thread_pool.hpp"
 
 #include <kernelc/error.hpp>
 

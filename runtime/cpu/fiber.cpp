@@ -1,7 +1,7 @@
 #include "cpu/fiber.hpp"
 
-#include "device/sanitizers.hpp"
-#include "device/settings.hpp"
+#include "base/sanitizers.hpp"
+#include "base/settings.hpp"
 
 #include <kernelc/error.hpp>
 

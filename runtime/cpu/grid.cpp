@@ -3,11 +3,11 @@
 // started.
 #include "cpu/grid.hpp"
 
+#include "base/hand_over.hpp"
+#include "base/limits.hpp"
+#include "base/thread_pool.hpp"
 #include "cpu/block.hpp"
 #include "device/failure_channel.hpp"
-#include "device/hand_over.hpp"
-#include "device/limits.hpp"
-#include "device/thread_pool.hpp"
 #include "module/registry.hpp"
 
 #include <kernelc/error.hpp>

@@ -3,11 +3,11 @@
 // wake-ups and shows a debugger who launched it.
 #include "cpu/stream.hpp"
 
+#include "base/host_copy.hpp"
+#include "base/settings.hpp"
+#include "base/thread_pool.hpp"
 #include "cpu/grid.hpp"
 #include "device/command_list.hpp"
-#include "device/host_copy.hpp"
-#include "device/settings.hpp"
-#include "device/thread_pool.hpp"
 
 #include <kernelc/error.hpp>
 

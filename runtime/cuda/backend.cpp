@@ -1,9 +1,9 @@
 #include "cuda/backend.hpp"
 
+#include "cuda/code/kernel_code.hpp"
+#include "cuda/code/user_module.hpp"
 #include "cuda/context.hpp"
-#include "cuda/kernel_code.hpp"
 #include "cuda/stream.hpp"
-#include "cuda/user_module.hpp"
 
 #include <kernelc/error.hpp>
 

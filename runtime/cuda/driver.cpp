@@ -1,6 +1,6 @@
 #include "cuda/driver.hpp"
 
-#include "device/hand_over.hpp"
+#include "base/hand_over.hpp"
 
 #include <kernelc/error.hpp>
 

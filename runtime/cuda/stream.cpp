@@ -1,7 +1,7 @@
 #include "cuda/stream.hpp"
 
-#include "cuda/kernel_code.hpp"
-#include "cuda/user_module.hpp"
+#include "cuda/code/kernel_code.hpp"
+#include "cuda/code/user_module.hpp"
 #include "device/command_list.hpp"
 
 #include <kernelc/error.hpp>

@@ -1,6 +1,6 @@
 #include "device/current.hpp"
 
-#include "device/limits.hpp"
+#include "base/limits.hpp"
 #include "device/stream_state.hpp"
 
 #include <pthread.h>

@@ -1,10 +1,10 @@
 #include "device/device_state.hpp"
 
+#include "base/hand_over.hpp"
+#include "base/limits.hpp"
+#include "base/settings.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
-#include "device/hand_over.hpp"
-#include "device/limits.hpp"
-#include "device/settings.hpp"
 
 #include <kernelc/error.hpp>
 

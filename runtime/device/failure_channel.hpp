@@ -1,7 +1,7 @@
 // How a device thread's failure reaches the host.
 #pragma once
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 #include <kernelc/config.hpp>
 

@@ -1,7 +1,7 @@
 #include "device/fence.hpp"
 
-#include "device/hand_over.hpp"
-#include "device/limits.hpp"
+#include "base/hand_over.hpp"
+#include "base/limits.hpp"
 
 #include <array>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "device/live_streams.hpp"
 
-#include "device/hand_over.hpp"
+#include "base/hand_over.hpp"
 #include "device/stream_state.hpp"
 
 #include <mutex>

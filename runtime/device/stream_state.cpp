@@ -1,11 +1,11 @@
 #include "device/stream_state.hpp"
 
+#include "base/hand_over.hpp"
+#include "base/settings.hpp"
 #include "device/capture.hpp"
 #include "device/failure_channel.hpp"
-#include "device/hand_over.hpp"
 #include "device/live_streams.hpp"
-#include "device/memory_pool.hpp"
-#include "device/settings.hpp"
+#include "device/memory/memory_pool.hpp"
 
 #include <kernelc/detail/abi.hpp>
 #include <kernelc/error.hpp>

@@ -4,9 +4,9 @@
 // into the argument block where the kernel has offsets for them; copy up; `launch`; copy down; `synchronize`.
 #pragma once
 
-#include "device/allocation.hpp"
 #include "device/backend.hpp"
 #include "device/device_state.hpp"
+#include "device/memory/allocation.hpp"
 
 #include <atomic>
 #include <cstddef>

@@ -1,7 +1,7 @@
 // Both devices accept the same launches, so that a program tested on one runs on the other.
 #include "device/validate.hpp"
 
-#include "device/limits.hpp"
+#include "base/limits.hpp"
 #include "module/registry.hpp"
 
 #include <kernelc/error.hpp>

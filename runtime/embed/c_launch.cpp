@@ -1,6 +1,6 @@
 #include "embed/c_launch.hpp"
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 #include <cstdint>
 #include <string>

@@ -1,6 +1,6 @@
 #include "embed/hooks.hpp"
 
-#include "device/hand_over.hpp"
+#include "base/hand_over.hpp"
 
 #include <algorithm>
 #include <mutex>

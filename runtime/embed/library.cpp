@@ -1,7 +1,7 @@
 // Loading a library registers its kernels with the runtime, like any others. Its own are those whose host
 // function lies within it.
+#include "base/demangle.hpp"
 #include "embed/library_state.hpp"
-#include "module/demangle.hpp"
 
 #include <kernelc/library.hpp>
 

@@ -2,7 +2,7 @@
 #include <kernelc/parallel_for.hpp>
 #include <kernelc/transform_reduce.hpp>
 
-#include "device/limits.hpp"
+#include "base/limits.hpp"
 #include "device/stream_state.hpp"
 
 #include <algorithm>

@@ -1,8 +1,9 @@
 // A launch from start to end: `launch_job::run` names the steps.
 #include <kernelc/launch.hpp>
 
+#include "base/hand_over.hpp"
+#include "base/thread_cache.hpp"
 #include "device/capture.hpp"
-#include "device/hand_over.hpp"
 #include "device/validate.hpp"
 #include "launch/effects.hpp"
 #include "launch/kernel_plan.hpp"
@@ -11,7 +12,6 @@
 #include "launch/transport.hpp"
 #include "marshal/loans.hpp"
 #include "marshal/resident_state.hpp"
-#include "marshal/thread_cache.hpp"
 #include "marshal/write_back.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "launch/launch_memo.hpp"
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 #include <algorithm>
 

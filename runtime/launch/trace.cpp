@@ -1,6 +1,6 @@
 #include "launch/trace.hpp"
 
-#include "device/hand_over.hpp"
+#include "base/hand_over.hpp"
 
 #include <kernelc/error.hpp>
 

@@ -1,6 +1,6 @@
 #include "launch/transport.hpp"
 
-#include "device/sanitizers.hpp"
+#include "base/sanitizers.hpp"
 
 #include <algorithm>
 

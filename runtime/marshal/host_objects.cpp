@@ -1,6 +1,6 @@
 #include "marshal/host_objects.hpp"
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 
 #include <kernelc/memory.hpp>
 

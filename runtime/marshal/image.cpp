@@ -1,6 +1,6 @@
 #include "marshal/image.hpp"
 
-#include "marshal/share_work.hpp"
+#include "base/share_work.hpp"
 
 #include <kernelc/error.hpp>
 

@@ -1,6 +1,6 @@
 #include "marshal/loans.hpp"
 
-#include "marshal/thread_cache.hpp"
+#include "base/thread_cache.hpp"
 
 #include <kernelc/raw.hpp>
 

@@ -2,7 +2,7 @@
 // rebuilding of all that it owns.
 #pragma once
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 #include "marshal/host_objects.hpp"
 #include "marshal/walker.hpp"
 

@@ -1,5 +1,5 @@
 #include "marshal/schema.hpp"
-#include "module/demangle.hpp"
+#include "base/demangle.hpp"
 
 #include <algorithm>
 #include <cstdlib>

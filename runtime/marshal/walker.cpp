@@ -1,7 +1,7 @@
 // The work list, and every kind of type but the containers.
 #include "marshal/walker.hpp"
 
-#include "device/allocation.hpp"
+#include "device/memory/allocation.hpp"
 #include "marshal/host_memory.hpp"
 #include "marshal/libstdcxx.hpp"
 

@@ -3,8 +3,8 @@
 // longer.
 #include "marshal/write_back.hpp"
 
+#include "base/share_work.hpp"
 #include "marshal/libstdcxx.hpp"
-#include "marshal/share_work.hpp"
 
 #include <kernelc/error.hpp>
 

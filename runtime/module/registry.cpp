@@ -2,8 +2,8 @@
 // a change decodes the new records and adds them to one index; unregistering has the index rebuilt.
 #include "module/registry.hpp"
 
+#include "base/hand_over.hpp"
 #include "device/device_state.hpp"
-#include "device/hand_over.hpp"
 #include "device/live_streams.hpp"
 #include "format/encoding.hpp"
 

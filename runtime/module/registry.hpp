@@ -1,8 +1,8 @@
 // The modules that the program's objects have registered. Each is decoded when it is first needed.
 #pragma once
 
-#include "device/hand_over.hpp"
-#include "device/limits.hpp"
+#include "base/hand_over.hpp"
+#include "base/limits.hpp"
 #include "format/module.hpp"
 
 #include <kernelc/detail/abi.hpp>

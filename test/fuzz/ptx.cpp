@@ -1,5 +1,5 @@
 // Any text can be searched for entries and rewritten, and a variant keeps its entry's parameters.
-#include "cuda/ptx.hpp"
+#include "cuda/code/ptx.hpp"
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // A setting is refused, or means what it spells.
-#include "device/settings.hpp"
+#include "base/settings.hpp"
 
 #include <cstdint>
 #include <cstdlib>

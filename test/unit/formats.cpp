@@ -1,6 +1,6 @@
 // What the runtime parses: modules, PTX and settings.
-#include "cuda/ptx.hpp"
-#include "device/settings.hpp"
+#include "base/settings.hpp"
+#include "cuda/code/ptx.hpp"
 #include "format/encoding.hpp"
 
 #include <gtest/gtest.h>

@@ -1,0 +1,252 @@
+// Rapid type analysis. A vtable is live once device code constructs its class or an argument can bring one; a
+// virtual function is live once a live vtable has it in a slot that a live call names. So a class may have
+// virtual functions that only the host can run.
+#include "Extract/Reachability.h"
+
+#include "Extract/SupportLibrary.h"
+#include "Extract/Unwinding.h"
+#include "IR/IRHelpers.h"
+#include "Portable/Legality.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace kernelc {
+namespace {
+
+/// A use of one slot, counted from the address point of a class (or of a member pointer's type).
+struct SlotUse {
+  Metadata *Class;
+  std::int64_t Offset;
+  CallInst *Call; ///< Null if the function is not called on the spot.
+  Value *VTablePointer;
+};
+
+/// Calls `Visit` with each load whose address is computed from `Pointer`.
+void forEachLoadFrom(Value &Pointer, function_ref<void(LoadInst &)> Visit) {
+  for (User *Use : Pointer.users()) {
+    if (auto *Load = dyn_cast<LoadInst>(Use))
+      Visit(*Load);
+    else if (isa<GetElementPtrInst>(Use))
+      forEachLoadFrom(*Use, Visit);
+  }
+}
+
+/// A vtable is a struct of arrays of pointers.
+SmallVector<Constant *> slotsOf(const GlobalVariable &VTable) {
+  SmallVector<Constant *> Slots;
+  for (unsigned I = 0; Constant *Part = VTable.getInitializer()->getAggregateElement(I); ++I)
+    for (unsigned J = 0; Constant *Content = Part->getAggregateElement(J); ++J)
+      Slots.push_back(Content);
+  return Slots;
+}
+
+class Search {
+public:
+  explicit Search(Unit &U) : M(*U.IR), Facts(U.Facts), Arguments(U.Facts.Tables) {}
+
+  LiveCode run() {
+    for (const KernelFacts &Kernel : Facts.Kernels) {
+      reach(Kernel.Body);
+      for (const format::parameter &Parameter : Kernel.Record.parameters)
+        Arguments.add(Parameter.type);
+    }
+    // Called wherever a dispatch finds no target.
+    reach("__kernelc_fail");
+    std::size_t Visited = 0;
+    do {
+      for (; Visited < Live.Symbols.size(); ++Visited)
+        visit(*Live.Symbols[Visited]);
+      followArguments();
+      followSlots();
+    } while (Visited < Live.Symbols.size());
+
+    for (const std::string &VTable : Arguments.VTables)
+      Live.Classes.insert(VTable);
+    // Another file may also replace a weak definition.
+    Live.IsOpen =
+        Arguments.IsOpen || any_of(Live.Symbols, [](const GlobalValue *V) { return V->hasWeakAnyLinkage(); });
+    Live.LacksVTables &= !Uses.empty() || readsVTables();
+    return std::move(Live);
+  }
+
+private:
+  void reach(StringRef Name) {
+    if (GlobalValue *Symbol = M.getNamedValue(Name))
+      Live.Symbols.insert(Symbol);
+  }
+
+  void reach(Constant &Mentioned) {
+    for (GlobalValue *Symbol : findGlobals(Mentioned)) {
+      Live.Symbols.insert(Symbol);
+      if (auto *F = dyn_cast<Function>(Symbol))
+        Live.AddressTaken.insert(F);
+    }
+  }
+
+  /// For offsets and type_info. `dynamic_cast` does that in the support library.
+  bool readsVTables() const {
+    return !Live.VTableLoads.empty() || Live.Symbols.contains(M.getFunction("__kernelc_vtable_load"));
+  }
+
+  void prepare(Function &F) {
+    if (!F.isDeclaration() && Prepared.insert(&F).second)
+      removeUnwinding(F);
+  }
+
+  void visit(GlobalValue &Symbol) {
+    if (auto *F = dyn_cast<Function>(&Symbol))
+      return visit(*F);
+    auto *Variable = dyn_cast<GlobalVariable>(&Symbol);
+    if (!Variable)
+      return;
+    if (isVTableSymbol(Variable->getName())) {
+      if (Variable->hasInitializer())
+        VTables.push_back(Variable);
+      else
+        Live.LacksVTables |= !isLibrarySymbol(Variable->getName());
+      return;
+    }
+    if (auto Found = Facts.Variables.find(Variable->getName().str()); Found != Facts.Variables.end()) {
+      Arguments.add(Found->second.Reference);
+      for (const std::string &Pointee : Found->second.Pointees)
+        reach(Pointee);
+    }
+    if (Variable->isConstant() && Variable->hasInitializer())
+      reach(*Variable->getInitializer());
+  }
+
+  void visit(Function &F) {
+    prepare(F);
+    DenseSet<const LoadInst *> Dispatched;
+    for (Instruction &I : instructions(F)) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      for (Use &Operand : I.operands()) {
+        if (Call && Call->isCallee(&Operand) && isa<Function>(Operand))
+          Live.Symbols.insert(cast<Function>(Operand));
+        else if (auto *Mentioned = dyn_cast<Constant>(Operand); Mentioned && !isa<ConstantData>(Mentioned))
+          reach(*Mentioned);
+      }
+      if (Call && is_contained({Intrinsic::type_test, Intrinsic::public_type_test}, Call->getIntrinsicID()))
+        visitTypeTest(*Call, Dispatched);
+    }
+    for (Instruction &I : instructions(F))
+      if (loadsVTablePointer(I))
+        forEachLoadFrom(I, [&](LoadInst &Load) {
+          if (!Dispatched.contains(&Load))
+            Live.VTableLoads.push_back(&Load);
+        });
+  }
+
+  void visitTypeTest(CallInst &Test, DenseSet<const LoadInst *> &Dispatched) {
+    Value *Pointer = Test.getArgOperand(0);
+    Metadata *Class = cast<MetadataAsValue>(Test.getArgOperand(1))->getMetadata();
+    if (!isa<LoadInst>(Pointer)) { // The slot that a member pointer names.
+      Uses.push_back({Class, 0, nullptr, Pointer});
+      return;
+    }
+    forEachLoadFrom(*Pointer, [&](LoadInst &Load) {
+      std::int64_t Offset = 0;
+      if (GetPointerBaseWithConstantOffset(Load.getPointerOperand(), Offset, M.getDataLayout()) != Pointer ||
+          Offset < 0)
+        return;
+      auto *Call = Load.hasOneUse() ? dyn_cast<CallInst>(Load.user_back()) : nullptr;
+      if (Call && Call->getCalledOperand() == &Load)
+        Dispatched.insert(&Load);
+      else
+        Call = nullptr;
+      Uses.push_back({Class, Offset, Call, Pointer});
+    });
+  }
+
+  void followArguments() {
+    for (const std::string &VTable : Arguments.VTables)
+      reach(VTable);
+    if (Arguments.HasSharedOwners) {
+      reach(HostOwnerVTable);
+      // Control blocks that a kernel makes can come back.
+      for (const GlobalVariable *VTable : VTables)
+        if (VTable->getName().contains("_Sp_counted_") &&
+            Facts.Tables.Classes.contains(VTable->getName().str()))
+          Live.Classes.insert(VTable->getName().str());
+    }
+    if (Arguments.Signatures.size() == std::exchange(SignatureCount, Arguments.Signatures.size()))
+      return;
+    // The program may never pass a given function, so one that cannot run on the device is no error.
+    for (const auto &[Symbol, Signature] : Facts.Signatures)
+      if (Function *F = M.getFunction(Symbol); F && Arguments.Signatures.contains(Signature) && canRun(*F))
+        reach(static_cast<Constant &>(*F));
+  }
+
+  bool canRun(Function &Root) {
+    SetVector<Function *> Callees;
+    Callees.insert(&Root);
+    for (std::size_t I = 0; I < Callees.size(); ++I) {
+      Function &F = *Callees[I];
+      prepare(F);
+      if (isPlainlyUnsupported(F))
+        return false;
+      for (Instruction &Step : instructions(F))
+        if (auto *Call = dyn_cast<CallInst>(&Step); Call && Call->getCalledFunction())
+          Callees.insert(Call->getCalledFunction());
+    }
+    return true;
+  }
+
+  /// Matches all uses against all vtables. It runs a few times, and starts afresh each time.
+  void followSlots() {
+    Live.Slots.clear();
+    DenseMap<Metadata *, SmallVector<std::pair<GlobalVariable *, std::uint64_t>>> AddressPoints;
+    for (GlobalVariable *VTable : VTables) {
+      SmallVector<MDNode *> Types;
+      VTable->getMetadata(LLVMContext::MD_type, Types);
+      for (const MDNode *Type : Types)
+        AddressPoints[Type->getOperand(1)].emplace_back(
+            VTable, mdconst::extract<ConstantInt>(Type->getOperand(0))->getZExtValue());
+      if (!readsVTables())
+        continue;
+      for (auto [Index, Content] : enumerate(slotsOf(*VTable)))
+        if (!isa<Function>(Content))
+          addSlot({symbolKey(VTable->getName()) + (8 * Index), Content});
+    }
+    for (const SlotUse &Use : Uses) {
+      std::vector<Slot> Targets;
+      for (auto [VTable, Point] : AddressPoints[Use.Class]) {
+        const SmallVector<Constant *> Slots = slotsOf(*VTable);
+        const std::uint64_t Index = (Point + Use.Offset) / 8;
+        auto *Target = Index < Slots.size() ? dyn_cast<Function>(Slots[Index]) : nullptr;
+        if (!Target || Target->getName().starts_with("__cxa_")) // Pure or deleted.
+          continue;
+        Live.Symbols.insert(Target);
+        Targets.push_back({symbolKey(VTable->getName()) + Point, Target});
+        if (!Use.Call)
+          addSlot({Targets.back().Address + Use.Offset, Target});
+      }
+      if (Use.Call)
+        Live.VirtualCalls[Use.Call] = {Use.VTablePointer, std::move(Targets)};
+    }
+  }
+
+  void addSlot(Slot Read) {
+    Live.Slots.push_back(Read);
+    reach(*Read.Content);
+  }
+
+  Module &M;
+  const UnitFacts &Facts;
+  TypeClosure Arguments;
+  LiveCode Live;
+  DenseSet<const Function *> Prepared;
+  std::vector<GlobalVariable *> VTables;
+  std::vector<SlotUse> Uses;
+  std::size_t SignatureCount = 0;
+};
+
+} // namespace
+
+LiveCode findLiveCode(Unit &U) { return Search(U).run(); }
+
+} // namespace kernelc

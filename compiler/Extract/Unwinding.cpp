@@ -1,0 +1,117 @@
+#include "Extract/Unwinding.h"
+
+#include "IR/IRHelpers.h"
+#include "Unit/Unit.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+/// Finds `std::exception` among the bases of the class that `TypeInfo` describes, following the Itanium ABI's
+/// records. `Path` gets the offset and flags of each step, the last one first.
+static bool findExceptionBase(const Value *TypeInfo, SmallVectorImpl<std::int64_t> &Path) {
+  const auto *Record = dyn_cast<GlobalVariable>(TypeInfo);
+  if (Record && Record->getName() == "_ZTISt9exception")
+    return true;
+  if (!Record || !Record->hasInitializer())
+    return false;
+  const Constant *Fields = Record->getInitializer();
+  if (Fields->getNumOperands() == 3)
+    return findExceptionBase(Fields->getOperand(2), Path);
+  for (unsigned I = 4; I + 1 < Fields->getNumOperands(); I += 2)
+    if (const auto *Step = dyn_cast<ConstantInt>(Fields->getOperand(I + 1));
+        Step && findExceptionBase(Fields->getOperand(I), Path)) {
+      Path.push_back(Step->getSExtValue());
+      return true;
+    }
+  return false;
+}
+
+/// The object's `std::exception`, or null.
+static Value *emitExceptionBase(IRBuilderBase &B, Value *Object, const Value *TypeInfo) {
+  SmallVector<std::int64_t> Path;
+  if (!findExceptionBase(TypeInfo, Path))
+    return Constant::getNullValue(B.getPtrTy());
+  for (const std::int64_t Step : reverse(Path)) {
+    Value *Offset = B.getInt64(Step >> 8);
+    if (const bool IsVirtual = Step & 1; IsVirtual) {
+      Value *Slot = B.CreatePtrAdd(B.CreateLoad(B.getPtrTy(), Object), Offset);
+      Offset = B.CreatePtrToInt(emitCall(B, "__kernelc_vtable_load", B.getPtrTy(), Slot), B.getInt64Ty());
+    }
+    Object = B.CreatePtrAdd(Object, Offset);
+  }
+  return Object;
+}
+
+static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
+  const Value *TypeInfo = Throw.getArgOperand(1);
+  if (TypeInfo->getName() == "_ZTIPKc") { // A `const char*` is its own message.
+    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateLoad(B.getPtrTy(), Throw.getArgOperand(0)));
+    return;
+  }
+  Value *Exception = emitExceptionBase(B, Throw.getArgOperand(0), TypeInfo);
+  const std::string Described = demangle(TypeInfo->getName().split('.').first);
+  StringRef Name = Described;
+  Name.consume_front("typeinfo for ");
+  emitCall(B, "__kernelc_throw", B.getVoidTy(), {Exception, B.CreateGlobalString(Name)});
+}
+
+/// Returns whether the call is now dead.
+static bool rewriteCall(CallInst &Call, const Function &Callee) {
+  IRBuilder<> B(&Call);
+  const StringRef Name = Callee.getName();
+  if (Name == "__cxa_allocate_exception" && isa<Constant>(Call.getArgOperand(0))) {
+    B.SetInsertPointPastAllocas(Call.getFunction());
+    AllocaInst *Object = B.CreateAlloca(B.getInt8Ty(), Call.getArgOperand(0));
+    Object->setAlignment(Align(16));
+    Call.replaceAllUsesWith(Object);
+  } else if (Name == "__cxa_throw") {
+    emitThrow(B, Call);
+  } else if (Name == "__cxa_atexit") {
+    Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
+  } else if (Name == "llvm.trap" || Name == "llvm.debugtrap") {
+    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("trap"));
+  } else if (Name == "llvm.ubsantrap") { // With sanitizers off, only -ftrapv makes these.
+    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("signed integer overflow (-ftrapv)"));
+  } else if (Callee.hasFnAttribute(InlinePtxAttribute)) {
+    Value *OnCpu = B.CreateNot(emitCall(B, "__kernelc_on_gpu", B.getInt1Ty()));
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, Call.getIterator(), /*Unreachable=*/true));
+    emitCall(B, "__kernelc_fail", B.getVoidTy(),
+             B.CreateGlobalString("inline PTX runs only on a CUDA device"));
+    return false;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void removeUnwinding(Function &F) {
+  if (F.isPresplitCoroutine()) {
+    DISubprogram *Scope = F.getSubprogram();
+    F.dropAllReferences();
+    F.removeFnAttr(Attribute::PresplitCoroutine);
+    IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+    emitUnsupported(B, "coroutines are not supported in device code");
+    B.CreateUnreachable();
+    F.setSubprogram(Scope);
+    return;
+  }
+  for (BasicBlock &Block : F)
+    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
+      changeToCall(Invoke);
+  EliminateUnreachableBlocks(F);
+  F.setPersonalityFn(nullptr);
+
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
+    if (auto *Call = dyn_cast<CallInst>(I);
+        Call && Call->getCalledFunction() && rewriteCall(*Call, *Call->getCalledFunction()))
+      Call->eraseFromParent();
+}
+
+} // namespace kernelc

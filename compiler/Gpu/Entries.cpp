@@ -1,0 +1,253 @@
+// An entry is a copy of the body whose fixed loads have become parameters. The general entry takes only those
+// from the argument block. The tuned one takes all, and carries what the runtime checks before choosing it.
+#include "Gpu/Entries.h"
+
+#include "Gpu/GpuPrimitives.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace kernelc {
+namespace {
+
+constexpr std::uint64_t MaxParameterBytes = 4096;
+
+/// A PTX identifier that reads like the kernel's name in a profiler.
+std::string makeSymbol(const Module &M, StringRef Name, StringRef Suffix) {
+  std::string Stem;
+  while (!Name.empty() && Stem.size() < 120) {
+    // The place of a lambda is "(lambda at PATH:LINE:COLUMN)"; the path would tie the code to one checkout.
+    if (Name.consume_front("lambda at ")) {
+      Stem += "lambda";
+      Name = Name.substr(Name.find(':'));
+      continue;
+    }
+    if (isAlnum(Name.front()))
+      Stem += Name.front();
+    else if (!Stem.empty() && (Stem.back() != '_' || Name.front() == '_'))
+      Stem += '_';
+    Name = Name.drop_front();
+  }
+  Stem = StringRef(Stem).rtrim('_').str();
+  // PTX has `A7` predefined, though its manual does not say so.
+  static constexpr StringLiteral Reserved[] = {"vprintf",       "malloc",     "free", "WARP_SZ",
+                                               "function_name", "inlined_at", "A7"};
+  if (Stem.empty() || isDigit(Stem.front()) || is_contained(Reserved, Stem))
+    Stem = "kernel_" + Stem;
+  std::string Symbol = Stem + Suffix.str();
+  for (unsigned Number = 2; M.getNamedValue(Symbol); ++Number)
+    Symbol = Stem + "_" + std::to_string(Number) + Suffix.str();
+  return Symbol;
+}
+
+/// Whether knowing the value would let the driver's compiler unroll a loop, or fold a stride or a division.
+bool shapesCode(const Value &Input, const LoopInfo &Loops) {
+  SmallSetVector<const Value *, 8> Derived;
+  Derived.insert(&Input);
+  for (std::size_t Next = 0; Next < Derived.size() && Next < 64; ++Next)
+    for (const User *U : Derived[Next]->users()) {
+      const auto *I = cast<Instruction>(U);
+      const Loop *Around = Loops.getLoopFor(I->getParent());
+      if ((I->isIntDivRem() && I->getOperand(1) == Derived[Next]) ||
+          (Around && I->getOpcode() == Instruction::Mul) ||
+          (Around && isa<ICmpInst>(I) && Around->isLoopExiting(I->getParent())))
+        return true;
+      if (isa<CastInst, BinaryOperator, MinMaxIntrinsic, FreezeInst>(I) && I->getType()->isIntegerTy())
+        Derived.insert(I);
+    }
+  return false;
+}
+
+class EntryBuilder {
+public:
+  EntryBuilder(Function &Body, const KernelAccesses &Accesses, const KernelFacts &Kernel, bool IsTuned,
+               format::entry &Entry)
+      : Body(Body), Accesses(Accesses), Kernel(Kernel), IsTuned(IsTuned), Entry(Entry), B(Body.getContext()) {
+  }
+
+  void build(StringRef Suffix) {
+    const DominatorTree Dominators(Body);
+    const LoopInfo Loops(Dominators);
+    SmallVector<std::pair<const FixedLoad *, SmallVector<unsigned, 1>>> Taken;
+    auto Candidates =
+        make_filter_range(Accesses.Fixed, [&](const FixedLoad &L) { return IsTuned || !L.Source; });
+    for (const FixedLoad &Fixed : Candidates)
+      TakenLoads.insert(Fixed.Load);
+    for (const FixedLoad &Fixed : Candidates)
+      Taken.emplace_back(&Fixed, onlyLeadsToInputs(*Fixed.Load) ? SmallVector<unsigned, 1>()
+                                                                : addInputs(Fixed, Loops));
+    const format::access &Block = Accesses.List.front();
+    const bool BlockIsRead = Block.reads || Block.escapes || Block.writes;
+    if (BlockIsRead)
+      addBlock();
+
+    Entry.symbol = makeSymbol(*Body.getParent(), Kernel.Record.name, Suffix);
+    Function *F = Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
+                                   GlobalValue::ExternalLinkage, Entry.symbol, Body.getParent());
+    BasicBlock *Start = BasicBlock::Create(B.getContext(), "", F);
+    B.SetInsertPoint(Start);
+    ValueToValueMapTy Copies;
+    Copies[Body.getArg(0)] = BlockIsRead ? B.CreateAddrSpaceCast(F->getArg(F->arg_size() - 1), B.getPtrTy())
+                                         : Constant::getNullValue(B.getPtrTy());
+    SmallVector<ReturnInst *> Returns;
+    CloneFunctionInto(F, &Body, Copies, CloneFunctionChangeType::GlobalChanges, Returns);
+    B.SetInsertPoint(B.CreateBr(Start->getNextNode()));
+
+    for (const auto &[Fixed, Inputs] : Taken) {
+      auto *Copy = cast<Instruction>(Copies[Fixed->Load]);
+      Copy->replaceAllUsesWith(Inputs.empty() ? PoisonValue::get(Copy->getType())
+                                              : assemble(*F, Inputs, Copy->getType()));
+      Copy->eraseFromParent();
+    }
+    for (LoadInst *Load : Accesses.GlobalPointers)
+      if (auto *Copy = dyn_cast_or_null<LoadInst>(Copies[Load]))
+        markGlobal(*Copy);
+    MergeBlockIntoPredecessor(Start->getNextNode());
+    lowerGlobalId(*F, IsTuned);
+    setAttributes(*F, BlockIsRead);
+  }
+
+private:
+  Type *globalPointer() { return B.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL); }
+
+  /// Such as the address of a container whose header is all in parameters.
+  bool onlyLeadsToInputs(const Value &Pointer) const {
+    return all_of(Pointer.users(), [&](const User *U) {
+      return TakenLoads.contains(U) || (isa<GetElementPtrInst>(U) && onlyLeadsToInputs(*U));
+    });
+  }
+
+  std::uint32_t reserve(std::uint64_t Size, std::uint64_t Alignment) {
+    const std::uint32_t Position = alignTo(Entry.inputs_size, Alignment);
+    Entry.inputs_size = Position + Size;
+    return Position;
+  }
+
+  /// Splits the load into parameters of 1, 2, 4 or 8 bytes, and returns their numbers.
+  SmallVector<unsigned, 1> addInputs(const FixedLoad &Fixed, const LoopInfo &Loops) {
+    Type *Loaded = Fixed.Load->getType();
+    const std::uint64_t Size = Body.getDataLayout().getTypeStoreSize(Loaded);
+    SmallVector<unsigned, 1> Numbers;
+    for (std::uint64_t Done = 0; Done < Size;) {
+      const std::uint32_t Part = std::min<std::uint64_t>(8, bit_floor(Size - Done));
+      Type *PartType = Fixed.Target ? globalPointer() : B.getIntNTy(8 * Part);
+      if ((Loaded->isPointerTy() && !Fixed.Target) || Loaded->isFloatTy() || Loaded->isDoubleTy())
+        PartType = Loaded;
+      const std::int64_t Offset = Fixed.Offset + std::int64_t(Done);
+      auto [Known, IsNew] = InputNumbers.try_emplace({Fixed.Source, Offset, PartType}, Types.size());
+      if (IsNew) {
+        Types.push_back(PartType);
+        Targets.push_back(Fixed.Target);
+        Entry.inputs.push_back({Fixed.Source, Offset, Part, reserve(Part, Part)});
+      }
+      if (Part == Size && Part >= 4 && Loaded->isIntegerTy())
+        Entry.inputs[Known->second].is_specializable |= shapesCode(*Fixed.Load, Loops);
+      Numbers.push_back(Known->second);
+      Done += Part;
+    }
+    return Numbers;
+  }
+
+  void addBlock() {
+    const format::kernel &Record = Kernel.Record;
+    if (Record.block_align <= 16 && alignTo(Entry.inputs_size, 16) + Record.block_size <= MaxParameterBytes) {
+      Entry.inputs.push_back({0, 0, Record.block_size, reserve(Record.block_size, Record.block_align)});
+      Types.push_back(B.getPtrTy());
+    } else {
+      Entry.block_address_position = reserve(8, 8);
+      Types.push_back(globalPointer());
+    }
+  }
+
+  Value *assemble(Function &F, ArrayRef<unsigned> Inputs, Type *Wanted) {
+    Value *First = F.getArg(Inputs.front());
+    if (First->getType()->isPointerTy())
+      return B.CreateAddrSpaceCast(First, Wanted);
+    if (First->getType() == Wanted)
+      return First;
+    Type *Bits = B.getIntNTy(F.getDataLayout().getTypeSizeInBits(Wanted));
+    Value *Whole = B.CreateZExtOrTrunc(First, Bits);
+    for (unsigned Number : Inputs.drop_front())
+      Whole = B.CreateOr(
+          Whole, B.CreateShl(B.CreateZExt(F.getArg(Number), Bits),
+                             8 * (Entry.inputs[Number].offset - Entry.inputs[Inputs.front()].offset)));
+    return B.CreateBitCast(Whole, Wanted);
+  }
+
+  /// Address-space inference takes this as its cue; the two kinds of pointer have the same bits.
+  void markGlobal(LoadInst &Load) {
+    IRBuilder<> Here(&Load);
+    LoadInst *Global =
+        Here.CreateAlignedLoad(globalPointer(), Load.getPointerOperand(), Load.getAlign(), Load.isVolatile());
+    Global->setAAMetadata(Load.getAAMetadata());
+    Load.replaceAllUsesWith(Here.CreateAddrSpaceCast(Global, Load.getType()));
+    Load.eraseFromParent();
+  }
+
+  void setAttributes(Function &F, bool BlockIsRead) {
+    LLVMContext &Context = F.getContext();
+    F.setAttributes(AttributeList::get(
+        Context, Body.getAttributes().getFnAttrs().removeAttribute(Context, Attribute::Memory), {}, {}));
+    F.setCallingConv(CallingConv::PTX_Kernel);
+    if (Kernel.Record.max_threads)
+      F.addFnAttr("nvvm.maxntid", std::to_string(Kernel.Record.max_threads));
+    if (Kernel.MinBlocks)
+      F.addFnAttr("nvvm.minctasm", std::to_string(Kernel.MinBlocks));
+    if (BlockIsRead) {
+      AttrBuilder Block(Context);
+      Block.addAlignmentAttr(Kernel.Record.block_align)
+          .addAttribute(Attribute::ReadOnly)
+          .addAttribute(Attribute::NoAlias);
+      if (Entry.block_address_position == format::no_offset)
+        Block.addByValAttr(ArrayType::get(B.getInt8Ty(), Kernel.Record.block_size))
+            .addAttribute("nvvm.grid_constant");
+      F.addParamAttrs(F.arg_size() - 1, Block);
+    }
+    for (auto [Number, Target] : enumerate(Targets)) {
+      const format::access &Access = Accesses.List[Target];
+      if (!IsTuned || !Target || Access.escapes || !(Access.reads || Access.writes))
+        continue;
+      // To LLVM, `noalias` also says that no other thread writes there, so a value could outlive a barrier.
+      if ((!Access.writes || !Accesses.Synchronizes) && !Accesses.Acquires)
+        F.addParamAttr(Number, Attribute::NoAlias);
+      if (!Access.writes)
+        F.addParamAttr(Number, Attribute::ReadOnly);
+      if (Accesses.GainsFromAlignment[Target]) {
+        F.addParamAttr(Number, Attribute::getWithAlignment(Context, Align(16)));
+        Entry.aligned.push_back(Target);
+      }
+    }
+  }
+
+  Function &Body;
+  const KernelAccesses &Accesses;
+  const KernelFacts &Kernel;
+  bool IsTuned;
+  format::entry &Entry;
+  IRBuilder<> B;
+  DenseSet<const User *> TakenLoads;
+  SmallVector<Type *> Types;     ///< Of the parameters.
+  SmallVector<unsigned> Targets; ///< For each input but the block, the access that it starts.
+  std::map<std::tuple<unsigned, std::int64_t, Type *>, unsigned> InputNumbers;
+};
+
+} // namespace
+
+void buildEntries(Function &Body, const KernelAccesses &Accesses, KernelFacts &Kernel) {
+  const bool HasPointers = Accesses.List.size() > 1;
+  if (HasPointers)
+    EntryBuilder(Body, Accesses, Kernel, true, Kernel.Record.tuned).build("");
+  EntryBuilder(Body, Accesses, Kernel, false, Kernel.Record.general).build(HasPointers ? "_general" : "");
+  Body.eraseFromParent();
+}
+
+} // namespace kernelc

@@ -1,0 +1,182 @@
+#include "Gpu/GpuPrimitives.h"
+
+#include "IR/IRHelpers.h"
+#include "Unit/Unit.h"
+
+#include "kernelc/detail/abi.hpp"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+static Value *readSpecial(IRBuilderBase &B, int Which) {
+  static constexpr Intrinsic::ID Registers[] = {
+      Intrinsic::nvvm_read_ptx_sreg_tid_x,    Intrinsic::nvvm_read_ptx_sreg_tid_y,
+      Intrinsic::nvvm_read_ptx_sreg_tid_z,    Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
+      Intrinsic::nvvm_read_ptx_sreg_ctaid_y,  Intrinsic::nvvm_read_ptx_sreg_ctaid_z,
+      Intrinsic::nvvm_read_ptx_sreg_ntid_x,   Intrinsic::nvvm_read_ptx_sreg_ntid_y,
+      Intrinsic::nvvm_read_ptx_sreg_ntid_z,   Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
+      Intrinsic::nvvm_read_ptx_sreg_nctaid_y, Intrinsic::nvvm_read_ptx_sreg_nctaid_z};
+  if (Which < detail::special_dynamic_shared_bytes)
+    return B.CreateIntrinsic(Registers[Which], {});
+  CallInst *Size = B.CreateCall(InlineAsm::get(FunctionType::get(B.getInt32Ty(), false),
+                                               "mov.u32 $0, %dynamic_smem_size;", "=r", false));
+  Size->setDoesNotAccessMemory();
+  return Size;
+}
+
+/// `Make(Selector)`. The headers' selectors are constants; any other gets all `Count` results and picks one.
+static Value *choose(IRBuilderBase &B, Value *Selector, int Count, function_ref<Value *(int)> Make) {
+  if (const auto *Known = dyn_cast<ConstantInt>(Selector))
+    return Make(static_cast<int>(Known->getLimitedValue(Count - 1)));
+  Value *Result = Make(0);
+  for (int I = 1; I < Count; ++I) {
+    Value *Option = Make(I);
+    Result = B.CreateSelect(B.CreateICmpEQ(Selector, B.getInt32(I)), Option, Result);
+  }
+  return Result;
+}
+
+static Value *emitShuffle(IRBuilderBase &B, CallInst &Call) {
+  static constexpr Intrinsic::ID Modes[] = {
+      Intrinsic::nvvm_shfl_sync_idx_i32, Intrinsic::nvvm_shfl_sync_up_i32, Intrinsic::nvvm_shfl_sync_down_i32,
+      Intrinsic::nvvm_shfl_sync_bfly_i32};
+  return choose(B, Call.getArgOperand(0), std::size(Modes), [&](int Mode) {
+    Value *LastLane = B.getInt32(Mode == detail::shuffle_mode_up ? 0 : 31);
+    return B.CreateIntrinsic(Modes[Mode],
+                             {Call.getArgOperand(1), Call.getArgOperand(2), Call.getArgOperand(3), LastLane});
+  });
+}
+
+static Value *emitFence(IRBuilderBase &B, CallInst &Call) {
+  static constexpr Intrinsic::ID Scopes[] = {Intrinsic::nvvm_membar_cta, Intrinsic::nvvm_membar_gl,
+                                             Intrinsic::nvvm_membar_sys};
+  const auto *Scope = dyn_cast<ConstantInt>(Call.getArgOperand(0));
+  return B.CreateIntrinsic(Scopes[Scope ? Scope->getLimitedValue(detail::fence_scope_system)
+                                        : std::uint64_t{detail::fence_scope_system}],
+                           {});
+}
+
+static std::string registerClass(const Type &T) {
+  if (T.isFloatTy() || T.isDoubleTy())
+    return T.isFloatTy() ? "f" : "d";
+  if (T.isPointerTy() || T.getPrimitiveSizeInBits() == 64)
+    return "l";
+  return T.getPrimitiveSizeInBits() == 32 ? "r" : "h";
+}
+
+static Value *emitInlinePtx(IRBuilderBase &B, CallInst &Call) {
+  StringRef Written;
+  getConstantStringInfo(Call.getArgOperand(0), Written);
+  std::string Text;
+  for (std::size_t I = 0; I < Written.size(); ++I) {
+    const StringRef Rest = Written.substr(I);
+    if (Rest.starts_with("%%"))
+      Text += Written[++I];
+    else if (Rest.size() > 1 && Rest[0] == '%' && isDigit(Rest[1]))
+      Text += '$';
+    else
+      Text.append(Rest[0] == '$' ? 2 : 1, Rest[0]);
+  }
+  auto Widened = [&](Type *T) {
+    return T->isIntegerTy() && T->getIntegerBitWidth() < 16 ? B.getInt16Ty() : T;
+  };
+  SmallVector<std::string> Constraints;
+  if (!Call.getType()->isVoidTy())
+    Constraints.push_back("=" + registerClass(*Call.getType()));
+  SmallVector<Value *> Operands;
+  SmallVector<Type *> Types;
+  for (Value *Operand : drop_begin(Call.args())) {
+    Operands.push_back(B.CreateZExtOrBitCast(Operand, Types.emplace_back(Widened(Operand->getType()))));
+    Constraints.push_back(registerClass(*Operand->getType()));
+  }
+  // One approximate instruction, as in <kernelc/fast_math.hpp>, may move and merge like any arithmetic.
+  const bool IsArithmetic = Written.split(' ').first.contains(".approx") && Written.count(';') == 1;
+  if (!IsArithmetic)
+    Constraints.push_back("~{memory}");
+  CallInst *Result = B.CreateCall(InlineAsm::get(FunctionType::get(Widened(Call.getType()), Types, false),
+                                                 Text, join(Constraints, ","), !IsArithmetic),
+                                  Operands);
+  if (IsArithmetic) {
+    Result->setDoesNotAccessMemory();
+    Result->setDoesNotThrow();
+    Result->addFnAttr(Attribute::WillReturn);
+  } else {
+    Result->setConvergent();
+  }
+  return B.CreateTruncOrBitCast(Result, Call.getType());
+}
+
+static Constant *makeShared(Module &M, Type *Content, Align Alignment, bool IsDynamic) {
+  auto *V = new GlobalVariable(M, Content, false,
+                               IsDynamic ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage,
+                               IsDynamic ? nullptr : UndefValue::get(Content),
+                               IsDynamic ? "__kernelc_dynamic_memory" : "__kernelc_shared", nullptr,
+                               GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+  V->setAlignment(Alignment);
+  return ConstantExpr::getAddrSpaceCast(V, PointerType::getUnqual(M.getContext()));
+}
+
+void lowerGpuPrimitives(Module &M) {
+  replaceCalls(M, "__kernelc_special", [](IRBuilderBase &B, CallInst &Call) {
+    return choose(B, Call.getArgOperand(0), detail::special_count,
+                  [&](int Which) { return readSpecial(B, Which); });
+  });
+  replaceCalls(M, "__kernelc_sync_threads", [](IRBuilderBase &B, CallInst &) {
+    return B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {B.getInt32(0)});
+  });
+  for (auto [Name, Id] : {std::pair("__kernelc_sync_warp", Intrinsic::nvvm_bar_warp_sync),
+                          std::pair("__kernelc_ballot", Intrinsic::nvvm_vote_ballot_sync),
+                          std::pair("__kernelc_exit", Intrinsic::nvvm_exit)})
+    replaceCalls(M, Name, [Id](IRBuilderBase &B, CallInst &Call) {
+      return B.CreateIntrinsic(Id, SmallVector<Value *>(Call.args()));
+    });
+  replaceCalls(M, "__kernelc_shuffle", emitShuffle);
+  replaceCalls(M, "__kernelc_fence", emitFence);
+  replaceCalls(M, "__kernelc_on_gpu", [](IRBuilderBase &B, CallInst &) { return B.getTrue(); });
+  for (Function &F : M) {
+    if (F.hasFnAttribute(InlinePtxAttribute))
+      replaceCalls(M, F.getName(), emitInlinePtx);
+    else if (F.getIntrinsicID() == Intrinsic::prefetch)
+      replaceCalls(M, F.getName(), [](IRBuilderBase &, CallInst &) { return nullptr; });
+  }
+
+  Type *Byte = Type::getInt8Ty(M.getContext());
+  Constant *Dynamic = makeShared(M, ArrayType::get(Byte, 0), Align(16), /*IsDynamic=*/true);
+  replaceCalls(M, "__kernelc_dynamic_shared", [&](IRBuilderBase &, CallInst &) { return Dynamic; });
+  for (GlobalVariable *V : to_vector(make_pointer_range(M.globals()))) {
+    if (!V->hasAttribute(SharedAttribute))
+      continue;
+    const std::uint64_t Size =
+        std::max<std::uint64_t>(M.getDataLayout().getTypeAllocSize(V->getValueType()), 1);
+    V->replaceAllUsesWith(
+        makeShared(M, ArrayType::get(Byte, Size), V->getAlign().valueOrOne(), /*IsDynamic=*/false));
+    V->eraseFromParent();
+  }
+}
+
+void lowerGlobalId(Function &F, bool FitsInInt) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (!Call || Call->getCalledOperand()->getName() != "__kernelc_global_id")
+      continue;
+    IRBuilder<> B(Call);
+    auto Read = [&](int Which) {
+      return B.CreateZExt(readSpecial(B, Which), B.getIntNTy(FitsInInt ? 32 : 64));
+    };
+    Value *Block = Read(detail::special_block);
+    Value *Start = B.CreateMul(Block, Read(detail::special_block_dim), "", true, true);
+    Value *Id = B.CreateAdd(Start, Read(detail::special_thread), "", true, true);
+    Call->replaceAllUsesWith(B.CreateZExt(Id, B.getInt64Ty(), "", /*IsNonNeg=*/true));
+    Call->eraseFromParent();
+  }
+}
+
+} // namespace kernelc

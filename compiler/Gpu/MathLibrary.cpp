@@ -1,0 +1,369 @@
+// Implements math on the GPU. Each operation, whether a C call, an intrinsic or `frem`, is split into scalars
+// of float or double. A scalar then becomes an instruction where PTX has one, and otherwise a call into
+// libdevice or libclc, from which only the functions called are read.
+
+#include "Gpu/MathLibrary.h"
+#include "Gpu/WideConversions.h"
+#include "Portable/MathFunctions.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <numbers>
+
+using namespace llvm;
+
+namespace kernelc {
+namespace {
+
+/// Keeps the library's names apart from the user's: libclc's `_Z3sinf` is also a C++ `sin(float)`.
+constexpr StringLiteral ImportPrefix = "__kernelc_math";
+
+bool isNative(Intrinsic::ID ID) {
+  return is_contained({Intrinsic::ceil, Intrinsic::copysign, Intrinsic::fabs, Intrinsic::floor,
+                       Intrinsic::fma, Intrinsic::maxnum, Intrinsic::minnum, Intrinsic::nearbyint,
+                       Intrinsic::rint, Intrinsic::round, Intrinsic::roundeven, Intrinsic::trunc},
+                      ID);
+}
+
+bool flushesDenormals(const Function &F) {
+  return F.getDenormalMode(APFloat::IEEEsingle()).Output == DenormalMode::PreserveSign;
+}
+
+/// The name of the operation that \p I needs, or nothing if the back end can select it.
+StringRef operationOf(const Instruction &I) {
+  if (I.getOpcode() == Instruction::FRem)
+    return "fmod";
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call)
+    return {};
+  switch (Intrinsic::ID ID = Call->getIntrinsicID()) {
+  case Intrinsic::powi:
+  case Intrinsic::frexp:
+  case Intrinsic::modf:
+  case Intrinsic::sincos:
+    return Intrinsic::getBaseName(ID).drop_front(StringRef("llvm.").size());
+  default:
+    const MathFunction *Entry = isNative(ID) ? nullptr : findMathFunction(*Call);
+    return Entry ? StringRef(Entry->Name) : StringRef();
+  }
+}
+
+class MathLinker {
+public:
+  MathLinker(Module &M, const std::optional<MathLibrary> &Source, unsigned Arch)
+      : M(M), Source(Source), Arch(Arch), B(M.getContext()) {}
+
+  Error run() {
+    SmallVector<std::pair<Instruction *, StringRef>> Work;
+    for (Function &F : M)
+      for (Instruction &I : instructions(F))
+        if (StringRef Name = operationOf(I); !Name.empty())
+          Work.emplace_back(&I, Name);
+    for (auto [I, Name] : Work) {
+      lower(*I, Name);
+      if (!Failure.empty())
+        return createStringError(Failure);
+    }
+    return Library ? link() : Error::success();
+  }
+
+private:
+  void lower(Instruction &I, StringRef Name) {
+    B.SetInsertPoint(&I);
+    Approximate = isa<FPMathOperator>(I) && I.hasApproxFunc();
+    auto *Call = dyn_cast<CallInst>(&I);
+    SmallVector<Value *, 3> Arguments(Call ? Call->args() : I.operands());
+    if (Call && isNativeCall(*Call))
+      I.replaceAllUsesWith(B.CreateIntrinsic(I.getType(), findMathFunction(*Call)->Intrinsic, Arguments));
+    else if (auto *Pair = dyn_cast<StructType>(I.getType()))
+      I.replaceAllUsesWith(emitPair(Name, Pair, Arguments[0]));
+    else if (Value *Result = emit(Name, I.getType(), Arguments); !I.getType()->isVoidTy())
+      I.replaceAllUsesWith(Result);
+    I.eraseFromParent();
+  }
+
+  static bool isNativeCall(const CallInst &Call) {
+    const MathFunction *Entry = findMathFunction(Call);
+    return Entry && isNative(Entry->Intrinsic);
+  }
+
+  /// The intrinsics that return both of the values which their C functions return or store.
+  Value *emitPair(StringRef Name, StructType *Pair, Value *X) {
+    Value *Parts[2] = {PoisonValue::get(Pair->getElementType(0)), PoisonValue::get(Pair->getElementType(1))};
+    if (auto *Vector = dyn_cast<FixedVectorType>(X->getType())) {
+      auto *Scalars = StructType::get(Vector->getScalarType(), Parts[1]->getType()->getScalarType());
+      for (unsigned Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+        Value *One = emitPair(Name, Scalars, B.CreateExtractElement(X, Lane));
+        for (unsigned Part : {0, 1})
+          Parts[Part] = B.CreateInsertElement(Parts[Part], B.CreateExtractValue(One, Part), Lane);
+      }
+    } else if (Name == "sincos") {
+      Parts[0] = emit("sin", X->getType(), X);
+      Parts[1] = emit("cos", X->getType(), X);
+    } else {
+      Value *Wide = promote(X);
+      Type *Stored = Name == "frexp" ? B.getInt32Ty() : Wide->getType();
+      BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+      Value *Slot = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Stored);
+      Parts[0] = B.CreateFPTrunc(emitScalar(Name, Wide->getType(), {Wide, Slot}), X->getType());
+      Value *Second = B.CreateLoad(Stored, Slot);
+      Parts[1] = Name == "frexp" ? B.CreateSExtOrTrunc(Second, Parts[1]->getType())
+                                 : B.CreateFPTrunc(Second, X->getType());
+    }
+    return B.CreateInsertValue(B.CreateInsertValue(PoisonValue::get(Pair), Parts[0], 0), Parts[1], 1);
+  }
+
+  Value *promote(Value *V) { return V->getType()->is16bitFPTy() ? B.CreateFPExt(V, B.getFloatTy()) : V; }
+
+  Value *emit(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+    if (auto *Vector = dyn_cast<FixedVectorType>(Result)) {
+      Value *All = PoisonValue::get(Vector);
+      for (unsigned Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+        SmallVector<Value *, 3> Scalars;
+        for (Value *Argument : Arguments)
+          Scalars.push_back(Argument->getType()->isVectorTy() ? B.CreateExtractElement(Argument, Lane)
+                                                              : Argument);
+        All = B.CreateInsertElement(All, emit(Name, Vector->getScalarType(), Scalars), Lane);
+      }
+      return All;
+    }
+    SmallVector<Value *, 3> Promoted;
+    for (Value *Argument : Arguments)
+      Promoted.push_back(promote(Argument));
+    if (Result->is16bitFPTy())
+      return B.CreateFPTrunc(emitScalar(Name, B.getFloatTy(), Promoted), Result);
+    return emitScalar(Name, Result, Promoted);
+  }
+
+  Value *emitScalar(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+    Value *X = Arguments[0];
+    if (Approximate && Result->isFloatTy())
+      if (Value *Fast = emitApproximation(Name, X))
+        return Fast;
+    // `llvm.sqrt` counts as cheap, so it gets hoisted above its guard and into the slow path for negatives.
+    if (Name == "sqrt")
+      return B.CreateIntrinsic(
+          Result, Result->isFloatTy() ? Intrinsic::nvvm_sqrt_rn_f : Intrinsic::nvvm_sqrt_rn_d, X);
+    if (Name == "nan")
+      return ConstantFP::getQNaN(Result);
+    if (is_contained({"lrint", "llrint", "lround", "llround"}, Name)) {
+      Value *Whole = B.CreateUnaryIntrinsic(Name.ends_with("rint") ? Intrinsic::rint : Intrinsic::round, X);
+      return B.CreateFreeze(B.CreateFPToSI(Whole, Result));
+    }
+    if (Name == "scalbn" || Name == "scalbln" || Name == "ldexp")
+      return B.CreateLdexp(X, clampExponent(Arguments[1]));
+    if (Name == "sincos") {
+      B.CreateStore(emitScalar("sin", X->getType(), X), Arguments[1]);
+      return B.CreateStore(emitScalar("cos", X->getType(), X), Arguments[2]);
+    }
+    return Source && !Source->IsLibdevice ? callLibclc(Name, Result, Arguments)
+                                          : callLibrary(Name, Result, Arguments);
+  }
+
+  /// Mends where libclc differs from C, since OpenCL asks less of it.
+  Value *callLibclc(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+    Value *X = Arguments[0];
+    // These flush float denormals. They are exact, so the double forms give the same result.
+    if (Result->isFloatTy() && is_contained({"fmod", "remainder", "remquo"}, Name)) {
+      SmallVector<Value *, 3> Wide(Arguments);
+      for (Value *&Each : MutableArrayRef(Wide).take_front(2))
+        Each = B.CreateFPExt(Each, B.getDoubleTy());
+      return B.CreateFPTrunc(callLibrary(Name, B.getDoubleTy(), Wide), Result);
+    }
+    Value *Call = callLibrary(Name, Result, Arguments);
+    if (Name == "ilogb")
+      return B.CreateSelect(B.createIsFPClass(X, fcNan), B.getInt(APInt::getSignedMinValue(32)), Call);
+    if (Name == "lgamma")
+      return B.CreateSelect(B.createIsFPClass(X, fcInf), ConstantFP::getInfinity(Result), Call);
+    if (Name == "tgamma")
+      return B.CreateSelect(B.createIsFPClass(X, fcNegZero), ConstantFP::getInfinity(Result, true), Call);
+    return Call;
+  }
+
+  /// Any exponent past this bound already gives zero or infinity.
+  Value *clampExponent(Value *Exponent) {
+    constexpr int64_t Bound = 1 << 16;
+    Type *T = Exponent->getType();
+    if (T->getIntegerBitWidth() > 32) {
+      Exponent = B.CreateBinaryIntrinsic(Intrinsic::smin, Exponent, ConstantInt::getSigned(T, Bound));
+      Exponent = B.CreateBinaryIntrinsic(Intrinsic::smax, Exponent, ConstantInt::getSigned(T, -Bound));
+    }
+    return B.CreateSExtOrTrunc(Exponent, B.getInt32Ty());
+  }
+
+  /// As nvcc's --use_fast_math, except for `pow`, whose approximation is a NaN for every negative base.
+  Value *emitApproximation(StringRef Name, Value *X) {
+    bool Flush = flushesDenormals(*B.GetInsertBlock()->getParent());
+    auto Unit = [&](Intrinsic::ID Keeping, Intrinsic::ID Flushing, Value *Operand) -> Value * {
+      return B.CreateIntrinsic(X->getType(), Flush ? Flushing : Keeping, Operand);
+    };
+    auto Scale = [&](Value *V, double Factor) {
+      return B.CreateFMul(V, ConstantFP::get(X->getType(), Factor));
+    };
+    auto Exp2 = [&](Value *V) { return Unit(Intrinsic::nvvm_ex2_approx, Intrinsic::nvvm_ex2_approx_ftz, V); };
+    auto Log2 = [&] { return Unit(Intrinsic::nvvm_lg2_approx_f, Intrinsic::nvvm_lg2_approx_ftz_f, X); };
+    using std::numbers::ln10, std::numbers::ln2;
+    if (Name == "sqrt")
+      return Unit(Intrinsic::nvvm_sqrt_approx_f, Intrinsic::nvvm_sqrt_approx_ftz_f, X);
+    if (Name == "sin")
+      return Unit(Intrinsic::nvvm_sin_approx_f, Intrinsic::nvvm_sin_approx_ftz_f, X);
+    if (Name == "cos")
+      return Unit(Intrinsic::nvvm_cos_approx_f, Intrinsic::nvvm_cos_approx_ftz_f, X);
+    if (Name == "tan") {
+      Value *Operands[] = {emitApproximation("sin", X), emitApproximation("cos", X)};
+      return B.CreateIntrinsic(X->getType(), Intrinsic::nvvm_div_approx_f, Operands);
+    }
+    if (Name == "exp2")
+      return Exp2(X);
+    if (Name == "exp" || Name == "exp10")
+      return Exp2(Scale(X, (Name == "exp" ? 1 : ln10) / ln2));
+    if (Name == "log2")
+      return Log2();
+    if (Name == "log" || Name == "log10")
+      return Scale(Log2(), ln2 / (Name == "log" ? 1 : ln10));
+    return nullptr;
+  }
+
+  Value *callLibrary(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+    Function *Callee = import(Name, Arguments);
+    return Callee ? static_cast<Value *>(B.CreateCall(Callee, Arguments)) : PoisonValue::get(Result);
+  }
+
+  static std::string libclcSymbol(StringRef Name, ArrayRef<Value *> Arguments, bool IsFloat) {
+    if (Name == "powi")
+      Name = "pown";
+    std::string Symbol = ("_Z" + Twine(Name.size()) + Name).str();
+    char Real = IsFloat ? 'f' : 'd';
+    for (Value *Argument : Arguments) {
+      if (Argument->getType()->isPointerTy())
+        Symbol += {'P', Name == "modf" ? Real : 'i'};
+      else
+        Symbol += Argument->getType()->isIntegerTy() ? 'i' : Real;
+    }
+    return Symbol;
+  }
+
+  /// Declares the library's function for \p Name, or sets `Failure`.
+  Function *import(StringRef Name, ArrayRef<Value *> Arguments) {
+    if (!Library && !load(Name))
+      return nullptr;
+    bool IsFloat = any_of(Arguments, [](Value *V) { return V->getType()->isFloatTy(); });
+    for (const std::string &Symbol :
+         {("__nv_" + Name + (IsFloat ? "f" : "")).str(), libclcSymbol(Name, Arguments, IsFloat)}) {
+      std::string Imported = (ImportPrefix + Symbol).str();
+      if (Function *Known = M.getFunction(Imported))
+        return Known;
+      Function *Definition = Library->getFunction(Symbol);
+      auto Accepts = [](Type *Parameter, Value *Argument) { return Parameter == Argument->getType(); };
+      if (Definition && equal(Definition->getFunctionType()->params(), Arguments, Accepts)) {
+        Definition->setName(Imported);
+        return Function::Create(Definition->getFunctionType(), Function::ExternalLinkage, Imported, M);
+      }
+    }
+    Failure =
+        ("the math library '" + Source->Path + "' has no '" + Name +
+         "' of this precision; set CUDA_HOME to a CUDA toolkit, whose libdevice has it in float and double")
+            .str();
+    return nullptr;
+  }
+
+  bool load(StringRef Wanted) {
+    if (!Source) {
+      Failure = ("device code calls '" + Wanted +
+                 "', and no math library was found; install libclc-22, or set CUDA_HOME to a CUDA toolkit")
+                    .str();
+      return false;
+    }
+    SMDiagnostic Diagnostic;
+    Library = getLazyIRFileModule(Source->Path, Diagnostic, M.getContext());
+    if (!Library)
+      Failure = ("cannot read the math library '" + Source->Path + "': " + Diagnostic.getMessage()).str();
+    return Library != nullptr;
+  }
+
+  Error link() {
+    if (Error Problem = Library->materializeMetadata())
+      return Problem;
+    for (NamedMDNode &Node : make_early_inc_range(Library->named_metadata()))
+      Node.eraseFromParent();
+    Library->setTargetTriple(M.getTargetTriple());
+    Library->setDataLayout(M.getDataLayout());
+    bool Flush = any_of(M, [](const Function &F) { return !F.isDeclaration() && flushesDenormals(F); });
+    SmallPtrSet<const GlobalValue *, 32> Own;
+    for (const GlobalValue &Global : M.global_values())
+      if (!Global.isDeclaration())
+        Own.insert(&Global);
+    if (Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded))
+      return createStringError("cannot link the math library '" + Source->Path + "'");
+    for (GlobalValue &Global : M.global_values())
+      if (!Global.isDeclaration() && !Own.contains(&Global))
+        adopt(Global);
+    answerReflection(Flush);
+    return Error::success();
+  }
+
+  void adopt(GlobalValue &Global) {
+    Global.setLinkage(GlobalValue::InternalLinkage);
+    auto *F = dyn_cast<Function>(&Global);
+    if (!F)
+      return;
+    for (const char *Name : {"target-cpu", "target-features", "frame-pointer"})
+      F->removeFnAttr(Name);
+    if (!Source->IsLibdevice)
+      saturateConversions(*F);
+  }
+
+  /// libclc indexes tables with converted arguments, and counts on a NaN to become zero. PTX makes the
+  /// smallest integer of it, and the load faults.
+  void saturateConversions(Function &F) {
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      if (!isa<FPToSIInst>(I))
+        continue;
+      B.SetInsertPoint(&I);
+      I.replaceAllUsesWith(B.CreateIntrinsic(I.getType(), Intrinsic::fptosi_sat, I.getOperand(0)));
+      I.eraseFromParent();
+    }
+  }
+
+  /// libdevice asks how it is being compiled. Clang's answers would give `sqrt.approx`; these are nvcc's.
+  void answerReflection(bool Flush) {
+    Function *Reflect = M.getFunction("__nvvm_reflect");
+    if (!Reflect)
+      return;
+    for (User *U : make_early_inc_range(Reflect->users())) {
+      auto *Call = cast<CallInst>(U);
+      StringRef Question;
+      getConstantStringInfo(Call->getArgOperand(0)->stripPointerCasts(), Question);
+      unsigned Answer = Question == "__CUDA_ARCH"  ? Arch * 10
+                        : Question == "__CUDA_FTZ" ? Flush
+                                                   : Question.starts_with("__CUDA_PREC_");
+      Call->replaceAllUsesWith(B.getInt32(Answer));
+      Call->eraseFromParent();
+    }
+    Reflect->eraseFromParent();
+  }
+
+  Module &M;
+  const std::optional<MathLibrary> &Source;
+  unsigned Arch;
+  IRBuilder<> B;
+  std::unique_ptr<Module> Library;
+  bool Approximate = false;
+  std::string Failure;
+};
+
+} // namespace
+
+Error linkMath(Module &M, const std::optional<MathLibrary> &Library, unsigned Arch) {
+  expandWideConversions(M);
+  return MathLinker(M, Library, Arch).run();
+}
+
+} // namespace kernelc

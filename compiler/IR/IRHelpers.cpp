@@ -1,0 +1,108 @@
+#include "IR/IRHelpers.h"
+
+#include "Unit/Unit.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+CallInst *emitCall(IRBuilderBase &B, StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
+  const auto Types = to_vector(map_range(Arguments, [](const Value *V) { return V->getType(); }));
+  Module &M = *B.GetInsertBlock()->getModule();
+  return B.CreateCall(M.getOrInsertFunction(Name, FunctionType::get(Result, Types, false)), Arguments);
+}
+
+void emitUnsupported(IRBuilderBase &B, const Twine &Text) {
+  emitCall(B, UnsupportedMarker, B.getVoidTy(), B.CreateGlobalString(Text.str()))
+      ->addFnAttr(Attribute::NoMerge);
+}
+
+void replaceCalls(Module &M, StringRef Name, function_ref<Value *(IRBuilderBase &, CallInst &)> Make) {
+  Function *Callee = M.getFunction(Name);
+  if (!Callee)
+    return;
+  for (User *Use : to_vector(Callee->users())) {
+    auto *Call = dyn_cast<CallInst>(Use);
+    if (!Call || Call->getCalledOperand() != Callee)
+      continue;
+    IRBuilder<> B(Call);
+    Value *Result = Make(B, *Call);
+    if (!Call->use_empty())
+      Call->replaceAllUsesWith(Result);
+    Call->eraseFromParent();
+  }
+}
+
+void setLoopHints(Instruction &Latch, ArrayRef<StringRef> Hints) {
+  LLVMContext &Context = Latch.getContext();
+  SmallVector<Metadata *> Properties{nullptr};
+  for (StringRef Hint : Hints)
+    Properties.push_back(MDNode::get(Context, MDString::get(Context, Hint)));
+  MDNode *Loop = MDNode::getDistinct(Context, Properties);
+  Loop->replaceOperandWith(0, Loop);
+  Latch.setMetadata(LLVMContext::MD_loop, Loop);
+}
+
+bool loadsVTablePointer(const Instruction &I) {
+  const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
+  return Tag && isa<LoadInst>(I) && Tag->isTBAAVtableAccess();
+}
+
+SmallSetVector<GlobalValue *, 4> findGlobals(Constant &C) {
+  SmallSetVector<GlobalValue *, 4> Found;
+  SmallSetVector<Constant *, 8> Parts;
+  Parts.insert(&C);
+  for (std::size_t I = 0; I < Parts.size(); ++I) {
+    if (auto *Global = dyn_cast<GlobalValue>(Parts[I]))
+      Found.insert(Global);
+    else if (!isa<BlockAddress>(Parts[I]))
+      for (Value *Operand : Parts[I]->operands())
+        if (!isa<ConstantData>(Operand))
+          Parts.insert(cast<Constant>(Operand));
+  }
+  return Found;
+}
+
+SetVector<Function *> findCallees(Function &Root) {
+  SetVector<Function *> Found;
+  Found.insert(&Root);
+  for (std::size_t I = 0; I < Found.size(); ++I)
+    for (Instruction &Step : instructions(*Found[I]))
+      if (auto *Call = dyn_cast<CallBase>(&Step))
+        if (auto *Callee = dyn_cast<Function>(Call->getCalledOperand()))
+          Found.insert(Callee);
+  return Found;
+}
+
+DenseSet<const Function *> findRecursive(Module &M) {
+  DenseSet<const Function *> Found;
+  CallGraph Graph(M);
+  for (auto Cycle = scc_begin(&Graph); !Cycle.isAtEnd(); ++Cycle)
+    if (Cycle.hasCycle())
+      for (const CallGraphNode *Node : *Cycle)
+        Found.insert(Node->getFunction());
+  return Found;
+}
+
+void dropUnused(Module &M) {
+  ModuleAnalysisManager Unused;
+  GlobalDCEPass().run(M, Unused);
+}
+
+std::string pathOf(const DILocalScope &Scope) {
+  const DICompileUnit *Unit = Scope.getSubprogram()->getUnit();
+  if (sys::path::is_absolute(Scope.getFilename()) || (Unit && Scope.getDirectory() == Unit->getDirectory()))
+    return Scope.getFilename().str();
+  SmallString<128> Path = Scope.getDirectory();
+  sys::path::append(Path, Scope.getFilename());
+  return Path.str().str();
+}
+
+} // namespace kernelc

@@ -1,0 +1,134 @@
+#include "IR/Optimizer.h"
+
+#include "IR/IRHelpers.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+// In instructions. Past these, a second copy costs more in compile time and instruction cache than it saves.
+constexpr unsigned MaxInlinedCallee = 2500;
+constexpr unsigned MaxGrownCaller = 15000;
+
+static std::unique_ptr<TargetMachine> createMachine(const Triple &For, StringRef Processor,
+                                                    StringRef Features) {
+  std::string Problem;
+  const Target *Found = TargetRegistry::lookupTarget(For, Problem);
+  if (!Found)
+    reportFatalUsageError(Twine("this LLVM cannot generate code for ") + For.str() + ": " + Problem);
+  TargetOptions Settings;
+  Settings.AllowFPOpFusion = FPOpFusion::Strict;
+  Settings.MCOptions.AsmVerbose = false;
+  Settings.MCOptions.MCUseDwarfDirectory = MCTargetOptions::DisableDwarfDirectory;
+  return std::unique_ptr<TargetMachine>(Found->createTargetMachine(
+      For, Processor, Features, Settings, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+}
+
+std::unique_ptr<TargetMachine> createGpuMachine(const Architecture &Target) {
+  return createMachine(Triple("nvptx64-nvidia-cuda"), Target.Name,
+                       "+ptx" + std::to_string(Target.PtxVersion));
+}
+
+std::unique_ptr<TargetMachine> createCpuMachine(const Triple &Host) {
+  return createMachine(Host, "x86-64", "");
+}
+
+/// LLVM takes these for single cheap instructions, and would hoist them above their guards. A square root
+/// would then take its slow path for the negative inputs that the guard kept from it.
+static void keepMathBehindGuards(Module &M) {
+  for (Function &F : M)
+    for (StringRef Part : {".sqrt.", ".sin.", ".cos.", ".tan", ".exp.", ".exp2.", ".log", ".pow."})
+      if (F.isIntrinsic() && F.getName().contains(Part))
+        F.removeFnAttr(Attribute::Speculatable);
+}
+
+static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManager(PassBuilder &)> Build) {
+  keepMathBehindGuards(M);
+  PipelineTuningOptions Tuning;
+  Tuning.LoopVectorization = Tuning.SLPVectorization = !Machine.getTargetTriple().isNVPTX();
+  Tuning.CallGraphProfile = false;
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Cycles;
+  ModuleAnalysisManager Modules;
+  PassBuilder Builder(&Machine, Tuning);
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerCGSCCAnalyses(Cycles);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, Cycles, Modules);
+  Build(Builder).run(M, Modules);
+}
+
+void runPasses(Module &M, TargetMachine &Machine, StringRef Pipeline) {
+  run(M, Machine, [&](PassBuilder &Builder) {
+    ModulePassManager Passes;
+    if (Error E = Builder.parsePassPipeline(Passes, Pipeline))
+      reportFatalInternalError(std::move(E));
+    return Passes;
+  });
+}
+
+bool inlineRemainingCalls(Module &M) {
+  const DenseSet<const Function *> Recursive = findRecursive(M);
+  SmallVector<Function *> CalleesFirst;
+  CallGraph Graph(M);
+  for (auto Cycle = scc_begin(&Graph); !Cycle.isAtEnd(); ++Cycle)
+    for (const CallGraphNode *Node : *Cycle)
+      if (Node->getFunction())
+        CalleesFirst.push_back(Node->getFunction());
+
+  bool Changed = false;
+  for (Function *Caller : CalleesFirst) {
+    if (Caller->hasMinSize())
+      continue;
+    SmallVector<CallInst *> Calls;
+    for (Instruction &I : instructions(*Caller))
+      if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->getCalledFunction() && !Call->isNoInline())
+        Calls.push_back(Call);
+    unsigned Size = Caller->getInstructionCount();
+    for (CallInst *Call : Calls) {
+      Function &Callee = *Call->getCalledFunction();
+      if (Callee.isDeclaration() || Recursive.contains(&Callee) || !isInlineViable(Callee).isSuccess())
+        continue;
+      const unsigned Added = Callee.getInstructionCount();
+      InlineFunctionInfo Info;
+      if ((Callee.hasOneUse() || (Added <= MaxInlinedCallee && Size + Added <= MaxGrownCaller)) &&
+          InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess()) {
+        Size += Added;
+        Changed = true;
+      }
+    }
+  }
+  dropUnused(M);
+  return Changed;
+}
+
+void runSimplification(Module &M, TargetMachine &Machine) {
+  run(M, Machine, [](PassBuilder &Builder) {
+    return Builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
+  });
+}
+
+void optimize(Module &M, TargetMachine &Machine, function_ref<void()> Between) {
+  runSimplification(M, Machine);
+  Between();
+  run(M, Machine, [](PassBuilder &Builder) {
+    ModulePassManager Passes;
+    cantFail(Builder.parsePassPipeline(
+        Passes, "function(simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>)"));
+    Passes.addPass(Builder.buildModuleOptimizationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None));
+    return Passes;
+  });
+}
+
+} // namespace kernelc

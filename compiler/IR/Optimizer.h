@@ -1,0 +1,27 @@
+// LLVM's pipelines, set up for device code.
+#pragma once
+
+#include "Support/Options.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace kernelc {
+
+std::unique_ptr<llvm::TargetMachine> createGpuMachine(const Architecture &Target);
+std::unique_ptr<llvm::TargetMachine> createCpuMachine(const llvm::Triple &Host);
+
+/// The first half of -O3, which leaves loops in a form that later passes can still unroll and vectorise.
+void runSimplification(llvm::Module &M, llvm::TargetMachine &Machine);
+
+/// The two halves of -O3, with `Between` run where the code is simplest.
+void optimize(llvm::Module &M, llvm::TargetMachine &Machine, llvm::function_ref<void()> Between);
+
+/// Runs a pipeline written as for `opt -passes=`.
+void runPasses(llvm::Module &M, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);
+
+/// Inlines what LLVM's cost model left, short of recursion, `noinline` and runaway growth: a call that stays
+/// keeps its caller's state in local memory. Returns whether anything changed.
+bool inlineRemainingCalls(llvm::Module &M);
+
+} // namespace kernelc

@@ -1,0 +1,56 @@
+#include "IR/Positions.h"
+
+#include "IR/IRHelpers.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+std::vector<Frame> framesOf(const Instruction &I, const UnitFacts &Facts) {
+  std::vector<Frame> Frames;
+  for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt()) {
+    const DISubprogram &Function = *At->getScope()->getSubprogram();
+    if (Function.isArtificial() && !At->getLine())
+      continue;
+    std::string File = pathOf(*At->getScope());
+    const bool IsUsers = !Facts.SystemFiles.contains(File) && !StringRef(File).starts_with("/usr/include/");
+    // An instruction made from several has no line of its own.
+    const unsigned Line = At->getLine() ? At->getLine() : Function.getLine();
+    Frames.push_back({{std::move(File), Line, At->getColumn()}, Function.getName().str(), IsUsers});
+  }
+  return Frames;
+}
+
+void markLibraryChecks(Module &M) {
+  constexpr unsigned MaxDepth = 3; // Enough for `at`, and few enough to leave allocating functions alone.
+  SmallSetVector<Function *, 16> Reporting;
+  if (Function *Where = M.getFunction("__kernelc_where"))
+    Reporting.insert(Where);
+  std::size_t Next = 0;
+  for (unsigned Depth = 0; Depth < MaxDepth; ++Depth)
+    for (const std::size_t End = Reporting.size(); Next < End; ++Next)
+      for (User *U : Reporting[Next]->users())
+        if (auto *Call = dyn_cast<CallInst>(U); Call &&
+                                                Call->getFunction()->hasFnAttribute(SystemAttribute) &&
+                                                !Call->getFunction()->hasFnAttribute(Attribute::NoInline))
+          Reporting.insert(Call->getFunction());
+  for (Function *F : Reporting)
+    if (!F->isDeclaration())
+      F->addFnAttr(Attribute::AlwaysInline);
+}
+
+void resolvePositions(Module &M, const UnitFacts &Facts) {
+  StringMap<Value *> Texts;
+  replaceCalls(M, "__kernelc_where", [&](IRBuilderBase &B, CallInst &Call) {
+    const std::vector<Frame> Frames = framesOf(Call, Facts);
+    const auto Found = find_if(Frames, [](const Frame &F) { return F.IsUsers; });
+    const std::string Text =
+        Found == Frames.end() ? "" : Found->Where.File + ":" + std::to_string(Found->Where.Line);
+    Value *&Constant = Texts[Text];
+    return Constant ? Constant : Constant = B.CreateGlobalString(Text);
+  });
+}
+
+} // namespace kernelc
