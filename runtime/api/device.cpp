@@ -8,9 +8,6 @@
 namespace kernelc {
 
 device::device(int index) : state_(&detail::device_at(index)) {}
-device device::from_context(void* native_context) {
-  return device(detail::device_for_context(native_context));
-}
 int device::index() const noexcept { return state_->index; }
 const device_properties& device::properties() const noexcept { return state_->properties(); }
 void* device::native_handle() const { return state_->native().handle(); }

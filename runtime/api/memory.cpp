@@ -7,19 +7,10 @@
 #include <kernelc/error.hpp>
 #include <kernelc/memory.hpp>
 
-#include <memory>
-
 namespace kernelc {
 namespace {
 
 using namespace detail;
-
-void* to_raw(memory_handle memory) {
-  std::byte* const address = memory.data();
-  if (allocation* block = memory.release())
-    memory_pool::instance().make_raw(block);
-  return address;
-}
 
 void free_raw(void* address, stream_state* only_user) {
   if (address == nullptr || is_forked())
@@ -162,20 +153,6 @@ void mem_set_async(void* address, int byte, std::size_t bytes, const stream& on)
     throw error("mem_set_async: the memory is on " + owner->label() + ", but the stream on " +
                 detail::state_of(on).device.label());
   detail::state_of(on).fill(address, static_cast<unsigned char>(byte), bytes);
-}
-
-void* detail::pinned_allocate(std::size_t bytes, std::size_t align) {
-  const std::size_t slack = align > allocation_alignment ? align : 0;
-  std::size_t room = bytes > ~slack ? bytes : bytes + slack;
-  void* address = to_raw(allocate(detail::state_of(current_device()), memory_kind::pinned, room));
-  return slack == 0 ? address : std::align(align, bytes, address, room);
-}
-
-void detail::pinned_free(void* address) noexcept {
-  if (address == nullptr || is_forked())
-    return;
-  if (allocation* block = memory_pool::instance().take_raw(address, true))
-    memory_pool::instance().release(block, nullptr);
 }
 
 } // namespace kernelc

@@ -8,6 +8,7 @@
 #include "cpu/fiber.hpp"
 
 #include <bit>
+#include <cassert>
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
@@ -163,6 +164,8 @@ std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const 
 void block_runner::run_warp(std::size_t index) {
   warp& lanes = warps_[index];
   while (lanes.ready != 0) {
+    // A lane is in one state at a time.
+    assert((lanes.ready & (~lanes.alive | lanes.at_barrier | lanes.at_warp_operation | lanes.polling)) == 0);
     for_each_lane(std::exchange(lanes.ready, 0), [&](int lane) {
       device_thread& thread = lane_of(index, lane);
       running = &thread;

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <chrono>
 #include <condition_variable>
 #include <cstring>
@@ -266,6 +267,7 @@ private:
   }
 
   void run(command& work, std::unique_lock<std::mutex>& lock) {
+    assert(!is_running_ && progress_->completed < submitted_);
     is_running_ = true;
     lock.unlock();
     std::exception_ptr failure;

@@ -5,6 +5,7 @@
 #include "device/device_state.hpp"
 
 #include <atomic>
+#include <cassert>
 #include <mutex>
 
 namespace kernelc::detail::cuda {
@@ -76,7 +77,10 @@ public:
   context& owner() const noexcept { return owner_; }
   handle get() const noexcept { return handle_; }
   /// Takes over `object`; there must be none yet.
-  void set(handle object) noexcept { handle_ = object; }
+  void set(handle object) noexcept {
+    assert(handle_ == nullptr);
+    handle_ = object;
+  }
 
 private:
   context& owner_;

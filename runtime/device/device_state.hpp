@@ -1,6 +1,7 @@
-// The devices of the process. They are found on first use and never destroyed, so buffers may outlive `main`.
+// A GPU or the CPU device, as the rest of the runtime uses it.
 #pragma once
 
+#include "base/fork.hpp"
 #include "device/backend.hpp"
 
 #include <cstddef>
@@ -16,10 +17,13 @@ public:
         native_(std::move(implementation)) {}
 
   /// Throws `driver_error` in a process that was forked after its first use of a device.
-  backend& native() const;
+  backend& native() const {
+    check_not_forked();
+    return *native_;
+  }
   const device_properties& properties() const noexcept { return native_->properties(); }
   /// As `KERNELC_DEVICE` spells it: `cpu`, `cuda:0`.
-  std::string label() const;
+  std::string label() const { return is_cpu ? "cpu" : "cuda:" + std::to_string(index); }
 
   const int index;
   const std::size_t slot; ///< Below `max_devices`. Differs from `index` for the application's own contexts.
@@ -33,11 +37,5 @@ private:
 device_state& default_device();
 int count_devices();
 device_state& device_at(int index);
-device_state& device_for_context(void* context);
-
-/// Whether this process was forked after its first use of a device. Nothing may then be touched, since the
-/// driver's and the pools' threads and locks stayed behind.
-bool is_forked() noexcept;
-void check_not_forked();
 
 } // namespace kernelc::detail

@@ -3,6 +3,7 @@
 #include "base/hand_over.hpp"
 #include "device/stream_state.hpp"
 
+#include <cassert>
 #include <mutex>
 
 namespace kernelc::detail {
@@ -76,6 +77,7 @@ void add_stream(stream_state& added) {
 void remove_stream(stream_state& removed, std::shared_ptr<fence> unfinished) noexcept {
   stream_list& list = live();
   const std::lock_guard lock(list.mutex);
+  assert(removed.shares == 0 && list.orphans.size() < list.orphans.capacity());
   std::erase(list.streams, &removed);
   // Work tends to end in order, and looking at every orphan each time would be quadratic.
   while (!list.orphans.empty() && list.orphans.front()->has_passed())

@@ -2,9 +2,8 @@
 // a change decodes the new records and adds them to one index; unregistering has the index rebuilt.
 #include "module/registry.hpp"
 
+#include "base/fork.hpp"
 #include "base/hand_over.hpp"
-#include "device/device_state.hpp"
-#include "device/live_streams.hpp"
 #include "format/encoding.hpp"
 
 #include <kernelc/error.hpp>
@@ -248,24 +247,16 @@ std::optional<found_class> find_class_by_key(format::symbol_key vtable) {
 
 std::uint64_t registry_generation() noexcept { return generation.load(std::memory_order_acquire); }
 
-} // namespace kernelc::detail
+void register_module(const module_record* record) { modules().add(record); }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
-void __kernelc_register(const kernelc::detail::module_record* record) noexcept {
-  // In a forked child nothing can be launched, and the lock may be held for ever.
-  if (!kernelc::detail::is_forked())
-    kernelc::detail::modules().add(record);
-}
-
-void __kernelc_unregister(const kernelc::detail::module_record* record) noexcept {
-  using namespace kernelc::detail;
+std::shared_ptr<const registered_module> unregister_module(const module_record* record) noexcept {
   // At exit the code stays mapped, other threads may still launch, and the driver may be gone.
-  if (is_forked() || is_exiting)
-    return;
+  if (is_exiting)
+    return nullptr;
   const std::shared_ptr<registered_module> removed = modules().remove(record);
-  if (!removed)
-    return;
-  removed->is_unloaded = true;
-  wait_for_all_work(); // Its code is about to be unmapped.
+  if (removed)
+    removed->is_unloaded = true;
+  return removed;
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+} // namespace kernelc::detail

@@ -113,6 +113,10 @@ struct listed_kernel {
 /// Every kernel that `find_kernel` would find.
 std::vector<listed_kernel> list_kernels();
 
+void register_module(const module_record* record);
+/// Returns the module if it had been decoded, so that work which uses it may still be running.
+std::shared_ptr<const registered_module> unregister_module(const module_record* record) noexcept;
+
 /// Changes whenever a module is registered or unregistered: what caches the answers above compares it.
 std::uint64_t registry_generation() noexcept;
 

@@ -4,9 +4,9 @@
 // withdraws it when it ends or calls `exit`.
 #include "cuda/code/background.hpp"
 
+#include "base/fork.hpp"
 #include "base/hand_over.hpp"
 #include "base/thread_pool.hpp"
-#include "device/device_state.hpp"
 
 #include <kernelc/detail/specialization.hpp>
 

@@ -3,6 +3,10 @@
 #include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
+#include <kernelc/memory.hpp>
+
+#include <memory>
+
 namespace kernelc::detail {
 
 memory_handle::memory_handle(allocation* owner, stream_state* only_user) noexcept
@@ -60,6 +64,27 @@ pointer_info classify(const void* address) {
 
 memory_handle share_allocation(const void* address) {
   return memory_handle(memory_pool::instance().share(address));
+}
+
+void* to_raw(memory_handle memory) {
+  std::byte* const address = memory.data();
+  if (allocation* block = memory.release())
+    memory_pool::instance().make_raw(block);
+  return address;
+}
+
+void* pinned_allocate(std::size_t bytes, std::size_t align) {
+  const std::size_t slack = align > allocation_alignment ? align : 0;
+  std::size_t room = bytes > ~slack ? bytes : bytes + slack;
+  void* address = to_raw(allocate(state_of(current_device()), memory_kind::pinned, room));
+  return slack == 0 ? address : std::align(align, bytes, address, room);
+}
+
+void pinned_free(void* address) noexcept {
+  if (address == nullptr || is_forked())
+    return;
+  if (allocation* block = memory_pool::instance().take_raw(address, true))
+    memory_pool::instance().release(block, nullptr);
 }
 
 } // namespace kernelc::detail

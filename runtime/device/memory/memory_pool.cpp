@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 namespace kernelc::detail {
 namespace {
@@ -84,6 +85,7 @@ memory_pool& memory_pool::instance() {
 }
 
 void memory_pool::bin::unlink(allocation* block, allocation* previous) noexcept {
+  assert((previous != nullptr ? previous->next : first) == block);
   (previous != nullptr ? previous->next : first) = block->next;
   if (last == block)
     last = previous;
@@ -126,6 +128,7 @@ allocation* memory_pool::reuse(pool& from, std::size_t capacity, const memory_re
   for (int tries = 0; block != nullptr && tries < reuse_tries; ++tries) {
     const bool follows = request.stream != 0 && block->last_stream == request.stream;
     if (follows || is_ready(*block)) {
+      assert(block->is_freed && block->shares == 0 && from.cached >= capacity);
       found->second.unlink(block, previous);
       from.cached -= capacity;
       from.used += capacity;
@@ -147,6 +150,7 @@ allocation* memory_pool::make(device_state& device, const memory_request& reques
   auto* const base = static_cast<std::byte*>(device.native().allocate(kind, capacity));
   if (base == nullptr)
     return nullptr;
+  assert(reinterpret_cast<std::uintptr_t>(base) % allocation_alignment == 0);
   try {
     const auto source = is_pooled ? allocation::origin::pooled : allocation::origin::unpooled;
     std::unique_ptr<allocation> block(
@@ -180,6 +184,7 @@ void memory_pool::release(allocation* block, stream_state* only_user) noexcept {
   const std::size_t limit = cache_limit(block->device, block->use);
   {
     const std::lock_guard lock(mutex_);
+    assert(!block->is_freed && block->raw_shares == 0 && home.used >= block->capacity);
     block->is_freed = true;
     block->tag = nullptr;
     block->last_stream = only_user != nullptr ? only_user->id : 0;

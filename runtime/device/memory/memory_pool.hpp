@@ -104,4 +104,7 @@ private:
   std::array<std::array<pool, 3>, max_devices> pools_;
 };
 
+/// Has a plain pointer hold the share, until `mem_free` or `pinned_free` gives it up.
+void* to_raw(memory_handle memory);
+
 } // namespace kernelc::detail

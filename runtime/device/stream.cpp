@@ -1,3 +1,4 @@
+// The members of `kernelc::stream`, which the folders above this one use too.
 #include "base/hand_over.hpp"
 #include "device/capture.hpp"
 #include "device/current.hpp"

@@ -1,0 +1,40 @@
+// The devices of the process. They are found on first use and never destroyed, so buffers may outlive `main`.
+#pragma once
+
+#include "base/limits.hpp"
+#include "device/device_state.hpp"
+
+#include <array>
+#include <functional>
+#include <memory>
+
+namespace kernelc::detail {
+
+/// Its first slots hold the devices that `device_count` counts, and later ones the application's contexts.
+class device_table {
+public:
+  /// The first call finds the devices. If that fails, every call tries again and reports the cause anew.
+  static device_table& instance();
+
+  /// `make` is given the slot that the device will have. Calls must not overlap.
+  device_state& add(int index, const std::function<std::unique_ptr<backend>(std::size_t slot)>& make);
+  /// Throws `error` unless `index` is below `count()`.
+  device_state& at(int index) const;
+  int count() const noexcept { return count_; }
+  /// The one that `KERNELC_DEVICE` chooses.
+  device_state& chosen() const noexcept { return *chosen_; }
+
+private:
+  device_table();
+
+  std::array<std::unique_ptr<device_state>, max_devices> slots_;
+  std::size_t used_ = 0;
+  int count_ = 0;
+  device_state* chosen_ = nullptr;
+};
+
+/// Adds the machine's devices to an empty table, and returns the index of the chosen one. That takes both
+/// back ends, which this folder does not know, so it leaves the definition to api/find_devices.cpp.
+int find_devices(device_table& table);
+
+} // namespace kernelc::detail
