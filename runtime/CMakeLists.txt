@@ -1,9 +1,12 @@
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
 
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${exports}")
+
 # Adds the static library NAME, and NAME_objects, compiled with the remaining arguments as options.
 #
 # The archive holds one relocatable object. A program that uses any of the runtime thus has all of it, which the
-# plugins that it loads then share, and needs no Boost.
+# plugins that it loads then share, and needs no Boost. Its symbols are hidden, but for those in exports.txt.
 function(kernelc_add_runtime name output_name)
   add_library(${name}_objects OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
   set_target_properties(${name}_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -16,7 +19,9 @@ function(kernelc_add_runtime name output_name)
   add_custom_command(
     OUTPUT "${whole}"
     COMMAND "${CMAKE_LINKER}" -r $<TARGET_OBJECTS:${name}_objects> "${KERNELC_BOOST_CONTEXT}" -o "${whole}"
-    DEPENDS ${name}_objects $<TARGET_OBJECTS:${name}_objects>
+    COMMAND "${KERNELC_LLVM_OBJCOPY}" --wildcard "--set-symbol-visibility=*kernelc*=hidden" "${whole}"
+    COMMAND "${KERNELC_LLVM_OBJCOPY}" "--set-symbols-visibility=${exports}=default" "${whole}"
+    DEPENDS ${name}_objects $<TARGET_OBJECTS:${name}_objects> "${exports}"
     COMMENT "Merging ${output_name}.o"
     COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name} STATIC EXCLUDE_FROM_ALL "${whole}")
@@ -26,11 +31,18 @@ endfunction()
 kernelc_add_runtime(kernelc_runtime_static kernelc $<$<NOT:$<CONFIG:Debug>>:-O2>)
 set_target_properties(kernelc_runtime_static PROPERTIES EXCLUDE_FROM_ALL OFF)
 
-# Never unloaded: its threads and the driver's state outlive the plugin that brought it in.
+file(STRINGS "${exports}" exported REGEX "^[^#]")
+list(JOIN exported ";\n" exported)
+set(version_script "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
+file(CONFIGURE OUTPUT "${version_script}" CONTENT "{\nglobal:\n${exported};\nlocal: *;\n};\n")
+
+# Never unloaded: its threads and the driver's state outlive the plugin that brought it in. The SOVERSION stays as long as
+# no export is removed. Libraries of release 963ec8a ask for plain libkernelc.so, so that link is needed at run time too.
 add_library(kernelc_runtime_shared SHARED $<TARGET_OBJECTS:kernelc_runtime_static_objects>)
-set_target_properties(kernelc_runtime_shared PROPERTIES OUTPUT_NAME kernelc LINKER_LANGUAGE CXX)
+set_target_properties(kernelc_runtime_shared PROPERTIES OUTPUT_NAME kernelc SOVERSION 0 LINKER_LANGUAGE CXX
+                                                        LINK_DEPENDS "${version_script}")
 target_link_libraries(kernelc_runtime_shared PRIVATE "${KERNELC_BOOST_CONTEXT}" -pthread ${CMAKE_DL_LIBS})
-target_link_options(kernelc_runtime_shared PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+target_link_options(kernelc_runtime_shared PRIVATE LINKER:-z,nodelete "LINKER:--version-script=${version_script}")
 
 # What users link. As on kernelc's command line, a program takes the archive and exports it, so that the shared
 # libraries that it loads use the same runtime.

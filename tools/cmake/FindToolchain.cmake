@@ -25,10 +25,12 @@ endif()
 
 find_program(KERNELC_CLANG clang++ PATHS "${kernelc_llvm_bindir}" NO_DEFAULT_PATH)
 find_program(KERNELC_LLVM_LINK llvm-link PATHS "${kernelc_llvm_bindir}" NO_DEFAULT_PATH)
+find_program(KERNELC_LLVM_OBJCOPY llvm-objcopy PATHS "${kernelc_llvm_bindir}" NO_DEFAULT_PATH)
 find_library(KERNELC_LIBLLVM LLVM PATHS "${kernelc_llvm_libdir}" NO_DEFAULT_PATH)
 find_library(KERNELC_LIBCLANG_CPP clang-cpp PATHS "${kernelc_llvm_libdir}" NO_DEFAULT_PATH)
 find_path(KERNELC_CLANG_HEADERS clang/Sema/Sema.h PATHS "${kernelc_llvm_includedir}" NO_DEFAULT_PATH)
-foreach(part KERNELC_CLANG KERNELC_LLVM_LINK KERNELC_LIBLLVM KERNELC_LIBCLANG_CPP KERNELC_CLANG_HEADERS)
+foreach(part KERNELC_CLANG KERNELC_LLVM_LINK KERNELC_LLVM_OBJCOPY KERNELC_LIBLLVM KERNELC_LIBCLANG_CPP
+             KERNELC_CLANG_HEADERS)
   if(NOT ${part})
     message(FATAL_ERROR "LLVM ${kernelc_llvm_version} is incomplete: ${part} was not found. "
                         ${kernelc_llvm_remedy})
