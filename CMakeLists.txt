@@ -42,5 +42,6 @@ endif()
 
 if(KERNELC_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(tools/kernelc-opt)
   add_subdirectory(test)
 endif()

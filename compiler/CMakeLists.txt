@@ -1,6 +1,6 @@
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS *.cpp ../runtime/format/*.cpp)
 
-add_library(kernelc_compiler OBJECT ${compiler_sources} ../runtime/format/encoding.cpp)
+add_library(kernelc_compiler OBJECT ${compiler_sources})
 target_include_directories(kernelc_compiler PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime"
                                                    "${PROJECT_SOURCE_DIR}/stdlib/include")
 target_include_directories(kernelc_compiler SYSTEM PUBLIC "${kernelc_llvm_includedir}")

@@ -16,7 +16,7 @@ root, build = Path(config.root_dir), Path(config.build_dir)
 bundle = lit_config.params.get("bundle")
 
 config.name = "kernelc"
-config.suffixes = [".cpp", ".test"]
+config.suffixes = [".cpp", ".ll", ".test"]
 config.excludes = ["Inputs", "include", "harness"]
 config.test_source_root = str(root / "test")
 config.test_exec_root = str(build / "test")

@@ -6,6 +6,7 @@
 // only afterwards, so the analysis repeats until the writes that it assumed are the ones that it finds.
 #include "Analysis/AccessAnalysis.h"
 
+#include "IR/Primitives.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -44,9 +45,9 @@ struct Origins {
 
 class Analysis {
 public:
-  Analysis(Function &Body, const format::kernel &Kernel, const TypeTables &Tables,
+  Analysis(Function &Body, const ArgumentBlock &Block, const TypeTables &Tables,
            std::map<Path, std::set<Range>> &Written)
-      : Body(Body), Kernel(Kernel), Tables(Tables), Layout(Body.getDataLayout()), Written(Written),
+      : Body(Body), Arguments(Block), Tables(Tables), Layout(Body.getDataLayout()), Written(Written),
         Dominators(Body), Loops(Dominators) {
     addAccess(0, 0, {}, format::no_type);
   }
@@ -98,7 +99,7 @@ private:
   const format::type *partAt(Place At) const {
     if (At.Access)
       return kernelc::partAt(Tables, Nodes[At.Access].Type, At.Offset);
-    for (const format::parameter &P : Kernel.parameters)
+    for (const format::parameter &P : Arguments.Parameters)
       if (const auto *Part =
               At.Offset >= P.offset ? kernelc::partAt(Tables, P.type, At.Offset - P.offset) : nullptr)
         return Part;
@@ -106,7 +107,7 @@ private:
   }
 
   bool isRuntimeSlot(Place At) const {
-    return !At.Access && (At.Offset == Kernel.failure_offset || At.Offset == Kernel.heap_offset);
+    return !At.Access && (At.Offset == Arguments.FailureOffset || At.Offset == Arguments.HeapOffset);
   }
 
   std::optional<Place> placeOf(const Value *Pointer) {
@@ -327,10 +328,11 @@ private:
       if (Argument->getType()->isPointerTy())
         escape(Call, Argument);
     if (!matters(Call) || Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory() ||
-        Call.getCalledOperand()->getName() == "vprintf")
+        is_contained({"vprintf", "printf", "puts", "putchar"}, Call.getCalledOperand()->getName()))
       return;
     Result.Synchronizes |= !Call.hasFnAttr(Attribute::NoSync);
-    if (!IsIntrinsic && !Call.onlyReadsMemory())
+    const Function *Callee = Call.getCalledFunction();
+    if (!IsIntrinsic && !(Callee && primitiveOf(*Callee)) && !Call.onlyReadsMemory())
       WritesIndirectly = Result.StoresPointers = StoresPrivatePointers = true;
   }
 
@@ -389,7 +391,7 @@ private:
   }
 
   Function &Body;
-  const format::kernel &Kernel;
+  const ArgumentBlock &Arguments;
   const TypeTables &Tables;
   const DataLayout &Layout;
   std::map<Path, std::set<Range>> &Written;
@@ -434,11 +436,11 @@ void restorePointerLoads(Function &Body) {
 
 } // namespace
 
-KernelAccesses analyzeAccesses(Function &Body, const format::kernel &Kernel, const TypeTables &Tables) {
+KernelAccesses analyzeAccesses(Function &Body, const ArgumentBlock &Block, const TypeTables &Tables) {
   restorePointerLoads(Body);
   std::map<Path, std::set<Range>> Written;
   while (true)
-    if (std::optional<KernelAccesses> Found = Analysis(Body, Kernel, Tables, Written).run())
+    if (std::optional<KernelAccesses> Found = Analysis(Body, Block, Tables, Written).run())
       return std::move(*Found);
 }
 

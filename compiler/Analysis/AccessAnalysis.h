@@ -26,9 +26,14 @@ struct KernelAccesses {
   /// kernel.
   bool Acquires = false;
   bool StoresPointers = false;
+
+  bool mayLoadFromBlock(std::int64_t Offset) const {
+    return List.front().reads ||
+           llvm::any_of(Fixed, [&](const FixedLoad &Load) { return !Load.Source && Load.Offset == Offset; });
+  }
 };
 
 /// Finds what the simplified body of a kernel does through each pointer of its arguments.
-KernelAccesses analyzeAccesses(llvm::Function &Body, const format::kernel &Kernel, const TypeTables &Tables);
+KernelAccesses analyzeAccesses(llvm::Function &Body, const ArgumentBlock &Block, const TypeTables &Tables);
 
 } // namespace kernelc

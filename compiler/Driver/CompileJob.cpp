@@ -8,6 +8,7 @@
 #include "clang/Frontend/TextDiagnosticBuffer.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 #include <cstdlib>
@@ -49,7 +50,13 @@ int runCompileJob(std::vector<std::string> Arguments) {
   std::string Source =
       CI->getFrontendOpts().Inputs.empty() ? "kernelc" : CI->getFrontendOpts().Inputs.front().getFile().str();
   const llvm::ScopedFatalErrorHandler Handler(reportBackEndFailure, &Source);
+  const FrontendOptions &Frontend = CI->getFrontendOpts();
+  if (!Frontend.TimeTracePath.empty())
+    llvm::timeTraceProfilerInitialize(Frontend.TimeTraceGranularity, "kernelc", Frontend.TimeTraceVerbose);
   const bool Succeeded = runFrontend(*CI, *Opts);
+  if (llvm::timeTraceProfilerEnabled())
+    if (llvm::Error E = llvm::timeTraceProfilerWrite(Frontend.TimeTracePath, ""))
+      return fail(std::move(E));
   // The process is about to end, and freeing an AST takes a while.
   llvm::BuryPointer(std::move(CI));
   return Succeeded ? 0 : 1;

@@ -29,6 +29,7 @@ static void mergeBuild(BuildFacts &Into, const BuildFacts &From) {
   Into.SanitizesAddresses |= From.SanitizesAddresses;
   Into.SanitizesThreads |= From.SanitizesThreads;
   Into.EmbedsCubin |= From.EmbedsCubin;
+  Into.EmulatesGpu |= From.EmulatesGpu;
 }
 
 /// Objects come before archives' members, so the first strong definition is the host's too, if that is
@@ -149,13 +150,15 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
     return LinkResult::NothingToDo;
 
   BuildFacts &Wanted = Merged->Facts.Build;
-  mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures), .EmbedsCubin = Opts.Cubin});
+  mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures),
+                      .EmbedsCubin = Opts.Cubin,
+                      .EmulatesGpu = Opts.EmulateGpu});
   const BuildFacts Build = Wanted;
   std::unique_ptr<Module> Object = std::move(Merged->IR);
   if (!Markers.empty()) {
     const Triple Host = Object->getTargetTriple();
     Expected<DeviceProgram> Program =
-        compileKernels({std::move(Merged->Facts), std::move(Object)}, LinkPlan::Never);
+        compileKernels({std::move(Merged->Facts), std::move(Object)}, LinkPlan::Never, Opts.Passes);
     if (!Program)
       return Program.takeError();
     append_range(Program->Errors, Program->Undefined);

@@ -30,6 +30,11 @@ options and inputs (-c -o -I -D -O -g -std= -shared -l -fsanitize= @file ...).
   --device-link           finish kernels that call across the given objects,
                           for a program that another compiler links
   --launcher CXX ARGS...  compile in place of CXX (CMake's compiler launcher)
+  --emulate-gpu           also embed a GPU's entries as x86 code, which the CPU
+                          device runs under KERNELC_EMULATE_GPU=1
+  --time-passes           print how long each pass over device code takes
+  --print-after=PASS      print the device code after that pass
+  --disable-pass=PASS     leave out that optimisation
   --doctor                what was found, and the remedy for what was not
   --version, --help
 )";

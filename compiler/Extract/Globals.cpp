@@ -24,32 +24,29 @@ static bool mustTravel(GlobalVariable &Table, const StringSet<> &WithIdentity) {
   return WithIdentity.contains(Table.getName());
 }
 
-static std::uint32_t addSlot(format::kernel &Kernel) {
-  return std::exchange(Kernel.block_size, Kernel.block_size + 8);
-}
+static std::uint32_t addSlot(ArgumentBlock &Block) { return std::exchange(Block.Size, Block.Size + 8); }
 
 /// The offset of the global's slot, unless it cannot travel.
-static std::optional<std::uint32_t> slotOf(const std::string &Symbol, format::kernel &Kernel,
+static std::optional<std::uint32_t> slotOf(const std::string &Symbol, ArgumentBlock &Block,
                                            const UnitFacts &Facts) {
   const format::symbol_key Key = symbolKey(Symbol);
-  for (const format::parameter &Parameter : Kernel.parameters)
+  for (const format::parameter &Parameter : Block.Parameters)
     if (Parameter.global == Key)
       return Parameter.offset;
   const auto Found = Facts.Variables.find(Symbol);
   if (Found == Facts.Variables.end() || findRefusal(Facts.Tables, Found->second.Reference, ""))
     return std::nullopt;
   const VariableFacts &Variable = Found->second;
-  const std::uint32_t Offset = addSlot(Kernel);
-  Kernel.parameters.push_back({Variable.Name, Variable.Reference, Offset, Key,
-                               Variable.Guard.empty() ? 0 : symbolKey(Variable.Guard)});
-  slotOf(Variable.Guard, Kernel, Facts);
+  const std::uint32_t Offset = addSlot(Block);
+  Block.Parameters.push_back({Variable.Name, Variable.Reference, Offset, Key,
+                              Variable.Guard.empty() ? 0 : symbolKey(Variable.Guard)});
+  slotOf(Variable.Guard, Block, Facts);
   for (const std::string &Pointee : Variable.Pointees)
-    slotOf(Pointee, Kernel, Facts);
+    slotOf(Pointee, Block, Facts);
   return Offset;
 }
 
-void bindGlobals(Module &M, UnitFacts &Facts, const StringSet<> &WithIdentity,
-                 format::needs format::kernel::*Needs) {
+std::vector<Services> bindGlobals(Module &M, UnitFacts &Facts, const StringSet<> &WithIdentity) {
   SmallVector<GlobalVariable *> Bound;
   for (GlobalVariable &V : M.globals())
     if (V.isDeclaration() ? !V.hasAttribute(SharedAttribute)
@@ -59,21 +56,23 @@ void bindGlobals(Module &M, UnitFacts &Facts, const StringSet<> &WithIdentity,
     V->setInitializer(nullptr);
     V->setLinkage(GlobalValue::ExternalLinkage);
   }
-  StringMap<format::kernel *> Kernels;
-  for (KernelFacts &Kernel : Facts.Kernels)
-    Kernels[Kernel.Body] = &Kernel.Record;
+  std::vector<Services> Used(Facts.Kernels.size());
+  StringMap<std::size_t> Positions;
+  for (auto [Position, Kernel] : enumerate(Facts.Kernels))
+    Positions[Kernel.Body] = Position;
 
   passAsArguments(M, Bound, [&](Function &Body, GlobalVariable &V, IRBuilderBase &B) -> Value * {
-    format::kernel &Kernel = *Kernels[Body.getName()];
+    const std::size_t Position = Positions.at(Body.getName());
+    ArgumentBlock &Block = Facts.Kernels[Position].Arguments;
     if (V.getName() == KernelNameVariable)
-      return B.CreateGlobalString(Kernel.name);
+      return B.CreateGlobalString(Facts.Kernels[Position].Name);
     std::optional<std::uint32_t> Offset;
     if (const bool IsHeap = V.getName() == HeapVariable; IsHeap || V.getName() == FailureVariable) {
-      std::uint32_t &Slot = IsHeap ? Kernel.heap_offset : Kernel.failure_offset;
-      Offset = Slot = Slot == format::no_offset ? addSlot(Kernel) : Slot;
-      (IsHeap ? (Kernel.*Needs).allocates : (Kernel.*Needs).can_fail) = true;
+      std::uint32_t &Slot = IsHeap ? Block.HeapOffset : Block.FailureOffset;
+      Offset = Slot = Slot == format::no_offset ? addSlot(Block) : Slot;
+      (IsHeap ? Used[Position].Allocates : Used[Position].CanFail) = true;
     } else {
-      Offset = slotOf(V.getName().str(), Kernel, Facts);
+      Offset = slotOf(V.getName().str(), Block, Facts);
     }
     if (Offset)
       return B.CreateAlignedLoad(
@@ -84,6 +83,7 @@ void bindGlobals(Module &M, UnitFacts &Facts, const StringSet<> &WithIdentity,
                               Constant::getNullValue(Storage));
   });
   dropUnused(M);
+  return Used;
 }
 
 } // namespace kernelc

@@ -73,7 +73,7 @@ static void giveScope(Function &Body, const KernelFacts &Kernel) {
   DIBuilder Builder(M, true, Called->getUnit());
   DIFile *File = Called->getFile();
   DISubprogram *Scope =
-      Builder.createFunction(File, Kernel.Record.name, "", File, Called->getLine(),
+      Builder.createFunction(File, Kernel.Name, "", File, Called->getLine(),
                              Builder.createSubroutineType(Builder.getOrCreateTypeArray({})),
                              Called->getLine(), DINode::FlagArtificial, DISubprogram::SPFlagDefinition);
   Body.setSubprogram(Scope);
@@ -82,8 +82,7 @@ static void giveScope(Function &Body, const KernelFacts &Kernel) {
   Builder.finalizeSubprogram(Scope);
 }
 
-void isolateDeviceCode(Unit &U, const LiveCode &Live) {
-  Module &M = *U.IR;
+void isolateDeviceCode(Module &M, const UnitFacts &Facts, const LiveCode &Live) {
   for (GlobalObject &Symbol : M.global_objects()) {
     Symbol.setComdat(nullptr);
     Symbol.setSection("");
@@ -96,7 +95,7 @@ void isolateDeviceCode(Unit &U, const LiveCode &Live) {
     else if (auto *V = dyn_cast<GlobalVariable>(&Symbol))
       isolate(*V);
   }
-  for (const KernelFacts &Kernel : U.Facts.Kernels) {
+  for (const KernelFacts &Kernel : Facts.Kernels) {
     Function &Body = *M.getFunction(Kernel.Body);
     Body.setLinkage(GlobalValue::ExternalLinkage);
     giveScope(Body, Kernel);
@@ -104,8 +103,8 @@ void isolateDeviceCode(Unit &U, const LiveCode &Live) {
     Argument &Block = *Body.getArg(0);
     Block.addAttr(Attribute::NoAlias);
     Block.addAttr(Attribute::ReadOnly);
-    Block.addAttr(Attribute::getWithAlignment(M.getContext(), Align(Kernel.Record.block_align)));
-    Body.addDereferenceableParamAttr(0, Kernel.Record.block_size);
+    Block.addAttr(Attribute::getWithAlignment(M.getContext(), Align(Kernel.Arguments.Align)));
+    Body.addDereferenceableParamAttr(0, Kernel.Arguments.Size);
   }
   dropUnused(M);
 }

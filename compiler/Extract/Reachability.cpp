@@ -46,12 +46,12 @@ SmallVector<Constant *> slotsOf(const GlobalVariable &VTable) {
 
 class Search {
 public:
-  explicit Search(Unit &U) : M(*U.IR), Facts(U.Facts), Arguments(U.Facts.Tables) {}
+  Search(Module &M, const UnitFacts &Facts) : M(M), Facts(Facts), Arguments(Facts.Tables) {}
 
   LiveCode run() {
     for (const KernelFacts &Kernel : Facts.Kernels) {
       reach(Kernel.Body);
-      for (const format::parameter &Parameter : Kernel.Record.parameters)
+      for (const format::parameter &Parameter : Kernel.Arguments.Parameters)
         Arguments.add(Parameter.type);
     }
     // Called wherever a dispatch finds no target.
@@ -247,6 +247,6 @@ private:
 
 } // namespace
 
-LiveCode findLiveCode(Unit &U) { return Search(U).run(); }
+LiveCode findLiveCode(Module &M, const UnitFacts &Facts) { return Search(M, Facts).run(); }
 
 } // namespace kernelc

@@ -27,6 +27,6 @@ struct LiveCode {
   bool LacksVTables = false;
 };
 
-LiveCode findLiveCode(Unit &U);
+LiveCode findLiveCode(llvm::Module &M, const UnitFacts &Facts);
 
 } // namespace kernelc

@@ -1,6 +1,7 @@
 #include "Extract/Unwinding.h"
 
 #include "IR/IRHelpers.h"
+#include "IR/Primitives.h"
 #include "Unit/Unit.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -80,7 +81,7 @@ static bool rewriteCall(CallInst &Call, const Function &Callee) {
   } else if (Name == "llvm.ubsantrap") { // With sanitizers off, only -ftrapv makes these.
     emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("signed integer overflow (-ftrapv)"));
   } else if (Callee.hasFnAttribute(InlinePtxAttribute)) {
-    Value *OnCpu = B.CreateNot(emitCall(B, "__kernelc_on_gpu", B.getInt1Ty()));
+    Value *OnCpu = B.CreateNot(emitCall(B, symbolOf(Primitive::on_gpu), B.getInt1Ty()));
     B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, Call.getIterator(), /*Unreachable=*/true));
     emitCall(B, "__kernelc_fail", B.getVoidTy(),
              B.CreateGlobalString("inline PTX runs only on a CUDA device"));

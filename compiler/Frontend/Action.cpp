@@ -64,7 +64,7 @@ private:
       return report({{Start, "kernels need an x86-64 host, not '" + Triple.str() + "'"}, {}});
 
     llvm::Expected<DeviceProgram> Program =
-        compileKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link);
+        compileKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link, Opts.Passes);
     if (!Program)
       return report({{Start, toString(Program.takeError())}, {}});
     if (IsAlone)
@@ -96,8 +96,8 @@ private:
     if (Opts.Emit == Output::Llvm && Program.Gpu)
       Out << *Program.Gpu;
     if (Opts.Emit == Output::Ptx)
-      for (const format::image &Image : Program.Module.images)
-        Out << Image.ptx;
+      for (const format::target &Target : Program.Module.targets)
+        Out << Target.ptx;
   }
 
   void write(llvm::function_ref<void(raw_ostream &)> Print) {

@@ -69,7 +69,7 @@ static std::string readLaunchBounds(const FunctionDecl &Kernel, KernelFacts &Fac
   const AnnotateAttr *Bounds = findMark(Kernel, Mark::LaunchBounds);
   if (!Bounds)
     return "";
-  unsigned *Target = &Facts.Record.max_threads;
+  unsigned *Target = &Facts.MaxThreads;
   for (const Expr *Argument : Bounds->args()) {
     const std::optional<llvm::APSInt> Value = Argument->getIntegerConstantExpr(Kernel.getASTContext());
     if (!Value || *Value < 1 || *Value > 1024)
@@ -91,10 +91,9 @@ std::optional<KernelFacts> describeKernel(const FunctionDecl &Kernel, TypeDescri
   };
 
   KernelFacts Facts;
-  format::kernel &Record = Facts.Record;
   PrintingPolicy Policy = Ctx.getPrintingPolicy();
   Policy.SuppressUnwrittenScope = true;
-  llvm::raw_string_ostream Name(Record.name);
+  llvm::raw_string_ostream Name(Facts.Name);
   Kernel.getNameForDiagnostic(Name, Policy, /*Qualified=*/true);
   const PresumedLoc Where =
       Ctx.getSourceManager().getPresumedLoc(findUsersLocation(Kernel, Kernel.getLocation()));
@@ -104,19 +103,20 @@ std::optional<KernelFacts> describeKernel(const FunctionDecl &Kernel, TypeDescri
 
   std::uint64_t Size = 0;
   for (const ParmVarDecl *Declared : Kernel.parameters()) {
-    format::parameter &Parameter = Record.parameters.emplace_back();
-    Parameter.name = Declared->getName().empty() ? "argument " + std::to_string(Record.parameters.size())
-                                                 : Declared->getName().str();
+    format::parameter &Parameter = Facts.Arguments.Parameters.emplace_back();
+    Parameter.name = Declared->getName().empty()
+                         ? "argument " + std::to_string(Facts.Arguments.Parameters.size())
+                         : Declared->getName().str();
     Parameter.type = Describer.describe(Declared->getType());
     const format::type &Type = Tables.Types[Parameter.type];
     Parameter.offset = llvm::alignTo(Size, Type.align);
     Size = Parameter.offset + Type.size;
-    Record.block_align = std::max<std::uint64_t>(Record.block_align, Type.align);
+    Facts.Arguments.Align = std::max<std::uint64_t>(Facts.Arguments.Align, Type.align);
     Check(Declared->getLocation(), Size >> 30
                                        ? "a kernel's by-value parameters must take less than 1 GB"
                                        : findParameterProblem(*Declared, Parameter, Describer, Tables));
   }
-  Record.block_size = llvm::alignTo(Size, 8);
+  Facts.Arguments.Size = llvm::alignTo(Size, 8);
   return IsFit ? std::optional(Facts) : std::nullopt;
 }
 
@@ -132,7 +132,7 @@ void emitKernelBody(const FunctionDecl &Kernel, const KernelFacts &Facts, CodeGe
   const CodeGen::CGFunctionInfo &Info = CodeGen::arrangeFreeFunctionType(
       Generator.CGM(), Ctx.getCanonicalType(Kernel.getType()).castAs<FunctionProtoType>());
   SmallVector<llvm::Value *> Arguments;
-  for (auto [Passed, Parameter] : llvm::zip(Info.arguments(), Facts.Record.parameters)) {
+  for (auto [Passed, Parameter] : llvm::zip(Info.arguments(), Facts.Arguments.Parameters)) {
     const CodeGen::ABIArgInfo &How = Passed.info;
     if (How.isIgnore())
       continue;

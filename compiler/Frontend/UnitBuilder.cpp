@@ -121,17 +121,18 @@ private:
                    .IsOptimized = CI.getCodeGenOpts().OptimizationLevel > 0,
                    .SanitizesAddresses = CI.getLangOpts().Sanitize.has(SanitizerKind::Address),
                    .SanitizesThreads = CI.getLangOpts().Sanitize.has(SanitizerKind::Thread),
-                   .EmbedsCubin = Opts.Cubin};
+                   .EmbedsCubin = Opts.Cubin,
+                   .EmulatesGpu = Opts.EmulateGpu};
   }
 
   void addKernel(const FunctionDecl &Kernel) {
     std::optional<KernelFacts> Described = describeKernel(Kernel, Describer, Facts.Tables);
     if (!Described)
       return;
-    Described->Record.function = exportFunction(Kernel);
-    Described->Record.signature = Describer.identity(Kernel.getType());
+    Described->Key = exportFunction(Kernel);
+    Described->Signature = Describer.identity(Kernel.getType());
     Described->Body = "kernelc.body." + std::to_string(Kernels.size()) + "." + Facts.Id;
-    Plan.Kernels.push_back({Host.GetMangledName(&Kernel).str(), Described->Record.name});
+    Plan.Kernels.push_back({Host.GetMangledName(&Kernel).str(), Described->Name});
     Facts.Kernels.push_back(std::move(*Described));
     Kernels.push_back(&Kernel);
     // A file that g++ compiles can make a resident of such a type, but cannot generate its traits.

@@ -69,15 +69,15 @@ bool shapesCode(const Value &Input, const LoopInfo &Loops) {
 
 class EntryBuilder {
 public:
-  EntryBuilder(Function &Body, const KernelAccesses &Accesses, const KernelFacts &Kernel, bool IsTuned,
-               format::entry &Entry)
-      : Body(Body), Accesses(Accesses), Kernel(Kernel), IsTuned(IsTuned), Entry(Entry), B(Body.getContext()) {
-  }
-
-  void build(StringRef Suffix) {
+  /// Plans the entry's parameters.
+  EntryBuilder(Function &Body, const KernelAccesses &Accesses, const KernelFacts &Kernel,
+               format::entry_kind Kind)
+      : Body(Body), Accesses(Accesses), Kernel(Kernel), IsTuned(Kind == format::entry_kind::tuned),
+        B(Body.getContext()) {
+    Entry.kind = Kind;
+    Entry.assumes.no_overlap = Entry.assumes.narrow_grid = IsTuned;
     const DominatorTree Dominators(Body);
     const LoopInfo Loops(Dominators);
-    SmallVector<std::pair<const FixedLoad *, SmallVector<unsigned, 1>>> Taken;
     auto Candidates =
         make_filter_range(Accesses.Fixed, [&](const FixedLoad &L) { return IsTuned || !L.Source; });
     for (const FixedLoad &Fixed : Candidates)
@@ -86,11 +86,18 @@ public:
       Taken.emplace_back(&Fixed, onlyLeadsToInputs(*Fixed.Load) ? SmallVector<unsigned, 1>()
                                                                 : addInputs(Fixed, Loops));
     const format::access &Block = Accesses.List.front();
-    const bool BlockIsRead = Block.reads || Block.escapes || Block.writes;
+    BlockIsRead = Block.reads || Block.escapes || Block.writes;
     if (BlockIsRead)
       addBlock();
+    for (const unsigned Target : Targets)
+      if (isAssumedApart(Target) && Accesses.GainsFromAlignment[Target])
+        Entry.assumes.aligned.push_back(Target);
+  }
 
-    Entry.symbol = makeSymbol(*Body.getParent(), Kernel.Record.name, Suffix);
+  const format::entry &record() const { return Entry; }
+
+  void build(StringRef Suffix) {
+    Entry.symbol = makeSymbol(*Body.getParent(), Kernel.Name, Suffix);
     Function *F = Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
                                    GlobalValue::ExternalLinkage, Entry.symbol, Body.getParent());
     BasicBlock *Start = BasicBlock::Create(B.getContext(), "", F);
@@ -113,11 +120,17 @@ public:
         markGlobal(*Copy);
     MergeBlockIntoPredecessor(Start->getNextNode());
     lowerGlobalId(*F, IsTuned);
-    setAttributes(*F, BlockIsRead);
+    setAttributes(*F);
   }
 
 private:
   Type *globalPointer() { return B.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL); }
+
+  /// Whether the entry assumes that only this access reaches what it points to, unless nothing writes there.
+  bool isAssumedApart(unsigned Target) const {
+    const format::access &Access = Accesses.List[Target];
+    return IsTuned && Target && !Access.escapes && (Access.reads || Access.writes);
+  }
 
   /// Such as the address of a container whose header is all in parameters.
   bool onlyLeadsToInputs(const Value &Pointer) const {
@@ -158,9 +171,9 @@ private:
   }
 
   void addBlock() {
-    const format::kernel &Record = Kernel.Record;
-    if (Record.block_align <= 16 && alignTo(Entry.inputs_size, 16) + Record.block_size <= MaxParameterBytes) {
-      Entry.inputs.push_back({0, 0, Record.block_size, reserve(Record.block_size, Record.block_align)});
+    const ArgumentBlock &Block = Kernel.Arguments;
+    if (Block.Align <= 16 && alignTo(Entry.inputs_size, 16) + Block.Size <= MaxParameterBytes) {
+      Entry.inputs.push_back({0, 0, Block.Size, reserve(Block.Size, Block.Align)});
       Types.push_back(B.getPtrTy());
     } else {
       Entry.block_address_position = reserve(8, 8);
@@ -193,38 +206,36 @@ private:
     Load.eraseFromParent();
   }
 
-  void setAttributes(Function &F, bool BlockIsRead) {
+  void setAttributes(Function &F) {
     LLVMContext &Context = F.getContext();
     F.setAttributes(AttributeList::get(
         Context, Body.getAttributes().getFnAttrs().removeAttribute(Context, Attribute::Memory), {}, {}));
     F.setCallingConv(CallingConv::PTX_Kernel);
-    if (Kernel.Record.max_threads)
-      F.addFnAttr("nvvm.maxntid", std::to_string(Kernel.Record.max_threads));
+    if (Kernel.MaxThreads)
+      F.addFnAttr("nvvm.maxntid", std::to_string(Kernel.MaxThreads));
     if (Kernel.MinBlocks)
       F.addFnAttr("nvvm.minctasm", std::to_string(Kernel.MinBlocks));
     if (BlockIsRead) {
       AttrBuilder Block(Context);
-      Block.addAlignmentAttr(Kernel.Record.block_align)
+      Block.addAlignmentAttr(Kernel.Arguments.Align)
           .addAttribute(Attribute::ReadOnly)
           .addAttribute(Attribute::NoAlias);
       if (Entry.block_address_position == format::no_offset)
-        Block.addByValAttr(ArrayType::get(B.getInt8Ty(), Kernel.Record.block_size))
+        Block.addByValAttr(ArrayType::get(B.getInt8Ty(), Kernel.Arguments.Size))
             .addAttribute("nvvm.grid_constant");
       F.addParamAttrs(F.arg_size() - 1, Block);
     }
     for (auto [Number, Target] : enumerate(Targets)) {
       const format::access &Access = Accesses.List[Target];
-      if (!IsTuned || !Target || Access.escapes || !(Access.reads || Access.writes))
+      if (!isAssumedApart(Target))
         continue;
       // To LLVM, `noalias` also says that no other thread writes there, so a value could outlive a barrier.
       if ((!Access.writes || !Accesses.Synchronizes) && !Accesses.Acquires)
         F.addParamAttr(Number, Attribute::NoAlias);
       if (!Access.writes)
         F.addParamAttr(Number, Attribute::ReadOnly);
-      if (Accesses.GainsFromAlignment[Target]) {
+      if (is_contained(Entry.assumes.aligned, Target))
         F.addParamAttr(Number, Attribute::getWithAlignment(Context, Align(16)));
-        Entry.aligned.push_back(Target);
-      }
     }
   }
 
@@ -232,22 +243,45 @@ private:
   const KernelAccesses &Accesses;
   const KernelFacts &Kernel;
   bool IsTuned;
-  format::entry &Entry;
+  bool BlockIsRead = false;
+  format::entry Entry;
   IRBuilder<> B;
+  /// The loads that become parameters, each with the numbers of those; none if only other such loads use it.
+  SmallVector<std::pair<const FixedLoad *, SmallVector<unsigned, 1>>> Taken;
   DenseSet<const User *> TakenLoads;
   SmallVector<Type *> Types;     ///< Of the parameters.
   SmallVector<unsigned> Targets; ///< For each input but the block, the access that it starts.
   std::map<std::tuple<unsigned, std::int64_t, Type *>, unsigned> InputNumbers;
 };
 
+/// Without pointers there is nothing to assume.
+SmallVector<format::entry_kind> kindsFor(const KernelAccesses &Accesses) {
+  if (Accesses.List.size() > 1)
+    return {format::entry_kind::tuned, format::entry_kind::general};
+  return {format::entry_kind::general};
+}
+
 } // namespace
 
-void buildEntries(Function &Body, const KernelAccesses &Accesses, KernelFacts &Kernel) {
-  const bool HasPointers = Accesses.List.size() > 1;
-  if (HasPointers)
-    EntryBuilder(Body, Accesses, Kernel, true, Kernel.Record.tuned).build("");
-  EntryBuilder(Body, Accesses, Kernel, false, Kernel.Record.general).build(HasPointers ? "_general" : "");
+std::vector<format::entry> planEntries(Function &Body, const KernelAccesses &Accesses,
+                                       const KernelFacts &Kernel) {
+  std::vector<format::entry> Entries;
+  for (const format::entry_kind Kind : kindsFor(Accesses))
+    Entries.push_back(EntryBuilder(Body, Accesses, Kernel, Kind).record());
+  return Entries;
+}
+
+std::vector<format::entry> buildEntries(Function &Body, const KernelAccesses &Accesses,
+                                        const KernelFacts &Kernel) {
+  std::vector<format::entry> Entries;
+  for (const format::entry_kind Kind : kindsFor(Accesses)) {
+    EntryBuilder Builder(Body, Accesses, Kernel, Kind);
+    // The one that usually runs has the kernel's own name in a profiler.
+    Builder.build(Entries.empty() ? "" : "_general");
+    Entries.push_back(Builder.record());
+  }
   Body.eraseFromParent();
+  return Entries;
 }
 
 } // namespace kernelc

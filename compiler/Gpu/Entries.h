@@ -4,7 +4,12 @@
 
 namespace kernelc {
 
-/// Replaces a kernel's body by its PTX entries, and describes them in `Kernel.Record`.
-void buildEntries(llvm::Function &Body, const KernelAccesses &Accesses, KernelFacts &Kernel);
+/// The entries that a kernel with these accesses gets, in order of preference, without their symbols.
+std::vector<format::entry> planEntries(llvm::Function &Body, const KernelAccesses &Accesses,
+                                       const KernelFacts &Kernel);
+
+/// The same, and replaces `Body` by a function for each.
+std::vector<format::entry> buildEntries(llvm::Function &Body, const KernelAccesses &Accesses,
+                                        const KernelFacts &Kernel);
 
 } // namespace kernelc

@@ -1,6 +1,7 @@
 #include "Gpu/GpuPrimitives.h"
 
 #include "IR/IRHelpers.h"
+#include "IR/Primitives.h"
 #include "Unit/Unit.h"
 
 #include "kernelc/detail/abi.hpp"
@@ -16,20 +17,26 @@ using namespace llvm;
 
 namespace kernelc {
 
+ArrayRef<Intrinsic::ID> specialRegisters() {
+  static constexpr Intrinsic::ID Registers[] = {Intrinsic::nvvm_read_ptx_sreg_tid_x,
+                                                Intrinsic::nvvm_read_ptx_sreg_tid_y,
+                                                Intrinsic::nvvm_read_ptx_sreg_tid_z,
+                                                Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
+                                                Intrinsic::nvvm_read_ptx_sreg_ctaid_y,
+                                                Intrinsic::nvvm_read_ptx_sreg_ctaid_z,
+                                                Intrinsic::nvvm_read_ptx_sreg_ntid_x,
+                                                Intrinsic::nvvm_read_ptx_sreg_ntid_y,
+                                                Intrinsic::nvvm_read_ptx_sreg_ntid_z,
+                                                Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
+                                                Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
+                                                Intrinsic::nvvm_read_ptx_sreg_nctaid_z,
+                                                Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size};
+  static_assert(std::size(Registers) == detail::special_count);
+  return Registers;
+}
+
 static Value *readSpecial(IRBuilderBase &B, int Which) {
-  static constexpr Intrinsic::ID Registers[] = {
-      Intrinsic::nvvm_read_ptx_sreg_tid_x,    Intrinsic::nvvm_read_ptx_sreg_tid_y,
-      Intrinsic::nvvm_read_ptx_sreg_tid_z,    Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
-      Intrinsic::nvvm_read_ptx_sreg_ctaid_y,  Intrinsic::nvvm_read_ptx_sreg_ctaid_z,
-      Intrinsic::nvvm_read_ptx_sreg_ntid_x,   Intrinsic::nvvm_read_ptx_sreg_ntid_y,
-      Intrinsic::nvvm_read_ptx_sreg_ntid_z,   Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
-      Intrinsic::nvvm_read_ptx_sreg_nctaid_y, Intrinsic::nvvm_read_ptx_sreg_nctaid_z};
-  if (Which < detail::special_dynamic_shared_bytes)
-    return B.CreateIntrinsic(Registers[Which], {});
-  CallInst *Size = B.CreateCall(InlineAsm::get(FunctionType::get(B.getInt32Ty(), false),
-                                               "mov.u32 $0, %dynamic_smem_size;", "=r", false));
-  Size->setDoesNotAccessMemory();
-  return Size;
+  return B.CreateIntrinsic(specialRegisters()[Which], {});
 }
 
 /// `Make(Selector)`. The headers' selectors are constants; any other gets all `Count` results and picks one.
@@ -124,33 +131,52 @@ static Constant *makeShared(Module &M, Type *Content, Align Alignment, bool IsDy
   return ConstantExpr::getAddrSpaceCast(V, PointerType::getUnqual(M.getContext()));
 }
 
-void lowerGpuPrimitives(Module &M) {
-  replaceCalls(M, "__kernelc_special", [](IRBuilderBase &B, CallInst &Call) {
-    return choose(B, Call.getArgOperand(0), detail::special_count,
-                  [&](int Which) { return readSpecial(B, Which); });
-  });
-  replaceCalls(M, "__kernelc_sync_threads", [](IRBuilderBase &B, CallInst &) {
+static Value *emitPrimitive(Primitive Which, IRBuilderBase &B, CallInst &Call, Constant *DynamicShared) {
+  const SmallVector<Value *> Arguments(Call.args());
+  switch (Which) {
+  case Primitive::special:
+    return choose(B, Arguments[0], detail::special_count,
+                  [&](int Register) { return readSpecial(B, Register); });
+  case Primitive::dynamic_shared:
+    return DynamicShared;
+  case Primitive::sync_threads:
     return B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {B.getInt32(0)});
-  });
-  for (auto [Name, Id] : {std::pair("__kernelc_sync_warp", Intrinsic::nvvm_bar_warp_sync),
-                          std::pair("__kernelc_ballot", Intrinsic::nvvm_vote_ballot_sync),
-                          std::pair("__kernelc_exit", Intrinsic::nvvm_exit)})
-    replaceCalls(M, Name, [Id](IRBuilderBase &B, CallInst &Call) {
-      return B.CreateIntrinsic(Id, SmallVector<Value *>(Call.args()));
-    });
-  replaceCalls(M, "__kernelc_shuffle", emitShuffle);
-  replaceCalls(M, "__kernelc_fence", emitFence);
-  replaceCalls(M, "__kernelc_on_gpu", [](IRBuilderBase &B, CallInst &) { return B.getTrue(); });
+  case Primitive::sync_warp:
+    return B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, Arguments);
+  case Primitive::ballot:
+    return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, Arguments);
+  case Primitive::shuffle:
+    return emitShuffle(B, Call);
+  case Primitive::fence:
+    return emitFence(B, Call);
+  case Primitive::exit:
+    return B.CreateIntrinsic(Intrinsic::nvvm_exit, {});
+  case Primitive::on_gpu:
+  case Primitive::global_id:
+  case Primitive::where:
+  case Primitive::unsupported:
+    break;
+  }
+  reportFatalInternalError("another pass replaces " + symbolOf(Which));
+}
+
+void lowerGpuPrimitives(Module &M, bool IsEmulated) {
+  Type *Byte = Type::getInt8Ty(M.getContext());
+  Constant *Dynamic = makeShared(M, ArrayType::get(Byte, 0), Align(16), /*IsDynamic=*/true);
+  for (const Primitive Which : primitivesIn(M)) {
+    const bool IsSeenByTuning =
+        is_contained({Primitive::special, Primitive::dynamic_shared, Primitive::sync_threads}, Which);
+    if (IsEmulated ? IsSeenByTuning : Which != Primitive::global_id)
+      replacePrimitive(
+          M, Which, [&](IRBuilderBase &B, CallInst &Call) { return emitPrimitive(Which, B, Call, Dynamic); });
+  }
   for (Function &F : M) {
-    if (F.hasFnAttribute(InlinePtxAttribute))
+    if (F.hasFnAttribute(InlinePtxAttribute) && !IsEmulated)
       replaceCalls(M, F.getName(), emitInlinePtx);
     else if (F.getIntrinsicID() == Intrinsic::prefetch)
       replaceCalls(M, F.getName(), [](IRBuilderBase &, CallInst &) { return nullptr; });
   }
 
-  Type *Byte = Type::getInt8Ty(M.getContext());
-  Constant *Dynamic = makeShared(M, ArrayType::get(Byte, 0), Align(16), /*IsDynamic=*/true);
-  replaceCalls(M, "__kernelc_dynamic_shared", [&](IRBuilderBase &, CallInst &) { return Dynamic; });
   for (GlobalVariable *V : to_vector(make_pointer_range(M.globals()))) {
     if (!V->hasAttribute(SharedAttribute))
       continue;
@@ -165,7 +191,7 @@ void lowerGpuPrimitives(Module &M) {
 void lowerGlobalId(Function &F, bool FitsInInt) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Call = dyn_cast<CallInst>(&I);
-    if (!Call || Call->getCalledOperand()->getName() != "__kernelc_global_id")
+    if (!Call || Call->getCalledOperand()->getName() != symbolOf(Primitive::global_id))
       continue;
     IRBuilder<> B(Call);
     auto Read = [&](int Which) {

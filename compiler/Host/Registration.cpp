@@ -53,7 +53,7 @@ std::unique_ptr<Module> buildRegistration(DeviceProgram Program, const Triple &H
   IRBuilder<> B(Context);
 
   SmallVector<Constant *> Entries;
-  for (const std::string &Name : Program.CpuEntries) {
+  for (const std::string &Name : Program.HostFunctions) {
     M->getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);
     Entries.push_back(M->getFunction(Name));
   }

@@ -119,9 +119,7 @@ void runSimplification(Module &M, TargetMachine &Machine) {
   });
 }
 
-void optimize(Module &M, TargetMachine &Machine, function_ref<void()> Between) {
-  runSimplification(M, Machine);
-  Between();
+void runOptimization(Module &M, TargetMachine &Machine) {
   run(M, Machine, [](PassBuilder &Builder) {
     ModulePassManager Passes;
     cantFail(Builder.parsePassPipeline(

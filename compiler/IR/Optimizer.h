@@ -14,8 +14,8 @@ std::unique_ptr<llvm::TargetMachine> createCpuMachine(const llvm::Triple &Host);
 /// The first half of -O3, which leaves loops in a form that later passes can still unroll and vectorise.
 void runSimplification(llvm::Module &M, llvm::TargetMachine &Machine);
 
-/// The two halves of -O3, with `Between` run where the code is simplest.
-void optimize(llvm::Module &M, llvm::TargetMachine &Machine, llvm::function_ref<void()> Between);
+/// The second half.
+void runOptimization(llvm::Module &M, llvm::TargetMachine &Machine);
 
 /// Runs a pipeline written as for `opt -passes=`.
 void runPasses(llvm::Module &M, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);

@@ -1,6 +1,7 @@
 #include "IR/Positions.h"
 
 #include "IR/IRHelpers.h"
+#include "IR/Primitives.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -26,7 +27,7 @@ std::vector<Frame> framesOf(const Instruction &I, const UnitFacts &Facts) {
 void markLibraryChecks(Module &M) {
   constexpr unsigned MaxDepth = 3; // Enough for `at`, and few enough to leave allocating functions alone.
   SmallSetVector<Function *, 16> Reporting;
-  if (Function *Where = M.getFunction("__kernelc_where"))
+  if (Function *Where = M.getFunction(symbolOf(Primitive::where)))
     Reporting.insert(Where);
   std::size_t Next = 0;
   for (unsigned Depth = 0; Depth < MaxDepth; ++Depth)
@@ -43,7 +44,7 @@ void markLibraryChecks(Module &M) {
 
 void resolvePositions(Module &M, const UnitFacts &Facts) {
   StringMap<Value *> Texts;
-  replaceCalls(M, "__kernelc_where", [&](IRBuilderBase &B, CallInst &Call) {
+  replacePrimitive(M, Primitive::where, [&](IRBuilderBase &B, CallInst &Call) {
     const std::vector<Frame> Frames = framesOf(Call, Facts);
     const auto Found = find_if(Frames, [](const Frame &F) { return F.IsUsers; });
     const std::string Text =

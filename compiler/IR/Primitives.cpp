@@ -1,56 +1,85 @@
 #include "IR/Primitives.h"
 
+#include "IR/IRHelpers.h"
 #include "Unit/Unit.h"
-
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
 namespace kernelc {
 namespace {
 
-enum class Effect : std::uint8_t { NotPrimitive, None, Exchange, Barrier, Ordered, Position, Exit };
+struct Row {
+  StringLiteral Symbol;
+  StringLiteral CpuSymbol;
+  PrimitiveEffect Effect;
+};
 
-Effect effectOf(const Function &F) {
+constexpr Row Table[] = {
+#define KERNELC_PRIMITIVE(Name, Effect, ...)                                                                 \
+  {"__kernelc_" #Name, "__kernelc_cpu_" #Name, PrimitiveEffect::Effect},
+#define KERNELC_PORTABLE_PRIMITIVE KERNELC_PRIMITIVE
+#define KERNELC_SUPPORT_PRIMITIVE KERNELC_PRIMITIVE
+#include "kernelc/detail/primitives.def"
+};
+
+const Row &rowOf(Primitive Which) { return Table[static_cast<std::size_t>(Which)]; }
+
+/// Inline PTX may do anything that a fence does.
+std::optional<PrimitiveEffect> findEffect(const Function &F) {
   if (F.hasFnAttribute(InlinePtxAttribute))
-    return Effect::Ordered;
-  StringRef Name = F.getName();
-  if (!F.isDeclaration() || !Name.consume_front("__kernelc_"))
-    return Effect::NotPrimitive;
-  return StringSwitch<Effect>(Name)
-      .Cases({"special", "global_id", "dynamic_shared", "on_gpu"}, Effect::None)
-      .Cases({"ballot", "shuffle"}, Effect::Exchange)
-      .Cases({"sync_threads", "sync_warp"}, Effect::Barrier)
-      .Case("fence", Effect::Ordered)
-      .Cases({"where", "unsupported"}, Effect::Position)
-      .Case("exit", Effect::Exit)
-      .Default(Effect::NotPrimitive);
+    return PrimitiveEffect::Fence;
+  const std::optional<Primitive> Which = primitiveOf(F);
+  return Which ? std::optional(effectOf(*Which)) : std::nullopt;
 }
 
 } // namespace
 
-bool isPrimitive(const Function &F) { return effectOf(F) != Effect::NotPrimitive; }
+std::optional<Primitive> primitiveOf(const Function &F) {
+  const Row *Found = find_if(Table, [&](const Row &R) { return R.Symbol == F.getName(); });
+  if (!F.isDeclaration() || Found == std::end(Table))
+    return std::nullopt;
+  return static_cast<Primitive>(Found - Table);
+}
+
+PrimitiveEffect effectOf(Primitive Which) { return rowOf(Which).Effect; }
+StringRef symbolOf(Primitive Which) { return rowOf(Which).Symbol; }
+StringRef cpuSymbolOf(Primitive Which) { return rowOf(Which).CpuSymbol; }
+
+void replacePrimitive(Module &M, Primitive Which, function_ref<Value *(IRBuilderBase &, CallInst &)> Make) {
+  replaceCalls(M, symbolOf(Which), Make);
+}
+
+SmallVector<Primitive> primitivesIn(const Module &M) {
+  SmallVector<Primitive> Found;
+  for (auto [Position, R] : enumerate(Table))
+    if (M.getFunction(R.Symbol))
+      Found.push_back(static_cast<Primitive>(Position));
+  return Found;
+}
+
+bool isPrimitive(const Function &F) { return findEffect(F).has_value(); }
 
 bool isMeetingPoint(const Function &F) {
-  return effectOf(F) == Effect::Exchange || effectOf(F) == Effect::Barrier;
+  return findEffect(F) == PrimitiveEffect::Exchange || findEffect(F) == PrimitiveEffect::Barrier;
 }
 
 void describePrimitive(Function &F) {
-  const Effect Kind = effectOf(F);
-  if (Kind == Effect::NotPrimitive)
+  using enum PrimitiveEffect;
+  const std::optional<PrimitiveEffect> Effect = findEffect(F);
+  if (!Effect)
     return;
   // Merging two calls would make their selectors variable, or lose their positions.
   F.addFnAttr(Attribute::NoMerge);
   F.addFnAttr(Attribute::NoCallback);
   F.addFnAttr(Attribute::NoFree);
-  if (Kind == Effect::None) {
+  if (Effect == None) {
     F.setMemoryEffects(MemoryEffects::none());
     F.addFnAttr(Attribute::Speculatable);
     F.addFnAttr(Attribute::WillReturn);
   }
-  if (Kind == Effect::Exchange || Kind == Effect::Position)
+  if (Effect == Exchange || Effect == Position)
     F.setMemoryEffects(MemoryEffects::inaccessibleMemOnly());
-  if (Kind == Effect::None || Kind == Effect::Position || Kind == Effect::Exit)
+  if (Effect == None || Effect == Position || Effect == Exit)
     F.setNoSync();
   else
     F.setConvergent();

@@ -1,8 +1,9 @@
-// The primitives of abi.hpp while code is still common to both devices: declarations that each device's
-// lowering replaces.
+// The primitives of kernelc/detail/primitives.def: declarations that each device's lowering replaces.
 #pragma once
 
-#include "llvm/IR/Function.h"
+#include "llvm/IR/IRBuilder.h"
+
+#include <optional>
 
 namespace kernelc {
 
@@ -10,6 +11,36 @@ inline constexpr llvm::StringLiteral FailureVariable = "__kernelc_failure";
 inline constexpr llvm::StringLiteral HeapVariable = "__kernelc_heap";
 inline constexpr llvm::StringLiteral KernelNameVariable = "__kernelc_kernel_name";
 
+enum class Primitive : std::uint8_t {
+#define KERNELC_PRIMITIVE(Name, ...) Name,
+#define KERNELC_PORTABLE_PRIMITIVE KERNELC_PRIMITIVE
+#define KERNELC_SUPPORT_PRIMITIVE KERNELC_PRIMITIVE
+#include "kernelc/detail/primitives.def"
+};
+
+enum class PrimitiveEffect : std::uint8_t {
+  None,     ///< Its result depends on the thread alone.
+  Exchange, ///< The threads of a warp meet and exchange values. It orders no memory.
+  Barrier,  ///< Threads meet, and then see what the others wrote.
+  Fence,    ///< It orders the thread's accesses as other threads and kernels see them.
+  Position, ///< It stands for its place in the source.
+  Exit,
+};
+
+std::optional<Primitive> primitiveOf(const llvm::Function &F);
+PrimitiveEffect effectOf(Primitive Which);
+llvm::StringRef symbolOf(Primitive Which);
+/// The runtime's function that does it on the CPU device.
+llvm::StringRef cpuSymbolOf(Primitive Which);
+
+/// Replaces each call of a primitive by what `Make` builds before it; null for one without a result.
+void replacePrimitive(llvm::Module &M, Primitive Which,
+                      llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::CallInst &)> Make);
+
+/// Those that the module declares.
+llvm::SmallVector<Primitive> primitivesIn(const llvm::Module &M);
+
+/// Whether `F` is in the table, or stands for inline PTX.
 bool isPrimitive(const llvm::Function &F);
 
 /// Whether the threads of a block or warp meet at a call of `F`.

@@ -14,14 +14,15 @@ struct DeviceProgram {
       false;           ///< `Module` has no code, because of `Undefined` or an open module that may wait.
   bool IsOpen = false; ///< Other files could add classes or functions for the arguments to bring.
   format::module Module;
-  std::unique_ptr<llvm::Module> Gpu;
+  std::unique_ptr<llvm::Module> Gpu; ///< For the oldest architecture.
   std::unique_ptr<llvm::Module> Cpu;
-  std::vector<std::string> CpuEntries; ///< For each kernel, its function in `Cpu`.
+  std::vector<std::string>
+      HostFunctions; ///< Of `Cpu`, in the order in which the module's entries index them.
 };
 
 /// The architectures that a build asked for, or the default.
 std::vector<Architecture> architecturesOf(const BuildFacts &Build);
 
-llvm::Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link);
+llvm::Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions &Asked);
 
 } // namespace kernelc

@@ -27,7 +27,8 @@ static bool canChange(const TypeTables &Tables, format::type_id Id, bool IsConst
                 [&](const format::field &F) { return canChange(Tables, F.type, !F.is_mutable, Seen); });
 }
 
-static bool mayWrite(const format::kernel &Kernel, const format::parameter &Parameter, std::uint64_t Size) {
+static bool mayWrite(const format::compiled_kernel &Kernel, const format::parameter &Parameter,
+                     std::uint64_t Size) {
   std::vector<bool> Belongs;
   bool Writes = Kernel.accesses.front().deep_writes || Kernel.accesses.front().copied_writes;
   for (const format::access &Access : Kernel.accesses) {
@@ -38,7 +39,7 @@ static bool mayWrite(const format::kernel &Kernel, const format::parameter &Para
   return Writes;
 }
 
-static void printParameter(const TypeTables &Tables, const format::kernel &Kernel,
+static void printParameter(const TypeTables &Tables, const format::compiled_kernel &Kernel,
                            const format::parameter &Parameter, raw_ostream &Out) {
   const format::type &T = Tables.Types[Parameter.type];
   Out << "  " << (Parameter.global ? "global " : "") << Parameter.name << " (" << T.name << "): ";
@@ -66,7 +67,7 @@ static void printResources(StringRef Log, StringRef Symbol, raw_ostream &Out) {
 void printReport(const format::module &Module, const std::vector<Architecture> &Targets, raw_ostream &Out) {
   const std::optional<std::string> Ptxas = findPtxas();
   std::vector<std::string> Logs;
-  for (auto [Image, Target] : zip(Module.images, Targets)) {
+  for (auto [Image, Target] : zip(Module.targets, Targets)) {
     if (!Ptxas)
       break;
     Expected<Assembled> Code = runPtxas(*Ptxas, Image.ptx, Target);
@@ -76,22 +77,19 @@ void printReport(const format::module &Module, const std::vector<Architecture> &
   }
   TypeTables Tables;
   Tables.Types = Module.types;
-  for (const format::kernel &Kernel : Module.kernels) {
+  for (auto [Position, Kernel] : enumerate(Module.kernels)) {
+    const format::compiled_kernel &Code = Module.targets.front().kernels[Position];
     Out << "kernel " << Kernel.name << "\n";
     for (const format::parameter &Parameter : Kernel.parameters)
-      printParameter(Tables, Kernel, Parameter, Out);
-    Out << "  shared memory: " << Kernel.gpu.shared_bytes << " bytes\n";
-    Out << "  can fail: " << (Kernel.gpu.can_fail ? "yes" : "no")
-        << "; heap: " << (Kernel.gpu.allocates ? "yes" : "no")
-        << "; recursion: " << (Kernel.needs_stack ? "yes" : "no") << "\n";
-    for (auto [Log, Target] : zip(Logs, Targets))
-      for (const auto &[Kind, Symbol] : {std::pair("tuned", Kernel.tuned.symbol),
-                                         {"merged", Kernel.merged.symbol},
-                                         {"general", Kernel.general.symbol}}) {
-        if (Symbol.empty())
-          continue;
-        Out << "  " << Target.Name << ", " << Kind << " entry: ";
-        printResources(Log, Symbol, Out);
+      printParameter(Tables, Code, Parameter, Out);
+    Out << "  shared memory: " << Code.needs.shared_bytes << " bytes\n";
+    Out << "  can fail: " << (Code.needs.can_fail ? "yes" : "no")
+        << "; heap: " << (Code.needs.allocates ? "yes" : "no")
+        << "; recursion: " << (Code.needs.stack ? "yes" : "no") << "\n";
+    for (auto [Log, Target, Compiled] : zip(Logs, Targets, Module.targets))
+      for (const format::entry &Entry : Compiled.kernels[Position].entries) {
+        Out << "  " << Target.Name << ", " << name_of(Entry.kind) << " entry: ";
+        printResources(Log, Entry.symbol, Out);
         Out << "\n";
       }
     if (!Ptxas)

@@ -202,7 +202,7 @@ public:
     CalledFrom[&Body] = nullptr;
     SmallPtrSet<const GlobalVariable *, 8> Shared;
     std::uint64_t SharedBytes = 0;
-    const StringRef Name = Kernel.Record.name;
+    const StringRef Name = Kernel.Name;
     const bool IsLoop = Name.starts_with("kernelc::detail::parallel_for_") ||
                         Name.starts_with("kernelc::detail::reduce_in_threads");
     for (std::size_t Next = 0; Next < CalledFrom.size(); ++Next) {
@@ -222,7 +222,7 @@ public:
     }
     if (SharedBytes > MaxSharedBytes)
       Result.Errors.push_back(
-          {{Kernel.Where, "kernel '" + Kernel.Record.name + "' uses " + std::to_string(SharedBytes) +
+          {{Kernel.Where, "kernel '" + Kernel.Name + "' uses " + std::to_string(SharedBytes) +
                               " bytes of [[shared]] memory; the limit is 48 KB (49152 bytes)"},
            {{Kernel.Where, "kernelc::dynamic_shared<T>() can give more"}}});
   }
@@ -249,7 +249,7 @@ private:
       if (const Frame &Caller = *std::next(Inner); Caller.IsUsers)
         Error.Notes.push_back(
             {Caller.Where, "'" + Inner->Function + "' is called here, from '" + Caller.Function + "'"});
-    Error.Notes.push_back({Kernel.Where, "in kernel '" + Kernel.Record.name + "'"});
+    Error.Notes.push_back({Kernel.Where, "in kernel '" + Kernel.Name + "'"});
     if (!Remedy.empty())
       Error.Notes.push_back({Where, Remedy.str()});
     (Found->IsUndefined ? Result.Undefined : Result.Errors).push_back(std::move(Error));
@@ -278,10 +278,10 @@ bool isPlainlyUnsupported(Function &F) {
          });
 }
 
-Illegal findIllegal(const Unit &U) {
-  Checker Check(U.Facts);
-  for (const KernelFacts &Kernel : U.Facts.Kernels)
-    Check.check(Kernel, *U.IR->getFunction(Kernel.Body));
+Illegal findIllegal(Module &M, const UnitFacts &Facts) {
+  Checker Check(Facts);
+  for (const KernelFacts &Kernel : Facts.Kernels)
+    Check.check(Kernel, *M.getFunction(Kernel.Body));
   return std::move(Check.Result);
 }
 

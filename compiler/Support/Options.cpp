@@ -33,6 +33,7 @@ struct Switch {
 constexpr Switch Switches[] = {{"--check", &Options::Check},
                                {"--report", &Options::Report},
                                {"--cubin", &Options::Cubin},
+                               {"--emulate-gpu", &Options::EmulateGpu},
                                {"--runtime=shared", &Options::SharedRuntime},
                                {"--internal-explicit-contraction", &Options::ContractionIsExplicit}};
 
@@ -53,6 +54,12 @@ Expected<bool> takeOption(StringRef Argument, Options &Opts) {
       return Opts.*S.Member = true;
   if (Argument == "--runtime=static") {
     Opts.SharedRuntime = false;
+  } else if (Argument == "--time-passes") {
+    Opts.Passes.Time = true;
+  } else if (Argument.consume_front("--print-after=")) {
+    Opts.Passes.PrintAfter.push_back(Argument.str());
+  } else if (Argument.consume_front("--disable-pass=")) {
+    Opts.Passes.Disabled.push_back(Argument.str());
   } else if (Argument.consume_front("--gpu-arch=")) {
     if (Error E = parseArchitectures(Argument).moveInto(Opts.Architectures))
       return E;
@@ -121,6 +128,12 @@ std::vector<std::string> spellOptions(const Options &Opts) {
   for (const Switch &S : Switches)
     if (Opts.*S.Member)
       Result.push_back(S.Name.str());
+  if (Opts.Passes.Time)
+    Result.emplace_back("--time-passes");
+  for (const std::string &Name : Opts.Passes.PrintAfter)
+    Result.push_back("--print-after=" + Name);
+  for (const std::string &Name : Opts.Passes.Disabled)
+    Result.push_back("--disable-pass=" + Name);
   return Result;
 }
 

@@ -29,6 +29,13 @@ enum class LinkPlan : std::uint8_t {
   Never,   ///< Nothing: the file is the whole program.
 };
 
+/// For those who work on the compiler: what to do with the passes of the device pipeline.
+struct PassOptions {
+  bool Time = false;
+  std::vector<std::string> PrintAfter;
+  std::vector<std::string> Disabled;
+};
+
 struct Options {
   std::vector<Architecture> Architectures; ///< Oldest first. Empty if none was asked for.
   Output Emit = Output::Object;
@@ -36,8 +43,10 @@ struct Options {
   bool Check = false;
   bool Report = false;
   bool Cubin = false;
+  bool EmulateGpu = false;
   bool SharedRuntime = false;
   bool ContractionIsExplicit = false; ///< The user gave -ffp-contract= or -ffp-model=.
+  PassOptions Passes;
 };
 
 /// Parses a comma-separated list such as "sm_80,sm_90".

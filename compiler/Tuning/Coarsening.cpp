@@ -41,9 +41,9 @@ static Function *cloneWithExtent(Function &Entry) {
   return Copy;
 }
 
-void addCoarsenedEntry(Function &Entry, detail::format::merged_entry &Record) {
+Function *addCoarsenedEntry(Function &Entry, detail::format::launch_transform &Transform) {
   if (!canRunInLockstep(Entry) || !isWorthwhile(Entry))
-    return;
+    return nullptr;
   Function &Merged = *cloneWithExtent(Entry);
   Value *Grid = Merged.getArg(Merged.arg_size() - 1);
   for (Instruction &I : instructions(Merged))
@@ -56,7 +56,8 @@ void addCoarsenedEntry(Function &Entry, detail::format::merged_entry &Record) {
     return ThreadGroup{First, B.getInt32(1),
                        B.CreateBinaryIntrinsic(Intrinsic::umin, Most, B.CreateNUWSub(Grid, First))};
   });
-  Record = {Merged.getName().str(), LockstepThreads, detail::format::merged_extent::grid_x};
+  Transform = {detail::format::launch_extent::grid_x, LockstepThreads};
+  return &Merged;
 }
 
 } // namespace kernelc

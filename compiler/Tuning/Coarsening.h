@@ -7,7 +7,7 @@
 namespace kernelc {
 
 /// Adds a twin of an entry without loops, calls or barriers, in which a block does the work of several, if
-/// that keeps more loads in flight. Describes it in `Record`.
-void addCoarsenedEntry(llvm::Function &Entry, detail::format::merged_entry &Record);
+/// that keeps more loads in flight. Returns it, or null, and sets `Transform`.
+llvm::Function *addCoarsenedEntry(llvm::Function &Entry, detail::format::launch_transform &Transform);
 
 } // namespace kernelc

@@ -109,7 +109,7 @@ bool slidesWindows(Function &Entry, const Variance &Differences, DominatorTree &
 
 } // namespace
 
-Function *addMergedEntry(Function &Entry, detail::format::merged_entry &Record) {
+Function *addMergedEntry(Function &Entry, detail::format::launch_transform &Transform) {
   if (Entry.getInstructionCount() > MaxMergedSize || !canRunInLockstep(Entry))
     return nullptr;
   const bool IsAlongY = any_of(instructions(Entry), [](const Instruction &I) {
@@ -144,8 +144,8 @@ Function *addMergedEntry(Function &Entry, detail::format::merged_entry &Record) 
     return AreNeighbours ? ThreadGroup{Scaled(At, Index), At.getInt32(1), All}
                          : ThreadGroup{At.CreateIntrinsic(Index, {}), At.CreateIntrinsic(Extent, {}), All};
   });
-  using enum detail::format::merged_extent;
-  Record = {Merged->getName().str(), LockstepThreads, IsAlongY ? block_y : block_x};
+  using enum detail::format::launch_extent;
+  Transform = {IsAlongY ? block_y : block_x, LockstepThreads};
   return Merged;
 }
 

@@ -74,8 +74,8 @@ void printTraits(const UnitFacts &Facts, raw_ostream &Out) {
   Out << "// The traits generated for " << StringRef(Facts.Source).split('\n').first
       << ". Programs hold them as tables; this pseudo-code says the same.\n";
   for (const KernelFacts &K : Facts.Kernels) {
-    Out << "\n// kernel " << K.Record.name << "\n";
-    for (const format::parameter &P : K.Record.parameters) {
+    Out << "\n// kernel " << K.Name << "\n";
+    for (const format::parameter &P : K.Arguments.Parameters) {
       Out << "//   " << Tables.Types[P.type].name << " " << P.name << ": " << describeTravel(Tables, P.type)
           << "\n";
       Reached.insert(P.type);

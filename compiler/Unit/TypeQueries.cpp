@@ -171,7 +171,7 @@ void mergeFacts(UnitFacts &Into, UnitFacts From, bool WithKernels) {
   for (format::anchor &A : From.Tables.Anchors)
     Shift(Tables.Anchors.emplace_back(A).type);
   for (KernelFacts &K : From.Kernels)
-    for (format::parameter &P : Into.Kernels.emplace_back(std::move(K)).Record.parameters)
+    for (format::parameter &P : Into.Kernels.emplace_back(std::move(K)).Arguments.Parameters)
       Shift(P.type);
 }
 

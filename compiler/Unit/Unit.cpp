@@ -17,22 +17,24 @@ namespace kernelc {
 namespace {
 
 constexpr StringLiteral Magic = "KERNELCU";
-constexpr std::uint64_t Version = 1;
+constexpr std::uint64_t NewestVersion = 2;
 
 // Each lists a struct's members once, for both directions.
 void members(auto &Io, Location &V) { Io(V.File, V.Line, V.Column); }
 void members(auto &Io, format::parameter &V) { Io(V.name, V.type, V.offset); }
-void members(auto &Io, format::kernel &V) {
-  Io(V.name, V.signature, V.function, V.parameters, V.block_size, V.block_align, V.max_threads);
-}
 void members(auto &Io, format::dynamic_class &V) { Io(V.vtable, V.vtable_size, V.rtti_name, V.type); }
 void members(auto &Io, format::anchor &V) { Io(V.function, V.type); }
-void members(auto &Io, KernelFacts &V) { Io(V.Body, V.Where, V.MinBlocks, V.Record); }
+void members(auto &Io, KernelFacts &V) {
+  Io(V.Body, V.Where, V.MinBlocks, V.Name, V.Signature, V.Key, V.Arguments.Parameters, V.Arguments.Size,
+     V.Arguments.Align, V.MaxThreads);
+}
 void members(auto &Io, VariableFacts &V) { Io(V.Name, V.Reference, V.Guard, V.Pointees); }
 void members(auto &Io, ClassFacts &V) { Io(V.Record, V.Bases); }
 void members(auto &Io, TypeTables &V) { Io(V.Types, V.Identities, V.Classes, V.Anchors); }
 void members(auto &Io, BuildFacts &V) {
   Io(V.Architectures, V.HasDebugInfo, V.IsOptimized, V.SanitizesAddresses, V.SanitizesThreads, V.EmbedsCubin);
+  if (Io.Version >= 2)
+    Io(V.EmulatesGpu);
 }
 void members(auto &Io, UnitFacts &V) {
   Io(V.Id, V.Source, V.Build, V.WantsLink, V.Tables, V.Kernels, V.Variables, V.Signatures, V.SystemFiles);
@@ -40,6 +42,7 @@ void members(auto &Io, UnitFacts &V) {
 
 class Writer {
 public:
+  static constexpr std::uint64_t Version = NewestVersion;
   std::string Bytes;
   template <class... T> void operator()(const T &...Values) { (put(Values), ...); }
 
@@ -72,6 +75,7 @@ class Reader {
 public:
   StringRef Rest;
   std::string Problem;
+  std::uint64_t Version = NewestVersion;
   template <class... T> void operator()(T &...Values) { (get(Values), ...); }
 
 private:
@@ -133,7 +137,7 @@ std::string writeUnit(const UnitFacts &Facts, StringRef Bitcode) {
   Writer Body;
   Body(Facts, Bitcode);
   Writer Out{Magic.str()};
-  Out(Version, xxh3_64bits(Body.Bytes), Body.Bytes);
+  Out(NewestVersion, xxh3_64bits(Body.Bytes), Body.Bytes);
   return Out.Bytes;
 }
 
@@ -146,10 +150,12 @@ Expected<std::vector<StoredUnit>> readUnits(StringRef Section) {
     std::uint64_t Found = 0;
     std::uint64_t Checksum = 0;
     In(Found);
-    if (Found > Version)
+    if (Found > NewestVersion)
       return createStringError("its device code has format version " + Twine(Found) +
-                               ", from a newer kernelc; this one reads up to version " + Twine(Version));
+                               ", from a newer kernelc; this one reads up to version " +
+                               Twine(NewestVersion));
     Reader Body;
+    Body.Version = Found;
     In(Checksum, Body.Rest);
     if (In.Problem.empty() && xxh3_64bits(Body.Rest) != Checksum)
       In.Problem = "its checksum does not match";

@@ -33,11 +33,25 @@ inline constexpr llvm::StringLiteral RefusedAtLaunch = "refused at launch";
 
 inline constexpr llvm::StringLiteral UnitSection = ".kernelc.unit";
 
+/// The struct in which a kernel gets its arguments. The front end lays out the declared parameters, and the
+/// pass `globals` appends the rest.
+struct ArgumentBlock {
+  std::vector<format::parameter> Parameters;
+  std::uint32_t Size = 0;
+  std::uint32_t Align = 8;
+  std::uint32_t FailureOffset = format::no_offset;
+  std::uint32_t HeapOffset = format::no_offset;
+};
+
 struct KernelFacts {
-  std::string Body; ///< The function `void (ptr ArgumentBlock)` that runs one thread.
+  std::string Name;           ///< As in the source.
+  std::string Signature;      ///< The identity of its function type.
+  format::symbol_key Key = 0; ///< Of its host function.
+  std::string Body;           ///< The function `void (ptr ArgumentBlock)` that runs one thread.
   Location Where;
+  unsigned MaxThreads = 0; ///< Its launch bounds, or zero.
   unsigned MinBlocks = 0;
-  format::kernel Record; ///< Its name, key, declared parameters and launch bound.
+  ArgumentBlock Arguments;
 };
 
 struct VariableFacts {
@@ -68,6 +82,10 @@ struct BuildFacts {
   bool SanitizesAddresses = false;
   bool SanitizesThreads = false;
   bool EmbedsCubin = false;
+  bool EmulatesGpu = false;
+
+  /// Whether the CPU device gets code that a debugger can follow, rather than optimised code.
+  bool wantsDebuggableCode() const { return HasDebugInfo && !IsOptimized; }
 };
 
 struct UnitFacts {

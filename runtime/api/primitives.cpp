@@ -20,13 +20,13 @@ void __kernelc_called_on_host(const char* kernel) {
                        "' was called like a function; use kernelc::launch");
 }
 
-unsigned __kernelc_special(int) { only_on_device("thread_idx(), block_idx() or the like"); }
-std::size_t __kernelc_global_id() { only_on_device("global_id()"); }
-void __kernelc_sync_threads() { only_on_device("sync_threads()"); }
-void __kernelc_sync_warp(unsigned) { only_on_device("sync_warp()"); }
-unsigned __kernelc_ballot(unsigned, bool) { only_on_device("ballot()"); }
-unsigned __kernelc_shuffle(int, unsigned, unsigned, unsigned) { only_on_device("shuffle()"); }
-void* __kernelc_dynamic_shared() { only_on_device("dynamic_shared()"); }
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define KERNELC_PRIMITIVE(name, effect, result, parameters, called)                                          \
+  result __kernelc_##name parameters { only_on_device(called); }
+#define KERNELC_PORTABLE_PRIMITIVE(...)
+#define KERNELC_SUPPORT_PRIMITIVE(...)
+#include <kernelc/detail/primitives.def>
+
 bool __kernelc_on_gpu() { return false; }
 
 void __kernelc_fence(int) {

@@ -25,6 +25,14 @@ std::optional<bool> parse_switch(std::string_view text) {
   return text == "0" || text == "1" ? std::optional(text == "1") : std::nullopt;
 }
 
+std::optional<entry_preference> parse_entry(std::string_view text) {
+  using enum entry_preference;
+  for (const auto& [name, value] : {std::pair("general", general), {"tuned", tuned}, {"merged", merged}})
+    if (text == name)
+      return value;
+  return std::nullopt;
+}
+
 template <class T>
 T read(const char* name, T otherwise, std::optional<T> (*parse)(std::string_view), const char* expected) {
   const char* text = std::getenv(name);
@@ -94,6 +102,17 @@ bool pooling_enabled() {
 
 bool specializing_enabled() {
   static const bool value = read("KERNELC_SPECIALIZE", true, parse_switch, "0 or 1");
+  return value;
+}
+
+bool emulating_gpu() {
+  static const bool value = read("KERNELC_EMULATE_GPU", false, parse_switch, "0 or 1");
+  return value;
+}
+
+entry_preference preferred_entry() {
+  static const entry_preference value =
+      read("KERNELC_ENTRY", entry_preference::any, parse_entry, "general, tuned or merged");
   return value;
 }
 

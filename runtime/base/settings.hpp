@@ -21,5 +21,9 @@ std::size_t heap_bytes();      ///< KERNELC_HEAP
 std::size_t stack_bytes();     ///< KERNELC_STACK
 bool pooling_enabled();        ///< KERNELC_POOL
 bool specializing_enabled();   ///< KERNELC_SPECIALIZE
+bool emulating_gpu();          ///< KERNELC_EMULATE_GPU
+
+enum class entry_preference { any, general, tuned, merged };
+entry_preference preferred_entry(); ///< KERNELC_ENTRY
 
 } // namespace kernelc::detail

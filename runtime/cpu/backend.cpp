@@ -4,6 +4,7 @@
 #include "base/sanitizers.hpp"
 #include "base/thread_pool.hpp"
 #include "cpu/stream.hpp"
+#include "cpu/target.hpp"
 #include "device/live_streams.hpp"
 
 #include <kernelc/error.hpp>
@@ -80,6 +81,13 @@ public:
   }
   std::shared_ptr<native_module> load_module(const std::string&) override {
     throw error("loading PTX is CUDA-only, and this is the CPU device");
+  }
+  const format::target& target_for(const registered_module& module) override { return find_target(module); }
+  /// Those of one multiprocessor of a GPU, so that emulation reaches merged entries at a size that it can
+  /// afford.
+  std::size_t resident_threads() const noexcept override { return 2048; }
+  bool has_room_for(const registered_kernel&, const format::entry&, unsigned, std::size_t) override {
+    return true;
   }
   int active_blocks(const registered_kernel&, unsigned, std::size_t) override { return 1; }
 

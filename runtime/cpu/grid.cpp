@@ -8,6 +8,7 @@
 #include "base/thread_pool.hpp"
 #include "cpu/block.hpp"
 #include "device/failure_channel.hpp"
+#include "device/launch_transform.hpp"
 #include "module/registry.hpp"
 
 #include <kernelc/error.hpp>
@@ -83,7 +84,9 @@ private:
 class grid_run {
 public:
   grid_run(const kernel_launch& work, const std::byte* arguments)
-      : kernel_(*work.kernel), shape_(work.shape), arguments_(arguments),
+      : kernel_(*work.kernel), needs_(kernel_.compiled_for(*work.target).needs),
+        function_(kernel_.module.host_functions[work.entry->host_function]),
+        shape_(transformed(work.shape, work.entry->transform)), arguments_(arguments),
         blocks_(std::uint64_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z) {}
 
   void run() {
@@ -101,7 +104,7 @@ private:
   void work() noexcept {
     try {
       const default_floating_point environment;
-      const exact_bytes shared(kernel_.info.cpu.shared_bytes, allocation_alignment);
+      const exact_bytes shared(needs_.shared_bytes, allocation_alignment);
       const exact_bytes dynamic(shape_.shared_bytes, allocation_alignment);
       const dim3 extent = shape_.block;
       const dim3 grid = shape_.grid;
@@ -109,7 +112,7 @@ private:
                        dynamic.data(),
                        {0, 0, 0, 0, 0, 0, extent.x, extent.y, extent.z, grid.x, grid.y, grid.z,
                         static_cast<unsigned>(shape_.shared_bytes)}};
-      if (kernel_.info.cpu.cooperates)
+      if (needs_.cooperates)
         run_cooperative_blocks(block);
       else
         run_plain_blocks(block);
@@ -134,7 +137,7 @@ private:
       for (std::uint64_t index = first, end = std::min(first + batch, blocks_); index < end; ++index) {
         if (index == first || ++block.special[special_block] == shape_.grid.x)
           place(block, index);
-        run_plain_block(kernel_.cpu, arguments_, block);
+        run_plain_block(function_, arguments_, block);
       }
     }
   }
@@ -144,7 +147,7 @@ private:
     const std::function<void()> stalled = [this] { add_worker_if_stuck(); };
     for (std::uint64_t index = next_++; index < blocks_; index = next_++) {
       place(block, index);
-      if (const auto deadlock = runner->run(kernel_.cpu, arguments_, block, stalled))
+      if (const auto deadlock = runner->run(function_, arguments_, block, stalled))
         throw_deadlock(block, *deadlock);
     }
     spare_runners::instance().give_back(std::move(runner));
@@ -190,6 +193,8 @@ private:
   }
 
   const registered_kernel& kernel_;
+  const format::needs& needs_;
+  cpu_entry* const function_;
   const config shape_;
   const std::byte* const arguments_;
   const std::uint64_t blocks_;
@@ -207,11 +212,16 @@ private:
 void run_grid(const kernel_launch& work) {
   constexpr std::size_t small_align = 64;
   alignas(small_align) std::array<std::byte, 512> small;
-  const std::size_t align = work.kernel->info.block_align;
-  const bool is_small = work.parameters.size() <= small.size() && align <= small_align;
-  const exact_bytes large(is_small ? 0 : work.parameters.size(), std::max(align, small_align));
+  const format::entry& entry = *work.entry;
+  const std::size_t size =
+      takes_extent(entry) ? entry.extent_position() + sizeof(unsigned) : work.parameters.size();
+  const std::size_t align = work.kernel->info.arguments_align;
+  const bool is_small = size <= small.size() && align <= small_align;
+  const exact_bytes large(is_small ? 0 : size, std::max(align, small_align));
   std::byte* const arguments = is_small ? small.data() : large.data();
   std::ranges::copy(work.parameters, arguments);
+  if (takes_extent(entry))
+    std::memcpy(arguments + entry.extent_position(), &work.shape.grid.x, sizeof(unsigned));
   grid_run(work, arguments).run();
 }
 

@@ -186,8 +186,6 @@ public:
     submit(fill_command{destination, byte, bytes});
   }
   void launch(const kernel_launch& work) override {
-    if (work.kernel->cpu == nullptr)
-      throw launch_error("cannot launch '" + work.kernel->info.name + "': it has no code for the CPU device");
     stack_bytes(); // A bad setting is this caller's error.
     submit(launch_command(work));
   }

@@ -1,6 +1,7 @@
 #include "cuda/backend.hpp"
 
 #include "cuda/code/kernel_code.hpp"
+#include "cuda/code/module_code.hpp"
 #include "cuda/code/user_module.hpp"
 #include "cuda/context.hpp"
 #include "cuda/stream.hpp"
@@ -8,6 +9,8 @@
 #include <kernelc/error.hpp>
 
 #include <array>
+
+#include <algorithm>
 
 namespace kernelc::detail::cuda {
 namespace {
@@ -91,11 +94,26 @@ public:
     return load_user_module(context_, ptx);
   }
 
+  const format::target& target_for(const registered_module& module) override {
+    return module_code::of(context_, module).target();
+  }
+  std::size_t resident_threads() const noexcept override {
+    return static_cast<std::size_t>(properties().multiprocessors) *
+           properties().max_threads_per_multiprocessor;
+  }
+  bool has_room_for(const registered_kernel& kernel, const format::entry& merged, unsigned block_threads,
+                    std::size_t shared_bytes) override {
+    return kernel_code::of(context_, kernel, merged).has_room(block_threads, shared_bytes);
+  }
   int active_blocks(const registered_kernel& kernel, unsigned block_threads,
                     std::size_t shared_bytes) override {
     const context_scope scope(context_);
-    return kernel_code::of(context_, kernel)
-        .for_block(!kernel.info.tuned.symbol.empty(), block_threads)
+    // The caller's block is that of an entry without a transform, and the last one has none.
+    const auto& entries = kernel.compiled_for(target_for(kernel.module)).entries;
+    const auto plain = std::ranges::find_if(
+        entries, [](const format::entry& entry) { return entry.transform.divisor == 1; });
+    return kernel_code::of(context_, kernel, *plain)
+        .for_block(block_threads)
         .active_blocks(block_threads, shared_bytes);
   }
 

@@ -89,7 +89,7 @@ public:
     if (work.function != nullptr)
       launch_user_function(work, stream_);
     else
-      kernel_code::of(context_, *work.kernel).launch(work, stream_);
+      kernel_code::of(context_, *work.kernel, *work.entry).launch(work, stream_);
   }
   void replay(const std::shared_ptr<native_graph>& graph) override {
     auto& replayed = static_cast<cuda_graph&>(*graph);
@@ -130,7 +130,7 @@ public:
   void fill(void*, unsigned char, std::size_t) override {}
   void launch(const kernel_launch& work) override {
     if (work.kernel != nullptr)
-      kernel_code::of(context_, *work.kernel).prepare(work);
+      kernel_code::of(context_, *work.kernel, *work.entry).prepare(work);
   }
 
 private:

@@ -14,7 +14,12 @@
 namespace kernelc::detail {
 
 class command_list;
+class registered_module;
 struct registered_kernel;
+namespace format {
+struct entry;
+struct target;
+} // namespace format
 
 enum class memory_kind { host, pinned, device };
 
@@ -35,10 +40,11 @@ public:
 
 struct kernel_launch {
   const registered_kernel* kernel = nullptr;
-  bool is_tuned = false; ///< Which entry `parameters` were packed for. The CPU device has only one.
-  config shape{};        ///< Has passed `validate`.
-  /// On a GPU the entry's inputs, each at its `position`, and the block's address if the entry takes it. On
-  /// the CPU device the argument block. Copied before `launch` returns, so they need no alignment.
+  const format::target* target = nullptr; ///< The device's, in the kernel's module.
+  const format::entry* entry = nullptr;
+  config shape{}; ///< As the caller gave it, before the entry's transform. Has passed `validate`.
+  /// The entry's inputs, each at its `position`, and the block's address if the entry takes it; for
+  /// `target_kind::cpu`, the argument block. Copied before `launch` returns, so they need no alignment.
   std::span<const std::byte> parameters{};
   native_function* function = nullptr; ///< Instead of `kernel`; its parameters follow one another unpadded.
 };
@@ -115,6 +121,13 @@ public:
   virtual std::shared_ptr<native_graph> make_graph(std::shared_ptr<const command_list> commands) = 0;
   virtual std::shared_ptr<native_module> load_module(const std::string& ptx) = 0;
 
+  /// The code of the module that this device runs. Throws if it has none.
+  virtual const format::target& target_for(const registered_module& module) = 0;
+  /// How many threads it takes to fill the device.
+  virtual std::size_t resident_threads() const noexcept = 0;
+  /// Whether a merged entry keeps its values in registers in such blocks, and enough of those fit at once.
+  virtual bool has_room_for(const registered_kernel& kernel, const format::entry& merged,
+                            unsigned block_threads, std::size_t shared_bytes) = 0;
   /// How many blocks one multiprocessor can hold at once.
   virtual int active_blocks(const registered_kernel& kernel, unsigned block_threads,
                             std::size_t shared_bytes) = 0;

@@ -58,7 +58,7 @@ bool check(const config& shape, const std::string& name, unsigned launch_bound, 
 } // namespace
 
 bool validate(const config& shape, const registered_kernel& kernel, const device_state& device) {
-  const format::needs& needs = device.is_cpu ? kernel.info.cpu : kernel.info.gpu;
+  const format::needs& needs = kernel.compiled_for(device.native().target_for(kernel.module)).needs;
   return check(shape, kernel.info.name, kernel.info.max_threads, needs.shared_bytes, device);
 }
 

@@ -104,7 +104,7 @@ void run(kernelc_module* loaded, const char* name, const kernelc_config* given, 
     if (found.size() > 1)
       throw c_error(std::string("kernel '") + name + "' is overloaded, so its name does not select one");
     launch_from_c(found.front(), shape, mode, list);
-    if (mode == launch_mode::enqueue && found.front().kernel->info.gpu.can_fail)
+    if (mode == launch_mode::enqueue && found.front().kernel->info.failure_offset != format::no_offset)
       hooked_scope::keep_stream();
     return;
   }

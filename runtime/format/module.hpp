@@ -1,4 +1,6 @@
-// What the compiler embeds in an object for the runtime: kernels, their traits and their code.
+// What the compiler embeds in an object for the runtime. A `kernel` is what a caller sees, and is the same on
+// every device. A `target` holds the kernels' code for one kind of device, and for each kernel a
+// `compiled_kernel`: what that code does with the arguments, and the entries through which it can be run.
 #pragma once
 
 #include "format/types.hpp"
@@ -52,74 +54,110 @@ struct input {
   std::uint32_t position = 0;
   /// An integer that a loop bound, a stride or a divisor depends on: worth writing into the code.
   bool is_specializable = false;
+
+  bool operator==(const input&) const = default;
 };
 
-/// A PTX `.entry`. Its parameters are named `SYMBOL_param_N`.
-struct entry {
-  std::string symbol; ///< Empty if there is no such entry.
-  std::vector<input> inputs;
-  std::uint32_t inputs_size = 0;
-  /// If set, the argument block is too large for parameters: it travels in the image, and its device address
-  /// goes at this position, after the inputs.
-  std::uint32_t block_address_position = no_offset;
+/// What an entry assumes. Besides, the host must be able to read each of the entry's inputs.
+struct preconditions {
+  /// Memory that is written through one access is reached through no other. Deep accesses count as one.
+  bool no_overlap = false;
+  bool narrow_grid = false;           ///< The grid has fewer than 2^31 threads along x.
   std::vector<std::uint32_t> aligned; ///< Accesses whose pointer must be a multiple of 16.
 };
 
-enum class merged_extent : std::uint8_t {
+enum class launch_extent : std::uint8_t {
   block_x,
   block_y,
   grid_x, ///< The quotient is rounded up, and one more parameter holds the extent that the kernel sees.
   last = grid_x,
 };
 
-/// A twin of the tuned entry, with its parameters, in which one thread does the work of several.
-struct merged_entry {
-  std::string symbol;        ///< Empty if there is no such entry.
-  std::uint32_t threads = 0; ///< How many. It is launched with `extent` divided by this.
-  merged_extent extent = merged_extent::block_x;
+/// How the grid and the block that an entry runs in follow from those that the caller asked for.
+struct launch_transform {
+  launch_extent extent = launch_extent::block_x;
+  std::uint32_t divisor = 1; ///< Of that extent: each real thread does the work of this many.
 };
 
-/// What a kernel needs at launch. The two devices can differ, since debug code for the CPU is not optimised.
+enum class entry_kind : std::uint8_t { general, tuned, merged, last = merged };
+
+inline const char* name_of(entry_kind kind) {
+  return kind == entry_kind::general ? "general" : kind == entry_kind::tuned ? "tuned" : "merged";
+}
+
+/// One way to run a kernel.
+struct entry {
+  entry_kind kind = entry_kind::general;
+  std::string symbol;              ///< On a GPU, a PTX `.entry`. Its parameters are named `SYMBOL_param_N`.
+  std::uint32_t host_function = 0; ///< On the CPU device, an index into `module_record::cpu_entries`.
+  std::vector<input> inputs;
+  std::uint32_t inputs_size = 0;
+  /// If set, the argument block is too large for parameters: it travels in memory, and its device address
+  /// goes at this position, after the inputs.
+  std::uint32_t block_address_position = no_offset;
+  preconditions assumes;
+  launch_transform transform;
+
+  /// The size of the inputs and the block's address together.
+  std::uint32_t parameters_size() const {
+    return block_address_position != no_offset ? block_address_position + 8 : inputs_size;
+  }
+  /// Where an emulated GPU's entry finds the extra parameter of `launch_extent::grid_x`.
+  std::uint32_t extent_position() const { return (parameters_size() + 3) / 4 * 4; }
+};
+
+inline constexpr std::size_t max_entries = 32;
+
+/// What a kernel's code needs from a launch.
 struct needs {
   bool can_fail = false;
   bool allocates = false;
   bool cooperates = false; ///< Barriers, warp operations or polling.
+  bool stack = false;      ///< Recursion, or an array of run-time size.
   std::uint32_t shared_bytes = 0;
 };
 
-struct kernel {
-  std::string name;        ///< As in the source: `ns::k<float>`.
-  symbol_key function = 0; ///< Its host address is what `launch` is given.
-  std::vector<parameter> parameters;
-  std::uint32_t block_size = 0;
-  std::uint32_t block_align = 8;
-  std::uint32_t failure_offset = no_offset; ///< Where the block holds the `failure_state*`, if any.
-  std::uint32_t heap_offset = no_offset;    ///< Where the block holds the `heap_control*`, if any.
-
+struct compiled_kernel {
+  format::needs needs;
+  bool is_straight = false;     ///< No loops, calls or atomics: a thread touches memory a few times.
+  bool stores_pointers = false; ///< May put a pointer into memory that outlives it.
   std::vector<access> accesses;
-  /// Right for any arguments. Its inputs all come from the argument block, so it also reads from memory what
-  /// `tuned` takes as inputs.
-  entry general;
-  /// Right when: memory written through one access is reached through no other (deep accesses count as one);
-  /// every input can be read on the host; `aligned` holds; and the grid has under 2^31 threads along x.
-  entry tuned;
-  merged_entry merged;
-
-  needs gpu;
-  needs cpu;
-  bool needs_stack = false;      ///< Recursion, or an array of run-time size.
-  bool stores_pointers = false;  ///< May put a pointer into memory that outlives it.
-  bool is_straight = false;      ///< No loops, calls or atomics: a thread touches memory a few times.
-  std::uint32_t max_threads = 0; ///< Its launch bound, or zero.
-  std::string signature;         ///< `typeid(F).name()` of its function type, without `noexcept`.
+  /// In order of preference, and at most `max_entries`. The last one assumes nothing, and its inputs all come
+  /// from the argument block.
+  std::vector<entry> entries;
 };
 
-/// The kernels' code for one architecture.
-struct image {
+enum class target_kind : std::uint8_t {
+  /// The CPU device. All entries of a kernel name one function, which takes the argument block. They differ
+  /// only in what a launch counts as moved.
+  cpu,
+  /// The CPU device with KERNELC_EMULATE_GPU. Its entries are a GPU's, and take their parameters packed.
+  emulated_gpu,
+  gpu,
+  last = gpu,
+};
+
+struct target {
+  target_kind kind = target_kind::gpu;
   std::uint32_t architecture = 0; ///< 90 for sm_90.
   bool is_exact = false;          ///< sm_90a and the like run on that architecture alone.
   std::string ptx;
-  std::string cubin; ///< Optional machine code.
+  std::string cubin;                    ///< Optional machine code.
+  std::vector<compiled_kernel> kernels; ///< One for each of the module's.
+};
+
+struct kernel {
+  std::string name;              ///< As in the source: `ns::k<float>`.
+  std::string signature;         ///< `typeid(F).name()` of its function type, without `noexcept`.
+  symbol_key function = 0;       ///< Its host address is what `launch` is given.
+  std::uint32_t max_threads = 0; ///< Its launch bound, or zero.
+
+  // The argument block.
+  std::vector<parameter> parameters;
+  std::uint32_t arguments_size = 0;
+  std::uint32_t arguments_align = 8;
+  std::uint32_t failure_offset = no_offset; ///< Where it holds the `failure_state*`, if any.
+  std::uint32_t heap_offset = no_offset;    ///< Where it holds the `heap_control*`, if any.
 };
 
 struct module {
@@ -134,7 +172,7 @@ struct module {
   /// destroys nothing: the host applies the change in the counts when the kernel has ended.
   std::uint64_t host_owner_vtable = 0;
   std::vector<kernel> kernels;
-  std::vector<image> images;
+  std::vector<target> targets;
 };
 
 } // namespace kernelc::detail::format

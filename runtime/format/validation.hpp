@@ -46,40 +46,58 @@ inline const char* check(const module& owner, const type& value) {
   return nullptr;
 }
 
-inline const char* check(const kernel& owner, const entry& value) {
-  const std::size_t accesses = std::max<std::size_t>(owner.accesses.size(), 1);
+inline const char* check(const kernel& owner, const compiled_kernel& code, const entry& value) {
+  const std::size_t accesses = std::max<std::size_t>(code.accesses.size(), 1);
+  if (value.transform.divisor == 0)
+    return "merges no threads";
   for (const input& item : value.inputs) {
     if (item.source >= accesses || !fits(item.position, item.size, value.inputs_size))
       return "has an input out of range";
-    if (item.source == 0 && !fits(static_cast<std::uint64_t>(item.offset), item.size, owner.block_size))
+    if (item.source == 0 && !fits(static_cast<std::uint64_t>(item.offset), item.size, owner.arguments_size))
       return "has an input outside its arguments";
   }
   if (value.block_address_position != no_offset && value.block_address_position > value.inputs_size + 8ULL)
     return "takes its arguments' address out of range";
-  if (std::ranges::any_of(value.aligned, [&](std::uint32_t index) { return index >= accesses; }))
+  if (std::ranges::any_of(value.assumes.aligned, [&](std::uint32_t index) { return index >= accesses; }))
     return "aligns an access that is not in the table";
   return nullptr;
 }
 
 inline const char* check(const module& owner, const kernel& value) {
-  if (!std::has_single_bit(value.block_align))
+  if (!std::has_single_bit(value.arguments_align))
     return "has an impossible alignment";
   for (const parameter& item : value.parameters) {
-    if (item.type >= owner.types.size() || !fits(item.offset, owner.types[item.type].size, value.block_size))
+    if (item.type >= owner.types.size() ||
+        !fits(item.offset, owner.types[item.type].size, value.arguments_size))
       return "has a parameter out of range";
   }
   for (const std::uint32_t offset : {value.failure_offset, value.heap_offset}) {
-    if (offset != no_offset && !fits(offset, sizeof(void*), value.block_size))
+    if (offset != no_offset && !fits(offset, sizeof(void*), value.arguments_size))
       return "has a hidden parameter out of range";
   }
-  for (std::size_t index = 1; index < value.accesses.size(); ++index) {
-    if (value.accesses[index].parent >= index)
+  return nullptr;
+}
+
+inline bool runs_any_launch(const entry& value) {
+  return !value.assumes.no_overlap && !value.assumes.narrow_grid && value.assumes.aligned.empty() &&
+         value.transform.divisor == 1 &&
+         std::ranges::all_of(value.inputs, [](const input& item) { return item.source == 0; });
+}
+
+inline const char* check(const kernel& owner, const compiled_kernel& code) {
+  for (std::size_t index = 1; index < code.accesses.size(); ++index) {
+    if (code.accesses[index].parent >= index)
       return "has an access before its parent";
   }
-  if (!value.merged.symbol.empty() && value.merged.threads == 0)
-    return "merges no threads";
-  const char* problem = check(value, value.general);
-  return problem != nullptr ? problem : check(value, value.tuned);
+  if (code.entries.size() > max_entries)
+    return "has too many entries";
+  if (code.entries.empty() || !runs_any_launch(code.entries.back()))
+    return "has no general entry";
+  for (const entry& item : code.entries) {
+    if (const char* problem = check(owner, code, item))
+      return problem;
+  }
+  return nullptr;
 }
 
 } // namespace validation
@@ -93,6 +111,14 @@ inline std::string find_inconsistency(const module& value) {
   for (const kernel& item : value.kernels) {
     if (const char* problem = validation::check(value, item))
       return "kernel '" + item.name + "' " + problem;
+  }
+  for (const target& device : value.targets) {
+    if (device.kernels.size() != value.kernels.size())
+      return "a target has the wrong number of kernels";
+    for (std::size_t index = 0; index < value.kernels.size(); ++index) {
+      if (const char* problem = validation::check(value.kernels[index], device.kernels[index]))
+        return "kernel '" + value.kernels[index].name + "' " + problem;
+    }
   }
   const auto dangles = [&](const auto& item) { return item.type >= value.types.size(); };
   if (std::ranges::any_of(value.classes, dangles) || std::ranges::any_of(value.anchors, dangles))

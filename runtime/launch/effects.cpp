@@ -43,8 +43,7 @@ bool effects::device_use::overlaps(const device_use& other) const {
   return !(is_above && (is_vague ? *this : other).starts_below_root);
 }
 
-void effects::analyse(const kernel_plan& plan, const config& shape, object_graph& graph,
-                      std::span<const address_range> outputs) {
+void effects::analyse(const kernel_plan& plan, object_graph& graph) {
   plan_ = &plan;
   graph_ = &graph;
   places_.clear();
@@ -54,7 +53,7 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
   rewired_residents_.clear();
   may_leak_image_ = false;
 
-  const std::vector<format::access>& accesses = plan.info.accesses;
+  const std::vector<format::access>& accesses = plan.code.accesses;
   places_.push_back(
       {.where = place::host, .value = graph.pieces[0].start, .segment = graph.piece_segments[0]});
   for (index i = 1; i < accesses.size(); ++i)
@@ -77,24 +76,25 @@ void effects::analyse(const kernel_plan& plan, const config& shape, object_graph
   sort_unique(written_residents_);
   sort_unique(rewired_residents_);
   std::erase_if(rewired_residents_, [&](const resident_state* one) { return keeps_pointers(*one); });
+}
 
-  is_tuned_ = suits_tuned_entry(shape);
+void effects::choose_directions(const format::entry& entry, std::span<const address_range> outputs) {
   // Whatever an entry does not take as a parameter, it loads.
-  for (index i = 1; i < accesses.size() && !is_tuned_; ++i)
+  for (index i = 1; i < places_.size() && entry.kind == format::entry_kind::general; ++i)
     if (places_[i].where == place::host &&
-        (plan.accesses[i].is_input_source || plan.accesses[i].has_children))
-      graph.segments[places_[i].segment].is_read = true;
-  segment& block = graph.segment_of(0);
+        (plan_->accesses[i].is_input_source || plan_->accesses[i].has_children))
+      graph_->segments[places_[i].segment].is_read = true;
+  segment& block = graph_->segment_of(0);
   block.has_slots = true;
-  block.is_read = entry().block_address_position != format::no_offset;
-  for (segment& one : graph.segments)
+  block.is_read = entry.block_address_position != format::no_offset;
+  for (segment& one : graph_->segments)
     choose_directions(one, outputs);
 }
 
 /// A call that was not inlined may write anything, for all that the compiler knows; but not what is const.
 bool effects::keeps_pointers(const resident_state& resident) const {
   for (index i = 1; i < places_.size(); ++i)
-    if (plan_->info.accesses[i].stores && places_[i].target.resident == &resident &&
+    if (plan_->code.accesses[i].stores && places_[i].target.resident == &resident &&
         places_[i].target.holds_pointers)
       return false;
   return resident.is_fixed_when_const() &&
@@ -146,7 +146,7 @@ effects::place effects::locate_in_host(const place& parent, address at) const {
 }
 
 void effects::apply(index position) {
-  const format::access& access = plan_->info.accesses[position];
+  const format::access& access = plan_->code.accesses[position];
   const place& found = places_[position];
   const bool writes = access.writes || access.stores;
   const bool reads = access.reads || follows_pointers(access);
@@ -216,7 +216,7 @@ void effects::use_device(const device_target& target, index accessor, bool write
   device_uses_.push_back({target, accessor, writes});
   auto note_written = [&](resident_state* resident) {
     add_once(written_residents_, resident);
-    if (target.holds_pointers && plan_->info.stores_pointers && resident->holds_pointers())
+    if (target.holds_pointers && plan_->code.stores_pointers && resident->holds_pointers())
       add_once(rewired_residents_, resident);
   };
   if (writes && target.resident != nullptr)
@@ -240,33 +240,28 @@ void effects::use_device_deeply(const device_target& target, bool writes) {
     device_uses_.push_back({{}, deep_accessor, writes});
 }
 
-bool effects::suits_tuned_entry(const config& shape) const {
-  const format::entry& tuned = plan_->info.tuned;
-  if (tuned.symbol.empty() || !is_narrow(shape))
-    return false;
+bool effects::has_overlap() const {
   // Deep uses all share one accessor, so a conflict always involves what a direct access points to.
   for (const place& one : places_)
     if (one.where == place::host && graph_->segments[one.segment].is_written &&
         graph_->segments[one.segment].has_many_accessors)
-      return false;
+      return true;
   for (std::size_t i = 0; i < direct_use_count_; ++i)
     for (std::size_t j = i + 1; j < device_uses_.size(); ++j) {
       const device_use& a = device_uses_[i];
       const device_use& b = device_uses_[j];
       if ((a.writes || b.writes) && a.accessor != b.accessor && a.overlaps(b))
-        return false;
+        return true;
     }
+  return false;
+}
 
-  for (const std::uint32_t position : tuned.aligned) {
-    const place& one = places_[position];
-    address value = one.value;
-    if (one.where == place::host)
-      value += misalignment(graph_->segments[one.segment]) - graph_->segments[one.segment].start;
-    if (one.where == place::unknown || value % wide_access != 0)
-      return false;
-  }
-  return std::ranges::all_of(tuned.inputs,
-                             [&](const format::input& one) { return input_bytes(one) != nullptr; });
+bool effects::is_aligned(index access) const {
+  const place& found = places_[access];
+  address value = found.value;
+  if (found.where == place::host)
+    value += misalignment(graph_->segments[found.segment]) - graph_->segments[found.segment].start;
+  return found.where != place::unknown && value % wide_access == 0;
 }
 
 /// An input's bytes before relocation, or null if the host cannot read them.
@@ -316,8 +311,8 @@ void effects::choose_directions(segment& one, std::span<const address_range> out
   one.compares = compares;
 }
 
-void effects::pack_inputs(const std::byte* staging, std::byte* parameters) const {
-  for (const format::input& input : entry().inputs) {
+void effects::pack_inputs(const format::entry& entry, const std::byte* staging, std::byte* parameters) const {
+  for (const format::input& input : entry.inputs) {
     const place& source = places_[input.source];
     const std::byte* bytes = nullptr;
     if (source.where != place::host)

@@ -6,27 +6,27 @@
 #include "marshal/image.hpp"
 #include "marshal/object_graph.hpp"
 
-#include <kernelc/config.hpp>
-
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace kernelc::detail {
 
-/// Whether each thread's index along x fits 31 bits, as the tuned entry assumes.
-inline bool is_narrow(const config& shape) {
-  return std::uint64_t{shape.grid.x} * shape.block.x < std::uint64_t{1} << 31;
-}
-
 class effects {
 public:
-  /// `outputs` are the ranges whose present contents the caller does not need.
-  void analyse(const kernel_plan& plan, const config& shape, object_graph& graph,
-               std::span<const address_range> outputs);
+  void analyse(const kernel_plan& plan, object_graph& graph);
 
-  const format::entry& entry() const { return is_tuned_ ? plan_->info.tuned : plan_->info.general; }
-  bool is_tuned() const { return is_tuned_; }
+  /// Whether memory that one access writes can be reached through another.
+  bool has_overlap() const;
+  /// Whether the access's pointer will be a multiple of 16 on the device.
+  bool is_aligned(index access) const;
+  /// Whether the host knows the bytes of an input.
+  bool can_read(const format::input& input) const { return input_bytes(input) != nullptr; }
+
+  /// Decides which segments go up and come back when `entry` runs. `outputs` are the ranges whose present
+  /// contents the caller does not need.
+  void choose_directions(const format::entry& entry, std::span<const address_range> outputs);
+
   /// Whether a pointer into the image may end up in device memory.
   bool may_leak_image() const { return may_leak_image_; }
   /// All that the kernel can reach.
@@ -35,7 +35,7 @@ public:
   std::span<resident_state* const> rewired_residents() const { return rewired_residents_; }
 
   /// Writes the entry's inputs, each at its position.
-  void pack_inputs(const std::byte* staging, std::byte* parameters) const;
+  void pack_inputs(const format::entry& entry, const std::byte* staging, std::byte* parameters) const;
   /// The segment and the address of an input that lies on the host.
   std::pair<index, address> host_source(const format::input& input) const {
     return {places_[input.source].segment, places_[input.source].value + input.offset};
@@ -72,7 +72,6 @@ private:
   void spread(index start, bool writes);
   void use_device(const device_target& target, index accessor, bool writes);
   void use_device_deeply(const device_target& target, bool writes);
-  bool suits_tuned_entry(const config& shape) const;
   const std::byte* input_bytes(const format::input& input) const;
   void choose_directions(segment& one, std::span<const address_range> outputs);
 
@@ -85,7 +84,6 @@ private:
   std::vector<resident_state*> residents_;
   std::vector<resident_state*> written_residents_;
   std::vector<resident_state*> rewired_residents_;
-  bool is_tuned_ = false;
   bool may_leak_image_ = false;
 };
 

@@ -6,16 +6,17 @@
 
 namespace kernelc::detail {
 
-const kernel_plan& kernel_plan::of(const registered_kernel& kernel) {
-  return kernel.marshalling.get<kernel_plan>([&] { return std::make_unique<kernel_plan>(kernel); });
+const kernel_plan& kernel_plan::of(const registered_kernel& kernel, const device_state& device) {
+  return kernel.marshalling[device.slot].get<kernel_plan>(
+      [&] { return std::make_unique<kernel_plan>(kernel, device.native().target_for(kernel.module)); });
 }
 
-kernel_plan::kernel_plan(const registered_kernel& kernel)
-    : info(kernel.info), tables(schema::of(kernel.module)), subject("kernel " + info.name),
-      accesses(info.accesses.size()) {
+kernel_plan::kernel_plan(const registered_kernel& described, const format::target& compiled_for)
+    : kernel(described), info(kernel.info), target(compiled_for), code(kernel.compiled_for(target)),
+      tables(schema::of(kernel.module)), subject("kernel " + info.name), accesses(code.accesses.size()) {
   block.kind = format::type_kind::record;
-  block.size = info.block_size;
-  block.align = info.block_align;
+  block.size = info.arguments_size;
+  block.align = info.arguments_align;
   block.is_flat = false;
   block.fields.reserve(info.parameters.size());
   for (const format::parameter& one : info.parameters) {
@@ -38,9 +39,10 @@ kernel_plan::kernel_plan(const registered_kernel& kernel)
   }
 
   for (std::size_t i = 1; i < accesses.size(); ++i)
-    accesses[info.accesses[i].parent].has_children = true;
-  for (const format::input& one : info.tuned.inputs)
-    accesses[one.source].is_input_source = true;
+    accesses[code.accesses[i].parent].has_children = true;
+  for (const format::entry& entry : code.entries)
+    for (const format::input& input : entry.inputs)
+      accesses[input.source].is_input_source = true;
 }
 
 } // namespace kernelc::detail

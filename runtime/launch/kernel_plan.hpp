@@ -1,6 +1,7 @@
-// What launches of one kernel have in common, worked out at the first.
+// What launches of one kernel on one device have in common, worked out at the first.
 #pragma once
 
+#include "device/device_state.hpp"
 #include "marshal/schema.hpp"
 #include "module/registry.hpp"
 
@@ -24,21 +25,24 @@ public:
   };
 
   struct access_facts {
-    bool is_input_source = false; ///< The tuned entry takes parameters from where it points.
+    bool is_input_source = false; ///< An entry takes parameters from where it points.
     bool has_children = false;
   };
 
-  static const kernel_plan& of(const registered_kernel& kernel);
+  static const kernel_plan& of(const registered_kernel& kernel, const device_state& device);
 
-  explicit kernel_plan(const registered_kernel& kernel);
+  kernel_plan(const registered_kernel& described, const format::target& compiled_for);
 
+  const registered_kernel& kernel;
   const format::kernel& info;
+  const format::target& target;
+  const format::compiled_kernel& code;
   const schema& tables;
   const std::string subject;
   shape block; ///< A record with a member for each parameter.
   std::vector<argument> arguments;
   std::vector<global> globals;
-  std::vector<access_facts> accesses; ///< Parallel to `info.accesses`.
+  std::vector<access_facts> accesses; ///< Parallel to `code.accesses`.
 };
 
 } // namespace kernelc::detail

@@ -6,6 +6,7 @@
 #include "device/capture.hpp"
 #include "device/validate.hpp"
 #include "launch/effects.hpp"
+#include "launch/entry_choice.hpp"
 #include "launch/kernel_plan.hpp"
 #include "launch/launch_memo.hpp"
 #include "launch/trace.hpp"
@@ -68,14 +69,14 @@ private:
 class launch_job {
 public:
   launch_job(const registered_kernel& kernel, const config& shape, stream_state& stream, workspace& work)
-      : kernel_(kernel), plan_(kernel_plan::of(kernel)), shape_(shape), stream_(stream), work_(work),
-        needs_(stream.device.is_cpu ? kernel.info.cpu : kernel.info.gpu) {}
+      : kernel_(kernel), plan_(kernel_plan::of(kernel, stream.device)), shape_(shape), stream_(stream),
+        work_(work), needs_(plan_.code.needs) {}
 
   void run(const launch_arguments& arguments, bool waits);
 
 private:
   std::optional<memo_key> key_for_memo() const;
-  void repeat(launch_memo& memo, const launch_arguments& arguments, bool waits);
+  bool repeat(const memo_key& key, const launch_arguments& arguments, bool waits);
   void gather(const launch_arguments& arguments);
   void walk();
   void find_statics();
@@ -87,6 +88,7 @@ private:
   void finish(transport& route);
   std::vector<memory_handle> rebuild_residents();
   void mark(launch_trace::moment now, bool waits = false);
+  void report(launch_trace facts);
 
   const registered_kernel& kernel_;
   const kernel_plan& plan_;
@@ -94,6 +96,8 @@ private:
   stream_state& stream_;
   workspace& work_;
   const format::needs& needs_;
+  entry_set allowed_;
+  const format::entry* entry_ = nullptr;
   walk_setup setup_;
   memory_handle heap_;
   std::optional<launch_trace> trace_;
@@ -103,8 +107,8 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
   if (is_tracing())
     trace_.emplace().mark(launch_trace::started);
   const std::optional<memo_key> key = key_for_memo();
-  if (launch_memo* memo = key ? work_.memos.find(*key, arguments) : nullptr)
-    return repeat(*memo, arguments, waits);
+  if (key && repeat(*key, arguments, waits))
+    return;
 
   // As on the host, one thread constructs a static variable while the others wait.
   std::unique_lock<std::recursive_mutex> constructing;
@@ -114,7 +118,10 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
   if (work_.unconstructed.empty())
     constructing = {};
   walk();
-  work_.uses.analyse(plan_, shape_, work_.graph, work_.outputs);
+  work_.uses.analyse(plan_, work_.graph);
+  allowed_ = entries_for_arguments(plan_, work_.uses);
+  entry_ = &choose_entry(plan_, allowed_, shape_, stream_.device.native());
+  work_.uses.choose_directions(*entry_, work_.outputs);
   find_statics();
   check_residents();
   if (!waits)
@@ -128,17 +135,10 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
     turn.emplace(stream_);
   const std::uint64_t blocks = std::uint64_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z;
   const bool reads_little =
-      kernel_.info.is_straight &&
+      plan_.code.is_straight &&
       blocks <= most_mapped_threads / (shape_.block.x * shape_.block.y * shape_.block.z);
-  transport route(stream_, work_.graph, work_.layout, work_.staging, reads_little);
+  transport route(stream_, plan_.target.kind, work_.graph, work_.layout, work_.staging, reads_little);
 
-  auto report = [&](bool has_failed) {
-    if (!trace_)
-      return;
-    mark(launch_trace::ended);
-    write_trace({kernel_.info.name, shape_, work_.uses.is_tuned(), waits, has_failed, route.bytes_sent(),
-                 has_failed ? 0 : route.bytes_received(), trace_->times});
-  };
   try {
     provide_services();
     route.send();
@@ -149,28 +149,45 @@ void launch_job::run(const launch_arguments& arguments, bool waits) {
     if (waits)
       finish(route);
   } catch (...) {
-    report(true);
+    report({.waits = waits, .has_failed = true, .bytes_up = route.bytes_sent()});
     throw;
   }
-  report(false);
+  if (trace_)
+    report({.waits = waits, .bytes_up = route.bytes_sent(), .bytes_down = route.bytes_received()});
 }
 
 std::optional<memo_key> launch_job::key_for_memo() const {
-  if (stream_.device.is_cpu || needs_.allocates || trace_ || !work_.lent.empty() || is_capturing())
+  if (plan_.target.kind == format::target_kind::cpu || needs_.allocates || !work_.lent.empty() ||
+      is_capturing())
     return std::nullopt;
-  return memo_key{&plan_, registry_generation(), stream_.id, is_narrow(shape_)};
+  return memo_key{&plan_, registry_generation(), stream_.id};
 }
 
-void launch_job::repeat(launch_memo& memo, const launch_arguments& arguments, bool waits) {
+/// Runs the launch from a memo, if there is one for it.
+bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments, bool waits) {
+  launch_memo* memo = work_.memos.find(key, arguments);
+  if (memo == nullptr)
+    return false;
+  entry_ = &choose_entry(plan_, memo->allowed(), shape_, stream_.device.native());
+  if (!memo->serves(*entry_))
+    return false;
+
   std::optional<stream_turn> turn;
   if (waits)
     turn.emplace(stream_);
-  stream_.launch({.kernel = &kernel_,
-                  .is_tuned = memo.is_tuned(),
-                  .shape = shape_,
-                  .parameters = memo.refresh(arguments)});
-  if (waits)
-    stream_.synchronize();
+  try {
+    mark(launch_trace::uploaded, waits);
+    stream_.launch({&kernel_, &plan_.target, entry_, shape_, memo->refresh(arguments)});
+    mark(launch_trace::ran, waits);
+    if (waits)
+      stream_.synchronize();
+  } catch (...) {
+    report({.is_repeat = true, .waits = waits, .has_failed = true});
+    throw;
+  }
+  if (trace_)
+    report({.is_repeat = true, .waits = waits});
+  return true;
 }
 
 /// Fills the argument block, with host pointers still.
@@ -281,20 +298,20 @@ void launch_job::provide_services() {
 
 void launch_job::enqueue(transport& route, const std::optional<memo_key>& key) {
   const format::kernel& info = kernel_.info;
-  const format::entry& entry = work_.uses.entry();
+  const format::entry& entry = *entry_;
   const index block_segment = work_.graph.piece_segments[0];
   const address block_on_device = work_.layout.device_address(block_segment);
   const std::byte* block = route.staging() + work_.graph.segments[block_segment].offset;
-  std::span<const std::byte> parameters(block, info.block_size);
-  if (!stream_.device.is_cpu) {
+  std::span<const std::byte> parameters(block, info.arguments_size);
+  if (plan_.target.kind != format::target_kind::cpu) {
     const bool takes_block = entry.block_address_position != format::no_offset;
-    work_.parameters.resize(takes_block ? entry.block_address_position + sizeof(address) : entry.inputs_size);
-    work_.uses.pack_inputs(route.staging(), work_.parameters.data());
+    work_.parameters.resize(entry.parameters_size());
+    work_.uses.pack_inputs(entry, route.staging(), work_.parameters.data());
     if (takes_block)
       store(work_.parameters.data() + entry.block_address_position, block_on_device);
     parameters = work_.parameters;
     if (key && !work_.layout.is_touched())
-      work_.memos.oldest().record(*key, work_.graph, work_.uses, parameters);
+      work_.memos.oldest().record(*key, work_.graph, work_.uses, allowed_, entry, parameters);
   }
   work_.uses.note_resident_writes();
   if (capture* recording = active_capture()) {
@@ -303,8 +320,7 @@ void launch_job::enqueue(transport& route, const std::optional<memo_key>& key) {
     for (const resident_state* resident : work_.uses.residents())
       resident->keep_in(*recording);
   }
-  stream_.launch(
-      {.kernel = &kernel_, .is_tuned = work_.uses.is_tuned(), .shape = shape_, .parameters = parameters});
+  stream_.launch({&kernel_, &plan_.target, entry_, shape_, parameters});
 }
 
 void launch_job::finish(transport& route) {
@@ -372,6 +388,18 @@ void launch_job::mark(launch_trace::moment now, bool waits) {
   if (waits)
     stream_.wait();
   trace_->mark(now);
+}
+
+/// Adds what the job knows to `facts`, and writes them to the trace, if there is one.
+void launch_job::report(launch_trace facts) {
+  if (!trace_)
+    return;
+  mark(launch_trace::ended);
+  facts.kernel = kernel_.info.name;
+  facts.shape = shape_;
+  facts.entry = name_of(entry_->kind);
+  facts.times = trace_->times;
+  write_trace(facts);
 }
 
 } // namespace

@@ -13,6 +13,7 @@ constexpr std::size_t most_evidence = 1024;
 } // namespace
 
 void launch_memo::record(const memo_key& key, const object_graph& graph, const effects& uses,
+                         entry_set allowed, const format::entry& entry,
                          std::span<const std::byte> parameters) {
   key_ = {};
   // Counts, guards and residents change without the bytes of any argument changing.
@@ -20,9 +21,10 @@ void launch_memo::record(const memo_key& key, const object_graph& graph, const e
   if (graph.pieces.size() > most_pieces || !graph.owners.empty() || !uses.residents().empty() || has_guards ||
       !gather_evidence(*key.plan, graph))
     return;
+  allowed_ = allowed;
+  entry_ = &entry;
   find_inputs(*key.plan, graph, uses);
   parameters_.assign(parameters.begin(), parameters.end());
-  is_tuned_ = uses.is_tuned();
   key_ = key;
 }
 
@@ -59,7 +61,7 @@ bool launch_memo::gather_evidence(const kernel_plan& plan, const object_graph& g
 void launch_memo::find_inputs(const kernel_plan& plan, const object_graph& graph, const effects& uses) {
   refreshed_.clear();
   const address block = graph.pieces[0].start;
-  for (const format::input& input : uses.entry().inputs) {
+  for (const format::input& input : entry_->inputs) {
     const auto [holder, at] = uses.host_source(input);
     if (holder != graph.piece_segments[0]) {
       if (!graph.segments[holder].has_slots)
@@ -90,6 +92,11 @@ bool launch_memo::matches(const memo_key& key, const launch_arguments& arguments
            address_of(now.base) == one.allocation.begin &&
            address_of(now.base) + now.size == one.allocation.end;
   });
+}
+
+bool launch_memo::serves(const format::entry& entry) const {
+  return &entry == entry_ ||
+         (entry.inputs == entry_->inputs && entry.block_address_position == entry_->block_address_position);
 }
 
 std::span<const std::byte> launch_memo::refresh(const launch_arguments& arguments) {

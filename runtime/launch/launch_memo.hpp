@@ -4,6 +4,7 @@
 #pragma once
 
 #include "launch/effects.hpp"
+#include "launch/entry_choice.hpp"
 #include "launch/kernel_plan.hpp"
 #include "marshal/object_graph.hpp"
 
@@ -20,7 +21,6 @@ struct memo_key {
   const kernel_plan* plan = nullptr;
   std::uint64_t generation = 0; ///< The registry's; another module may come to have the same address.
   std::uint64_t stream = 0;     ///< Its failure record is among the parameters.
-  bool is_narrow = false;       ///< The grid suits the tuned entry.
 
   bool operator==(const memo_key&) const = default;
 };
@@ -28,13 +28,16 @@ struct memo_key {
 class launch_memo {
 public:
   /// Keeps nothing if the launch involved more than a memo can check.
-  void record(const memo_key& key, const object_graph& graph, const effects& uses,
-              std::span<const std::byte> parameters);
+  void record(const memo_key& key, const object_graph& graph, const effects& uses, entry_set allowed,
+              const format::entry& entry, std::span<const std::byte> parameters);
   bool matches(const memo_key& key, const launch_arguments& arguments) const;
 
   /// The parameters, with the present values of all that is not a pointer.
   std::span<const std::byte> refresh(const launch_arguments& arguments);
-  bool is_tuned() const { return is_tuned_; }
+  /// The entries that these arguments allow.
+  entry_set allowed() const { return allowed_; }
+  /// Whether `entry` takes the same parameters as the one that they were packed for.
+  bool serves(const format::entry& entry) const;
 
 private:
   /// Bytes of an argument, or if there is none, of the host's memory.
@@ -65,7 +68,8 @@ private:
   std::vector<device_pointer> device_pointers_;
   std::vector<source> refreshed_;
   std::vector<std::byte> parameters_;
-  bool is_tuned_ = false;
+  entry_set allowed_;
+  const format::entry* entry_ = nullptr;
 };
 
 /// A few memos, enough for a loop over several kernels or over buffers that swap roles.

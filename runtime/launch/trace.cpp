@@ -67,7 +67,7 @@ void write_line(const launch_trace& launch) {
                milliseconds(launch_trace::started), launch.waits ? "" : "enqueued in ",
                milliseconds(launch_trace::uploaded), launch.bytes_down, milliseconds(launch_trace::ran),
                shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y, shape.block.z,
-               launch.is_tuned ? "tuned" : "general", launch.has_failed ? ", failed" : "");
+               launch.entry, launch.has_failed ? ", failed" : "");
 }
 
 /// Leaves the event's arguments open. Times are printed as integers, which no locale gives a decimal comma.
@@ -89,9 +89,9 @@ void write_events(std::FILE* file, const launch_trace& launch) {
   const config& shape = launch.shape;
   std::fseek(file, -static_cast<long>(json_end.size()), SEEK_END);
   begin_event(file, launch.kernel, launch, launch_trace::started, launch_trace::ended);
-  std::fprintf(file, R"("grid":[%u,%u,%u],"block":[%u,%u,%u],"entry":"%s","failed":%s}})", shape.grid.x,
-               shape.grid.y, shape.grid.z, shape.block.x, shape.block.y, shape.block.z,
-               launch.is_tuned ? "tuned" : "general", launch.has_failed ? "true" : "false");
+  std::fprintf(file, R"("grid":[%u,%u,%u],"block":[%u,%u,%u],"entry":"%s","memo":%s,"failed":%s}})",
+               shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y, shape.block.z,
+               launch.entry, launch.is_repeat ? "true" : "false", launch.has_failed ? "true" : "false");
   begin_event(file, "up", launch, launch_trace::started, launch_trace::uploaded);
   std::fprintf(file, R"("bytes":%zu}})", launch.bytes_up);
   begin_event(file, launch.waits ? "kernel" : "enqueue", launch, launch_trace::uploaded, launch_trace::ran);

@@ -13,10 +13,11 @@ namespace kernelc::detail {
 struct launch_trace {
   enum moment { started, uploaded, ran, ended, moment_count };
 
-  std::string_view kernel;
+  std::string_view kernel{};
   config shape{};
-  bool is_tuned = false;
-  bool waits = false; ///< Otherwise the kernel's time is that of enqueuing it.
+  const char* entry = ""; ///< Its kind.
+  bool is_repeat = false; ///< A launch memo stood in for the walk and the analysis.
+  bool waits = false;     ///< Otherwise the kernel's time is that of enqueuing it.
   bool has_failed = false;
   std::size_t bytes_up = 0;
   std::size_t bytes_down = 0;

@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t largest_mapped = std::size_t{64} << 10;
 constexpr std::size_t largest_pinned = std::size_t{64} << 20;
 constexpr std::size_t redzone = 128;
+/// What an emulated GPU finds wherever nothing was sent. Eight of these are no valid address.
+constexpr unsigned char poison = 0xa5;
 
 /// Pointers into an image that has no memory are still compared and subtracted. No mapping lies this high.
 constexpr address unmapped_base = address{1} << 60;
@@ -22,13 +24,15 @@ bool is_sanitized(const device_state& device) {
 
 std::size_t transport::gap_for(const device_state& device) { return is_sanitized(device) ? redzone : 1; }
 
-transport::transport(stream_state& stream, object_graph& graph, image& layout, std::vector<std::byte>& spare,
-                     bool reads_little)
-    : stream_(stream), graph_(graph), layout_(layout), is_sanitized_(is_sanitized(stream.device)) {
+transport::transport(stream_state& stream, format::target_kind target, object_graph& graph, image& layout,
+                     std::vector<std::byte>& spare, bool reads_little)
+    : stream_(stream), target_(target), graph_(graph), layout_(layout),
+      is_sanitized_(target == format::target_kind::cpu && is_sanitized(stream.device)) {
   const std::size_t size = layout.allocation_size();
   // Stores cross the bus without stalling a thread, so any kernel may write its outputs there.
   auto is_read = [](const segment& one) { return one.is_read || one.uploads; };
   if (layout.is_touched() && size <= largest_mapped && !is_sanitized_ && !is_capturing() &&
+      target != format::target_kind::emulated_gpu &&
       (reads_little || std::ranges::none_of(graph.segments, is_read))) {
     route_ = route::mapped;
     pinned_ = stream.staging(size);
@@ -39,7 +43,7 @@ transport::transport(stream_state& stream, object_graph& graph, image& layout, s
 
   // The CPU's entry takes no inputs, so it needs the whole image. The host writes what a GPU would not be
   // sent at once, which rules out memory that the stream's earlier work may still be using.
-  if (stream.device.is_cpu && (layout.is_touched() || graph.segments.size() > 1))
+  if (target == format::target_kind::cpu && (layout.is_touched() || graph.segments.size() > 1))
     memory_ = allocate(stream.device, memory_kind::device, size);
   else if (layout.is_touched())
     memory_ = stream.scratch(size);
@@ -59,8 +63,10 @@ void transport::send() {
   layout_.stage(staging_, nullptr);
   const byte_range staged = layout_.uploaded();
   bytes_sent_ = staged.size();
-  if (stream_.device.is_cpu && (memory_ || route_ == route::mapped))
+  if (target_ == format::target_kind::cpu && (memory_ || route_ == route::mapped))
     send_to_cpu();
+  if (target_ == format::target_kind::emulated_gpu && memory_)
+    stream_.fill(memory_.data(), poison, layout_.allocation_size());
 
   auto move = [&](std::size_t offset, const std::byte* source, std::size_t size, bool is_pinned) {
     if (size == 0)

@@ -17,8 +17,8 @@ public:
 
   /// Allocates, and places the image. `spare` is reused for staging that is not pinned. `reads_little`
   /// says that the kernel touches memory so few times that it may as well do so across the bus.
-  transport(stream_state& stream, object_graph& graph, image& layout, std::vector<std::byte>& spare,
-            bool reads_little);
+  transport(stream_state& stream, format::target_kind target, object_graph& graph, image& layout,
+            std::vector<std::byte>& spare, bool reads_little);
 
   /// Where the staged segments lie on the host.
   std::byte* staging() const { return staging_; }
@@ -44,6 +44,7 @@ private:
   std::byte* on_device(std::size_t offset) const { return pointer_to(layout_.range().begin + offset); }
 
   stream_state& stream_;
+  format::target_kind target_;
   object_graph& graph_;
   image& layout_;
   route route_ = route::pageable;

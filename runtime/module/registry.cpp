@@ -39,10 +39,10 @@ private:
 
 registered_module::registered_module(format::module decoded, const module_record& record,
                                      std::shared_ptr<const symbol_table> symbols)
-    : info(std::move(decoded)), symbols_(std::move(symbols)) {
+    : info(std::move(decoded)), host_functions(record.cpu_entries, record.cpu_entry_count),
+      symbols_(std::move(symbols)) {
   for (std::size_t index = 0; index < info.kernels.size(); ++index)
-    kernels.emplace_back(*this, info.kernels[index],
-                         index < record.cpu_entry_count ? record.cpu_entries[index] : nullptr);
+    kernels.emplace_back(*this, info.kernels[index], index);
 }
 
 const void* registered_module::address_of(format::symbol_key key) const { return symbols_->address_of(key); }

@@ -13,6 +13,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -51,13 +52,18 @@ private:
 };
 
 struct registered_kernel {
-  registered_kernel(const registered_module& owner, const format::kernel& description, cpu_entry* entry)
-      : module(owner), info(description), cpu(entry) {}
+  registered_kernel(const registered_module& owner, const format::kernel& description, std::size_t place)
+      : module(owner), info(description), position(place) {}
+
+  /// `target` is one of the module's.
+  const format::compiled_kernel& compiled_for(const format::target& target) const {
+    return target.kernels[position];
+  }
 
   const registered_module& module;
   const format::kernel& info;
-  cpu_entry* const cpu;
-  attachment_slot marshalling;
+  const std::size_t position; ///< Among the module's kernels.
+  std::array<attachment_slot, max_devices> marshalling;
   std::array<attachment_slot, max_devices> code; ///< The back ends'.
 };
 
@@ -72,7 +78,8 @@ public:
   const void* address_of(format::symbol_key key) const;
 
   const format::module info;
-  std::array<attachment_slot, max_devices> code; ///< The back ends'.
+  const std::span<cpu_entry* const> host_functions; ///< What `format::entry::host_function` indexes.
+  std::array<attachment_slot, max_devices> code;    ///< The back ends'.
   attachment_slot marshalling;
   std::deque<registered_kernel> kernels;
   std::atomic<bool> is_unloaded = false;

@@ -2,6 +2,9 @@
 # uses them compiles none of their kernels, and one that does not links none.
 file(GLOB plans_sources CONFIGURE_DEPENDS *.cpp)
 set(plans_objects "")
+if(KERNELC_BUILD_TESTS)
+  set(for_tests --emulate-gpu)
+endif()
 foreach(source IN LISTS plans_sources)
   cmake_path(GET source STEM name)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
@@ -12,7 +15,7 @@ foreach(source IN LISTS plans_sources)
   endif()
   add_custom_command(
     OUTPUT "${object}"
-    COMMAND kernelc -O2 -fPIC ${kernelc_warnings} "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -MD -MF "${object}.d"
+    COMMAND kernelc -O2 -fPIC ${for_tests} ${kernelc_warnings} "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -MD -MF "${object}.d"
             -c "${source}" -o "${object}"
     DEPENDS "${source}" kernelc kernelc_support "${PROJECT_BINARY_DIR}/lib/kernelc/support.bc"
     DEPFILE "${object}.d"

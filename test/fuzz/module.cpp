@@ -30,11 +30,19 @@ std::string make_seed() {
   value.classes.push_back({1, 16, "1A", 0});
   value.anchors.push_back({2, 1});
   kernel& entry = value.kernels.emplace_back();
-  entry.block_size = 8;
+  entry.arguments_size = 8;
   entry.parameters.push_back({"v", 1});
-  entry.accesses.resize(2);
-  entry.tuned = {"k", {{1, 0, 8, 0}}, 8, no_offset, {1}};
-  value.images.emplace_back();
+  compiled_kernel& code = value.targets.emplace_back().kernels.emplace_back();
+  code.accesses.resize(2);
+  code.entries = {{entry_kind::merged,
+                   "k",
+                   0,
+                   {{1, 0, 8, 0}},
+                   8,
+                   no_offset,
+                   {true, true, {1}},
+                   {launch_extent::grid_x, 4}},
+                  {}};
   return encode(value).substr(seal("").size());
 }
 
@@ -43,7 +51,8 @@ std::string make_seed() {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   check(input);
-  check(seal(input));
+  for (std::uint32_t read_as = 1; read_as <= version; ++read_as)
+    check(seal(input, read_as));
   // As edits to a valid module, the input reaches the checks that follow parsing.
   static const std::string seed = make_seed();
   std::string edited = seed;

@@ -65,6 +65,7 @@ def substitutions(root: Path, build: Path, available: set[str]) -> list[tuple[st
         kernelc += " --runtime=shared"
         runtime = f"-L{quote(build / 'lib')} -lkernelc -pthread"
     table = {
+        "kernelc-opt": quote(build / "bin/kernelc-opt"),
         "kernelc": kernelc,
         "cxx": f"g++ -std=c++20 {includes} -I{quote(build / 'include')}",
         "gxx": "g++",
@@ -73,6 +74,7 @@ def substitutions(root: Path, build: Path, available: set[str]) -> list[tuple[st
         "asan": f"-fsanitize=address,undefined -fno-sanitize-recover=all {quote(build / 'lib/libkernelc-asan.a')}",
         "tsan": f"-fsanitize=thread {quote(build / 'lib/libkernelc-tsan.a')}",
         "cpu": "env KERNELC_DEVICE=cpu",
+        "emulated": "env KERNELC_DEVICE=cpu KERNELC_EMULATE_GPU=1",
         "gpu": "env KERNELC_DEVICE=cuda",
         # A later -arch on the line replaces this one.
         "ptxas": f"{quote(cuda / 'bin/ptxas')} -arch=sm_90 -o /dev/null" if "ptxas" in available else "true",

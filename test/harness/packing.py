@@ -34,7 +34,7 @@ def toolchain_digest(root: Path, build: Path) -> bytes:
 
 def is_local_check(line: str) -> bool:
     """Whether a line only checks something that does not depend on a GPU."""
-    return uses(line, "cpu", "asan", "tsan", "ptxas", "fake_driver") or bool(
+    return uses(line, "cpu", "emulated", "asan", "tsan", "ptxas", "fake_driver") or bool(
         re.search(r"\b(FileCheck|gdb)\b|^(not|grep|diff|cmp|test) |-fsanitize=|--emit=|--report", line)
     )
 

@@ -1,4 +1,4 @@
-"""lit's test format: RUN lines in bash, with each `%run` line repeated for every device that is present."""
+"""lit's test format: RUN lines in bash, with each `%run` line repeated for every device, and for an emulated GPU."""
 
 import os
 import re
@@ -86,7 +86,7 @@ class ScriptTest(lit.formats.base.FileBasedTest):  # type: ignore[misc]
             return written
 
         features = test.config.available_features
-        devices = ["%cpu", "%gpu"] if "gpu" in features else ["%cpu"]
+        devices = ["%cpu", "%emulated", "%gpu"] if "gpu" in features else ["%cpu", "%emulated"]
         if "sanitizers" not in features and any(uses(line, "asan", "tsan") for line in written):
             return lit.Test.Result(lit.Test.UNSUPPORTED, "needs the sanitized runtimes")
         lines = []
@@ -96,6 +96,9 @@ class ScriptTest(lit.formats.base.FileBasedTest):  # type: ignore[misc]
             elif "gpu" in features or not uses(line, "gpu"):
                 lines.append(line)
 
+        if any(uses(line, "emulated") for line in lines):
+            lines = [re.sub(r"%kernelc(?![\w-])", "%kernelc --emulate-gpu", line) for line in lines]
+
         parent, name = os.path.split(test.getExecPath())
         folder = Path(parent, "Output", name)
         fresh_folder(folder)
@@ -103,6 +106,6 @@ class ScriptTest(lit.formats.base.FileBasedTest):  # type: ignore[misc]
         status, output = run_script(script, folder, test.config.environment, TIMEOUT_SECONDS)
         if status != 0:
             return lit.Test.Result(lit.Test.FAIL, output)
-        if len(lines) < len(written) and not any(uses(line, "cpu") for line in lines):
+        if len(lines) < len(written) and not any(uses(line, "cpu", "emulated") for line in lines):
             return lit.Test.Result(lit.Test.UNSUPPORTED, "compiled, but runs only on a GPU")
         return lit.Test.Result(lit.Test.PASS, output)

@@ -56,6 +56,16 @@ std::string thrown(Action action) {
 
 void add(int*, int) {}
 
+format::target gpu_target(unsigned architecture, const std::string& text, const std::string& cubin = "",
+                          bool is_exact = false) {
+  format::target target{format::target_kind::gpu, architecture, is_exact, text, cubin, {{}}};
+  format::entry& entry = target.kernels[0].entries.emplace_back();
+  entry.symbol = "add";
+  entry.inputs = {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}};
+  entry.inputs_size = 12;
+  return target;
+}
+
 /// Registers `add`, which adds its second argument to the integer at its first.
 class test_kernel {
 public:
@@ -64,9 +74,8 @@ public:
     format::kernel& kernel = module.kernels.emplace_back();
     kernel.name = "add";
     kernel.function = symbol_.key;
-    kernel.block_size = 16;
-    kernel.general = {"add", {{0, 0, 8, 0, false}, {0, 8, 4, 8, true}}, 12, format::no_offset, {}};
-    module.images = {{75, false, ptx, {}}};
+    kernel.arguments_size = 16;
+    module.targets = {gpu_target(75, ptx)};
     change(module);
     bytes_ = format::encode(module);
     record_ = {bytes_.data(), bytes_.size(), &symbol_, &symbol_ + 1, nullptr, 0};
@@ -84,8 +93,11 @@ public:
       int* target;
       int amount;
     } block{target, amount};
-    detail::state_of(on).launch(
-        {&detail::find_kernel(symbol_.address), false, shape, std::as_bytes(std::span(&block, 1))});
+    const detail::registered_kernel& kernel = detail::find_kernel(symbol_.address);
+    detail::stream_state& stream = detail::state_of(on);
+    const format::target& code = stream.device.native().target_for(kernel.module);
+    stream.launch({&kernel, &code, &kernel.compiled_for(code).entries.back(), shape,
+                   std::as_bytes(std::span(&block, 1))});
   }
 
   std::string last_text;
@@ -231,22 +243,22 @@ TEST_F(Cuda, ForeignMemoryMayStartWhereABufferEnds) {
   EXPECT_NO_THROW(buffer<char>::adopt(own.end(), 512));
 }
 
-TEST_F(Cuda, NewestImageThatRunsIsLoaded) {
+TEST_F(Cuda, NewestTargetThatRunsIsLoaded) {
   auto target = buffer<int>::zeros(1);
-  const auto chosen = [&](const std::vector<format::image>& images) {
-    test_kernel kernel([&](format::module& module) { module.images = images; });
+  const auto chosen = [&](const std::vector<format::target>& targets) {
+    test_kernel kernel([&](format::module& module) { module.targets = targets; });
     kernel.enqueue(current_stream(), target.data(), 1);
     return kernel.last_text.substr(ptx.size());
   };
-  EXPECT_EQ(chosen({{75, false, ptx + "75", ""}, {80, false, ptx + "80", ""}, {90, false, ptx + "90", ""}}),
+  EXPECT_EQ(chosen({gpu_target(75, ptx + "75"), gpu_target(80, ptx + "80"), gpu_target(90, ptx + "90")}),
             "80");
-  EXPECT_EQ(chosen({{80, false, ptx + "80", ptx + "cubin"}}), "cubin");
-  EXPECT_EQ(chosen({{75, false, ptx + "75", ptx + "cubin"}}), "75");
-  EXPECT_EQ(chosen({{80, false, ptx + "80", "rejected"}}), "80");
-  EXPECT_ERROR(driver_error, "--gpu-arch=sm_86", chosen({{80, true, ptx, ""}}));
+  EXPECT_EQ(chosen({gpu_target(80, ptx + "80", ptx + "cubin")}), "cubin");
+  EXPECT_EQ(chosen({gpu_target(75, ptx + "75", ptx + "cubin")}), "75");
+  EXPECT_EQ(chosen({gpu_target(80, ptx + "80", "rejected")}), "80");
+  EXPECT_ERROR(driver_error, "--gpu-arch=sm_86", chosen({gpu_target(80, ptx, "", true)}));
   EXPECT_ERROR(driver_error, "too new for this driver, which supports CUDA 11.8",
-               chosen({{80, false, ".version 99", ""}}));
-  EXPECT_ERROR(driver_error, "missing .version", chosen({{80, false, "nonsense", ""}}));
+               chosen({gpu_target(80, ".version 99")}));
+  EXPECT_ERROR(driver_error, "missing .version", chosen({gpu_target(80, "nonsense")}));
   EXPECT_EQ(fake().modules, 0);
 }
 
@@ -257,8 +269,8 @@ TEST_F(Cuda, EntryOfALargeFileIsCompiledAloneUnlessItStoresPointers) {
   auto target = buffer<int>::zeros(1);
   for (const bool stores_pointers : {false, true}) {
     test_kernel kernel([&](format::module& module) {
-      module.images[0].ptx = text;
-      module.kernels[0].stores_pointers = stores_pointers;
+      module.targets[0].ptx = text;
+      module.targets[0].kernels[0].stores_pointers = stores_pointers;
     });
     kernel.enqueue(current_stream(), target.data(), 1);
     EXPECT_EQ(kernel.last_text, stores_pointers ? text : ptx);
@@ -267,7 +279,7 @@ TEST_F(Cuda, EntryOfALargeFileIsCompiledAloneUnlessItStoresPointers) {
 
 TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {
   fake().max_threads = 384;
-  test_kernel kernel([](format::module& module) { module.kernels[0].needs_stack = true; });
+  test_kernel kernel([](format::module& module) { module.targets[0].kernels[0].needs.stack = true; });
   auto target = buffer<int>::zeros(1);
   kernel.enqueue(current_stream(), target.data(), 1, {.block = 384, .shared_bytes = 90'000});
   EXPECT_EQ(kernel.last_text, ptx);

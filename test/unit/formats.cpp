@@ -16,11 +16,15 @@ format::module sample() {
   module.types.emplace_back().size = 4;
   format::kernel& kernel = module.kernels.emplace_back();
   kernel.name = "ns::k<float>";
-  kernel.block_size = 8;
+  kernel.arguments_size = 8;
   kernel.parameters.push_back({"n", 0, 4, 0, 0});
-  kernel.accesses.resize(2);
-  kernel.accesses[1].offset = -16;
-  module.images.push_back({90, true, ".version 7.8\n", std::string("\0\1", 2)});
+  format::target& target = module.targets.emplace_back();
+  target.ptx = ".version 7.8\n";
+  target.cubin = std::string("\0\1", 2);
+  format::compiled_kernel& code = target.kernels.emplace_back();
+  code.accesses.resize(2);
+  code.accesses[1].offset = -16;
+  code.entries.emplace_back();
   return module;
 }
 
@@ -34,8 +38,8 @@ TEST(Encoding, RoundTripsWithPtxAsText) {
   EXPECT_NE(bytes.find(".version 7.8\n"), std::string::npos);
   std::string problem;
   const format::module module = format::decode(bytes, problem).value();
-  EXPECT_EQ(module.kernels.at(0).accesses.at(1).offset, -16);
-  EXPECT_EQ(module.images.at(0).cubin.size(), 2U);
+  EXPECT_EQ(module.targets.at(0).kernels.at(0).accesses.at(1).offset, -16);
+  EXPECT_EQ(module.targets.at(0).cubin.size(), 2U);
   EXPECT_EQ(format::encode(module), bytes);
 }
 
@@ -55,6 +59,9 @@ TEST(Encoding, NamesWhatIsWrong) {
   module.kernels[0].parameters[0].offset = 5;
   EXPECT_PRED_FORMAT2(IsSubstring, "'ns::k<float>' has a parameter out of range",
                       problem_of(format::encode(module)));
+  module = sample();
+  module.targets[0].kernels[0].entries[0].assumes.no_overlap = true;
+  EXPECT_PRED_FORMAT2(IsSubstring, "has no general entry", problem_of(format::encode(module)));
 }
 
 constexpr std::string_view ptx = R"(.version 7.8

@@ -16,19 +16,20 @@ unsigned architecture_of(const context& owner) {
 }
 
 /// The one for the newest architecture that the GPU can run.
-const format::image& best_image(const context& owner, const format::module& module) {
+const format::target& best_target(const context& owner, const format::module& module) {
   const unsigned card = architecture_of(owner);
-  const format::image* best = nullptr;
-  for (const format::image& image : module.images) {
-    const bool runs = image.is_exact ? image.architecture == card : image.architecture <= card;
-    if (runs && (best == nullptr || image.architecture > best->architecture || image.is_exact))
-      best = &image;
+  const format::target* best = nullptr;
+  std::string targets;
+  for (const format::target& target : module.targets) {
+    if (target.kind != format::target_kind::gpu)
+      continue;
+    targets += " sm_" + std::to_string(target.architecture) + (target.is_exact ? "a" : "");
+    const bool runs = target.is_exact ? target.architecture == card : target.architecture <= card;
+    if (runs && (best == nullptr || target.architecture > best->architecture || target.is_exact))
+      best = &target;
   }
   if (best != nullptr)
     return *best;
-  std::string targets;
-  for (const format::image& image : module.images)
-    targets += " sm_" + std::to_string(image.architecture) + (image.is_exact ? "a" : "");
   throw driver_error("the kernels of '" + module.source + "' were compiled for" +
                      (targets.empty() ? " no GPU" : targets) + ", which " + owner.properties.name +
                      " cannot run; compile with --gpu-arch=sm_" + std::to_string(card));
@@ -42,24 +43,25 @@ module_code& module_code::of(context& owner, const registered_module& module) {
 }
 
 module_code::module_code(context& owner, const format::module& module)
-    : context_(owner), module_(module), image_(best_image(owner, module)) {}
+    : context_(owner), module_(module), target_(best_target(owner, module)) {}
 
-std::shared_ptr<loaded_module> module_code::load(const format::kernel& kernel, std::string_view symbol) {
+std::shared_ptr<loaded_module> module_code::load(const registered_kernel& kernel, std::string_view symbol) {
   const std::lock_guard lock(mutex_);
-  if (!whole_ && !has_machine_code() && text().size() > largest_always_whole && can_stand_alone(kernel))
+  if (!whole_ && !has_machine_code() && text().size() > largest_always_whole &&
+      can_stand_alone(kernel.compiled_for(target_)))
     if (const auto alone = extract(symbol, 0);
         alone && alone->text.size() <= text().size() / parts_worth_splitting)
-      return std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.name + "'");
+      return std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.info.name + "'");
   if (!whole_)
     whole_ = load_whole();
   return whole_;
 }
 
-std::shared_ptr<loaded_module> module_code::load_bounded(const format::kernel& kernel,
+std::shared_ptr<loaded_module> module_code::load_bounded(const registered_kernel& kernel,
                                                          std::string_view symbol, unsigned threads) {
   const std::lock_guard lock(mutex_);
   const std::optional<ptx::variant> alone = extract(symbol, threads);
-  return alone ? std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.name + "'")
+  return alone ? std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.info.name + "'")
                : nullptr;
 }
 
@@ -73,18 +75,18 @@ std::shared_ptr<loaded_module> module_code::load_whole() {
   const std::string origin = "the kernels of '" + module_.source + "'";
   if (has_machine_code()) {
     try {
-      return std::make_shared<loaded_module>(context_, image_.cubin, origin);
+      return std::make_shared<loaded_module>(context_, target_.cubin, origin);
     } catch (const driver_error&) { // It also needs a driver as new as its toolkit.
-      if (image_.ptx.empty())
+      if (target_.ptx.empty())
         throw;
     }
   }
-  return std::make_shared<loaded_module>(context_, image_.ptx, origin);
+  return std::make_shared<loaded_module>(context_, target_.ptx, origin);
 }
 
 /// Machine code runs only within its major version.
 bool module_code::has_machine_code() const noexcept {
-  return !image_.cubin.empty() && image_.architecture / 10 == architecture_of(context_) / 10;
+  return !target_.cubin.empty() && target_.architecture / 10 == architecture_of(context_) / 10;
 }
 
 } // namespace kernelc::detail::cuda

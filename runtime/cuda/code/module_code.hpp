@@ -9,21 +9,22 @@ namespace kernelc::detail::cuda {
 
 /// Whether an entry behaves the same in any copy of its module. Modules have no mutable state, but each copy
 /// has its own constants, whose addresses a kernel could store.
-inline bool can_stand_alone(const format::kernel& kernel) {
-  return !kernel.stores_pointers && !kernel.needs_stack;
+inline bool can_stand_alone(const format::compiled_kernel& kernel) {
+  return !kernel.stores_pointers && !kernel.needs.stack;
 }
 
 class module_code final : public attachment {
 public:
-  /// Throws `driver_error` if the GPU runs none of the module's images.
+  /// Throws `driver_error` if the GPU runs none of the module's targets.
   static module_code& of(context& owner, const registered_module& module);
   module_code(context& owner, const format::module& module);
 
-  std::string_view text() const noexcept { return image_.ptx; }
+  const format::target& target() const noexcept { return target_; }
+  std::string_view text() const noexcept { return target_.ptx; }
   /// A module that has the entry: the whole file, unless it is much less work to compile that entry alone.
-  std::shared_ptr<loaded_module> load(const format::kernel& kernel, std::string_view symbol);
+  std::shared_ptr<loaded_module> load(const registered_kernel& kernel, std::string_view symbol);
   /// The entry alone, with few enough registers for blocks of `threads`. Null if there is no PTX for it.
-  std::shared_ptr<loaded_module> load_bounded(const format::kernel& kernel, std::string_view symbol,
+  std::shared_ptr<loaded_module> load_bounded(const registered_kernel& kernel, std::string_view symbol,
                                               unsigned threads);
 
 private:
@@ -33,7 +34,7 @@ private:
 
   context& context_;
   const format::module& module_;
-  const format::image& image_;
+  const format::target& target_;
 
   std::mutex mutex_;
   std::vector<ptx::entry> entries_; ///< Found when first needed.

@@ -20,9 +20,9 @@ constexpr std::size_t max_text_size = std::size_t{2} << 20;
 } // namespace
 
 specializer::specializer(context& owner, const registered_kernel& kernel, const format::entry& entry,
-                         std::string_view symbol, std::string_view text, std::size_t local_bytes)
-    : context_(owner), module_(kernel.module.weak_from_this()), entry_(entry), symbol_(symbol), text_(text),
-      local_bytes_(local_bytes) {
+                         std::string_view text, std::size_t local_bytes)
+    : context_(owner), module_(kernel.module.weak_from_this()), entry_(entry), symbol_(entry.symbol),
+      text_(text), local_bytes_(local_bytes) {
   for (std::size_t index = 0; index < entry.inputs.size() && inputs_.size() < max_values; ++index) {
     if (entry.inputs[index].is_specializable && entry.inputs[index].size <= sizeof(std::uint64_t))
       inputs_.push_back(index);
@@ -30,12 +30,12 @@ specializer::specializer(context& owner, const registered_kernel& kernel, const 
 }
 
 std::shared_ptr<specializer> specializer::make(context& owner, const registered_kernel& kernel,
-                                               const format::entry& entry, std::string_view symbol,
-                                               std::string_view text, std::size_t local_bytes) {
-  if (!can_stand_alone(kernel.info))
+                                               const format::target& target, const format::entry& entry,
+                                               std::size_t local_bytes) {
+  if (!can_stand_alone(kernel.compiled_for(target)))
     return nullptr;
-  std::shared_ptr<specializer> made(new specializer(owner, kernel, entry, symbol, text, local_bytes));
-  return kernel.info.is_straight && made->inputs_.empty() ? nullptr : made;
+  std::shared_ptr<specializer> made(new specializer(owner, kernel, entry, target.ptx, local_bytes));
+  return kernel.compiled_for(target).is_straight && made->inputs_.empty() ? nullptr : made;
 }
 
 loaded_function* specializer::choose(dim3 block, std::span<const std::byte> parameters) noexcept {

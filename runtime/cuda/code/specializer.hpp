@@ -12,11 +12,10 @@ namespace kernelc::detail::cuda {
 
 class specializer : public std::enable_shared_from_this<specializer> {
 public:
-  /// Null if there is nothing to gain. `text` is the PTX of the kernel's module, and `local_bytes` how much
-  /// local memory the entry needs as it is.
+  /// Null if there is nothing to gain. `local_bytes` is how much local memory the entry needs as it is.
   static std::shared_ptr<specializer> make(context& owner, const registered_kernel& kernel,
-                                           const format::entry& entry, std::string_view symbol,
-                                           std::string_view text, std::size_t local_bytes);
+                                           const format::target& target, const format::entry& entry,
+                                           std::size_t local_bytes);
 
   /// The variant for this launch if it is ready, or null. Never waits, and allocates nothing but the thread
   /// that compiles, the first time.
@@ -43,7 +42,7 @@ private:
   };
 
   specializer(context& owner, const registered_kernel& kernel, const format::entry& entry,
-              std::string_view symbol, std::string_view text, std::size_t local_bytes);
+              std::string_view text, std::size_t local_bytes);
   void note(const key& seen, std::size_t variants) noexcept;
   static void compile(void* self, std::size_t index) noexcept;
   std::unique_ptr<loaded_function> build(const key& wanted) const;

@@ -42,7 +42,7 @@ struct cpu_thread {
 };
 
 /// Runs one thread of a cooperative kernel, and a whole block of any other. `arguments` is the relocated
-/// argument block, aligned to `format::kernel::block_align`.
+/// argument block, aligned to `format::kernel::arguments_align`, or an emulated GPU's packed parameters.
 using cpu_entry = void(const std::byte* arguments, const cpu_thread* thread);
 
 /// What an object hands to `__kernelc_register`.
@@ -51,7 +51,7 @@ struct module_record {
   std::size_t size;
   const host_symbol* symbols_begin; ///< Those of the whole program or shared library; keys may repeat.
   const host_symbol* symbols_end;
-  cpu_entry* const* cpu_entries; ///< One for each of the module's kernels.
+  cpu_entry* const* cpu_entries; ///< What `format::entry::host_function` indexes.
   std::size_t cpu_entry_count;
 };
 
@@ -94,31 +94,20 @@ void __kernelc_unregister(const kernelc::detail::module_record* record) noexcept
 /// code. Throws `error`.
 [[noreturn]] void __kernelc_called_on_host(const char* kernel);
 
-// Primitives that the compiler replaces in device code. Selectors must be constants once inlined. The
-// runtime defines them for the host, where all but `__kernelc_on_gpu` and `__kernelc_fence` throw `error`.
-unsigned __kernelc_special(int which);
-std::size_t __kernelc_global_id();
-void __kernelc_sync_threads();
-void __kernelc_sync_warp(unsigned mask);
-unsigned __kernelc_ballot(unsigned mask, bool predicate);
-unsigned __kernelc_shuffle(int mode, unsigned mask, unsigned value, unsigned lane);
-void __kernelc_fence(int scope);
-void* __kernelc_dynamic_shared();
-bool __kernelc_on_gpu();
+// The primitives, and for each what the CPU device does in its place, unless the compiler writes that inline.
+#define KERNELC_PRIMITIVE(name, effect, result, parameters, ...)                                             \
+  result __kernelc_##name parameters;                                                                        \
+  result __kernelc_cpu_##name parameters;
+#define KERNELC_PORTABLE_PRIMITIVE KERNELC_PRIMITIVE
+#define KERNELC_SUPPORT_PRIMITIVE KERNELC_PRIMITIVE
+#include <kernelc/detail/primitives.def>
 
-// Primitives for the device support library alone.
-[[noreturn]] void __kernelc_exit();
-const char* __kernelc_where(); ///< `FILE:LINE` of the nearest user code that it is inlined into, or "".
+/// Lets the block's other threads run. The CPU device's code calls it in loops that poll memory.
+void __kernelc_cpu_yield();
+
+// For the device support library alone.
 extern const char __kernelc_kernel_name[];
 extern kernelc::detail::failure_state __kernelc_failure;
 extern kernelc::detail::heap_control __kernelc_heap;
-
-// What the CPU device provides to the code of its entries; each acts on the calling device thread.
-void __kernelc_cpu_sync_threads();
-void __kernelc_cpu_sync_warp(unsigned mask);
-unsigned __kernelc_cpu_ballot(unsigned mask, bool predicate);
-unsigned __kernelc_cpu_shuffle(int mode, unsigned mask, unsigned value, unsigned lane);
-void __kernelc_cpu_yield(); ///< Lets the block's other threads run; called in loops that poll memory.
-[[noreturn]] void __kernelc_cpu_exit(); ///< In a kernel that is not cooperative, ends the whole block.
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

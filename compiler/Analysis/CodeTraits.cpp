@@ -1,0 +1,42 @@
+#include "Analysis/CodeTraits.h"
+
+#include "IR/IRHelpers.h"
+
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+CodeTraits findCodeTraits(Function &Body, const DenseSet<const Function *> &Recursive) {
+  CodeTraits Found;
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(Body, BackEdges);
+  Found.IsStraight = BackEdges.empty();
+  SmallSetVector<GlobalValue *, 4> Variables;
+  for (Function *F : findCallees(Body)) {
+    Found.NeedsStack |= Recursive.contains(F);
+    Found.IsStraight &= F == &Body || F->isDeclaration();
+    Found.Cooperates |= F->isDeclaration() && F->isConvergent() && !F->doesNotReturn();
+    for (Instruction &I : instructions(*F)) {
+      Found.NeedsStack |= isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();
+      Found.IsStraight &=
+          !I.isAtomic() && !(isa<MemIntrinsic>(I) && !isa<Constant>(cast<MemIntrinsic>(I).getLength()));
+      for (Value *Operand : I.operands())
+        if (isa<ConstantExpr>(Operand))
+          Variables.insert_range(findGlobals(*cast<Constant>(Operand)));
+    }
+  }
+  for (const GlobalValue *V : Variables)
+    if (V->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
+      Found.Cooperates = true;
+      Found.SharedBytes =
+          alignTo(Found.SharedBytes, 16) + Body.getDataLayout().getTypeAllocSize(V->getValueType());
+    }
+  return Found;
+}
+
+} // namespace kernelc

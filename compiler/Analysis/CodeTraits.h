@@ -1,0 +1,19 @@
+#pragma once
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/Function.h"
+
+namespace kernelc {
+
+/// What a kernel's code, with all that it calls, is made of.
+struct CodeTraits {
+  bool IsStraight = true;        ///< No loops, calls or atomics.
+  bool NeedsStack = false;       ///< Recursion, or an array of run-time size.
+  bool Cooperates = false;       ///< Barriers, warp operations or variables in a GPU's shared memory.
+  std::uint32_t SharedBytes = 0; ///< Of those variables.
+};
+
+/// `Recursive` is what `findRecursive` gives.
+CodeTraits findCodeTraits(llvm::Function &Body, const llvm::DenseSet<const llvm::Function *> &Recursive);
+
+} // namespace kernelc

@@ -1,0 +1,79 @@
+#include "Pipeline/ModuleWriter.h"
+
+#include "Extract/SupportLibrary.h"
+#include "Support/Assert.h"
+#include "format/validation.hpp"
+
+using namespace llvm;
+
+namespace kernelc {
+
+static format::kernel describeKernel(const KernelFacts &Kernel) {
+  return {.name = Kernel.Name,
+          .signature = Kernel.Signature,
+          .function = Kernel.Key,
+          .max_threads = Kernel.MaxThreads,
+          .parameters = Kernel.Arguments.Parameters,
+          .arguments_size = Kernel.Arguments.Size,
+          .arguments_align = Kernel.Arguments.Align,
+          .failure_offset = Kernel.Arguments.FailureOffset,
+          .heap_offset = Kernel.Arguments.HeapOffset};
+}
+
+static format::compiled_kernel describeCode(const KernelCode &Kernel) {
+  return {.needs = {.can_fail = Kernel.Uses.CanFail,
+                    .allocates = Kernel.Uses.Allocates,
+                    .cooperates = Kernel.Traits.Cooperates,
+                    .stack = Kernel.Traits.NeedsStack,
+                    .shared_bytes = Kernel.Traits.SharedBytes},
+          .is_straight = Kernel.Traits.IsStraight,
+          .stores_pointers = Kernel.Accesses.StoresPointers,
+          .accesses = Kernel.Accesses.List,
+          .entries = Kernel.Entries};
+}
+
+static format::target describeTarget(const Code &Finished, std::vector<std::string> &HostFunctions) {
+  format::target Target{*Finished.Target, Finished.Gpu.Number, Finished.Gpu.IsExact,
+                        Finished.Ptx,     Finished.Cubin,      {}};
+  for (const KernelCode &Kernel : Finished.Kernels) {
+    format::compiled_kernel &Described = Target.kernels.emplace_back(describeCode(Kernel));
+    if (Target.kind == format::target_kind::gpu)
+      continue;
+    for (format::entry &Entry : Described.entries) {
+      if (HostFunctions.empty() || HostFunctions.back() != Entry.symbol)
+        HostFunctions.push_back(Entry.symbol);
+      Entry.host_function = HostFunctions.size() - 1;
+      Entry.symbol.clear();
+    }
+  }
+  return Target;
+}
+
+static void describeTypes(const UnitFacts &Facts, std::set<std::string> Classes, format::module &Module) {
+  TypeClosure Anchored(Facts.Tables);
+  for (const format::anchor &Anchor : Facts.Tables.Anchors)
+    Anchored.add(Anchor.type);
+  Classes.merge(Anchored.VTables);
+  for (const std::string &VTable : Classes)
+    Module.classes.push_back(Facts.Tables.Classes.at(VTable).Record);
+  Module.anchors = Facts.Tables.Anchors;
+  Module.source = Facts.Source;
+  Module.host_owner_vtable = symbolKey(HostOwnerVTable) + 16;
+  copyUsedTypes(Facts.Tables, Module);
+}
+
+format::module describeModule(const Compilation &C, ArrayRef<Code> Targets,
+                              std::vector<std::string> &HostFunctions) {
+  format::module Module;
+  if (!Targets.empty()) {
+    append_range(Module.kernels, map_range(C.Facts.Kernels, describeKernel));
+    Module.functions = C.AddressTaken;
+  }
+  for (const Code &Finished : Targets)
+    Module.targets.push_back(describeTarget(Finished, HostFunctions));
+  describeTypes(C.Facts, C.Live.Classes, Module);
+  KERNELC_ASSERT(Targets.empty() || format::find_inconsistency(Module).empty());
+  return Module;
+}
+
+} // namespace kernelc

@@ -1,0 +1,126 @@
+#include "Pipeline/Passes.h"
+
+#include "Cpu/HostCode.h"
+#include "Cpu/Polling.h"
+#include "Extract/DirectCalls.h"
+#include "Extract/Isolation.h"
+#include "Extract/SupportLibrary.h"
+#include "Gpu/Atomics.h"
+#include "Gpu/BlockCopies.h"
+#include "Gpu/Contraction.h"
+#include "Gpu/GpuPrimitives.h"
+#include "Gpu/MathLibrary.h"
+#include "Gpu/Printf.h"
+#include "Gpu/Symbols.h"
+#include "IR/IRHelpers.h"
+#include "IR/Optimizer.h"
+#include "Pipeline/Steps.h"
+#include "Portable/MathFunctions.h"
+#include "Portable/StrictMath.h"
+#include "Portable/Variadics.h"
+#include "Portable/X86Intrinsics.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+template <void (*Transform)(Module &)> static void onModule(Compilation &, Code &K) { Transform(*K.IR); }
+
+template <void (*Transform)(Function &)> static void onFunctions(Compilation &, Code &K) {
+  for (Function &F : *K.IR)
+    if (!F.isDeclaration())
+      Transform(F);
+}
+
+constexpr auto Needed = Pass::Needed;
+constexpr auto Optional = Pass::Optional;
+
+static constexpr Pass Passes[] = {
+    // Cut the kernels out of the host's unoptimised code. The support library comes first, so that its
+    // definitions win over the program's.
+    {"support", Common, Needed, [](Compilation &C, Code &K) { C.failOn(linkSupportLibrary(*K.IR)); }},
+    {"reach", Common, Needed, findWhatKernelsReach},
+    {"direct-calls", Common, Needed, [](Compilation &C, Code &K) { makeCallsDirect(*K.IR, C.Live); }},
+    {"isolate", Common, Needed, [](Compilation &C, Code &K) { isolateDeviceCode(*K.IR, C.Facts, C.Live); }},
+
+    // Lower what only x86 has, while the code is still as Clang wrote it.
+    {"variadics", Common, Needed, onModule<lowerVariadics>},
+    {"x86-intrinsics", Common, Needed, onModule<lowerX86Intrinsics>},
+    {"strict-math", Common, Needed, onModule<relaxStrictMath>},
+    {"math-calls", Common, Needed, onModule<canonicalizeMath>},
+    {"keep-debuggable", Common, Optional, keepDebuggableCopy},
+
+    // Only the code that survives simplification is checked, and only the globals that it uses travel.
+    {"simplify", Common, Needed, simplifyKernels},
+    {"check", Common, Needed, checkKernels},
+    {"globals", Common, Needed, bindPositionsAndGlobals},
+
+    // From here on, each target has a copy of its own. The analysis of accesses has to see what really runs
+    // there, so all that differs between targets comes before it.
+    {"debug-info", AnyTarget, Needed, reduceDebugInfo},
+    {"on-gpu", AnyTarget, Needed, answerOnGpu},
+    {"gpu-primitives", AnyGpu, Needed,
+     [](Compilation &, Code &K) {
+       lowerGpuPrimitives(*K.IR, K.Target == format::target_kind::emulated_gpu);
+     }},
+    {"printf", Gpu, Needed, onModule<lowerPrintf>},
+    {"math-library", Gpu, Needed,
+     [](Compilation &C, Code &K) { C.failOn(linkMath(*K.IR, findMathLibrary(), K.Gpu.Number)); }},
+    {"inline", AnyGpu, Optional, [](Compilation &, Code &K) { inlineRemainingCalls(*K.IR); }},
+    {"clean-up", AnyTarget, Needed,
+     [](Compilation &, Code &K) {
+       runPasses(
+           *K.IR, *K.Machine,
+           "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce");
+     }},
+    {"local-names", Gpu, Needed, onModule<renameLocalSymbols>},
+    // Before the entries part, so that all of them round alike.
+    {"contraction", AnyGpu, Optional, onFunctions<fixContraction>},
+    {"accesses", AnyTarget, Needed, analyzeKernels},
+    {"entries", AnyTarget, Needed, makeEntries},
+
+    // Tuning runs between the two halves of -O3: loops are at their simplest, and not yet unrolled.
+    {"address-spaces", AnyGpu, Optional,
+     [](Compilation &, Code &K) { runPasses(*K.IR, *K.Machine, "function(infer-address-spaces)"); }},
+    {"simplify-entries", AnyGpu, Optional,
+     [](Compilation &, Code &K) { runSimplification(*K.IR, *K.Machine); }},
+    {"invariant-loads", AnyGpu, Optional, markLoadsOfTunedEntries},
+    {"merge-blocks", AnyGpu, Optional, mergeBlocksOfStreamingKernels},
+    {"row-indices", AnyGpu, Optional, splitRowIndicesOfTunedEntries},
+    {"merge-threads", AnyGpu, Optional, mergeThreadsOfLoopingKernels},
+    {"unroll", AnyGpu, Optional, unrollTunedEntries},
+    {"optimize", AnyGpu, Optional, [](Compilation &, Code &K) { runOptimization(*K.IR, *K.Machine); }},
+
+    // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.
+    {"block-copies", AnyGpu, Needed, onModule<expandBlockCopies>},
+    {"atomics", AnyGpu, Needed, onModule<lowerAtomics>},
+    {"ptx", Gpu, Needed, emitPtxAndCubin},
+
+    // Code for the CPU device. It is compiled along with the host's, so sanitizers and debuggers see into it.
+    {"emulate", Emulated, Needed, emulateEntries},
+    {"cpu-code", Cpu, Needed, chooseCpuCode},
+    // A loop that polls makes a kernel cooperative; one that only retries an atomic update does not.
+    {"yield-polling", OnHost, Needed,
+     [](Compilation &, Code &K) { yieldWhilePolling(*K.IR, !K.IsDebuggable); }},
+    {"thread-loops", OnHost, Needed, addCpuEntries},
+    {"yield-retrying", OnHost, Needed,
+     [](Compilation &, Code &K) { yieldWhileRetrying(*K.IR, !K.IsDebuggable); }},
+    {"cpu-primitives", OnHost, Needed, placeThreadStateAndSharedMemory},
+    {"host-code", OnHost, Needed,
+     [](Compilation &C, Code &K) { prepareForHost(*K.IR, C.Facts.Build, K.IsDebuggable); }},
+    {"optimize-cpu", Cpu, Optional, optimizeCpuCode},
+};
+
+ArrayRef<Pass> allPasses() { return Passes; }
+
+Expected<const Pass &> findPass(StringRef Name) {
+  const Pass *Found = find_if(Passes, [&](const Pass &P) { return P.Name == Name; });
+  if (Found != std::end(Passes))
+    return *Found;
+  return createStringError("there is no pass '" + Name + "'; choose from " +
+                           join(map_range(Passes, [](const Pass &P) { return StringRef(P.Name); }), ", "));
+}
+
+} // namespace kernelc

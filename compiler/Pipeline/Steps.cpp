@@ -1,0 +1,250 @@
+#include "Pipeline/Steps.h"
+
+#include "Cpu/CpuPrimitives.h"
+#include "Cpu/ThreadLoops.h"
+#include "Extract/ConstantIdentity.h"
+#include "Gpu/Emulation.h"
+#include "Gpu/Entries.h"
+#include "Gpu/GpuPrimitives.h"
+#include "Gpu/LineDirectives.h"
+#include "Gpu/PtxEmitter.h"
+#include "IR/IRHelpers.h"
+#include "IR/Optimizer.h"
+#include "IR/Positions.h"
+#include "IR/Primitives.h"
+#include "Portable/Simplification.h"
+#include "Support/Assert.h"
+#include "Support/Installation.h"
+#include "Support/Ptxas.h"
+#include "Tuning/Coarsening.h"
+#include "Tuning/InvariantLoads.h"
+#include "Tuning/Merging.h"
+#include "Tuning/RowIndices.h"
+#include "Tuning/Unrolling.h"
+
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace kernelc {
+
+using format::entry_kind;
+using format::target_kind;
+
+void findWhatKernelsReach(Compilation &C, Code &K) {
+  C.Live = findLiveCode(*K.IR, C.Facts);
+  for (const Function *F : C.Live.AddressTaken)
+    C.AddressTaken.push_back(symbolKey(F->getName()));
+}
+
+void keepDebuggableCopy(Compilation &C, Code &K) {
+  if (!C.Facts.Build.wantsDebuggableCode())
+    return;
+  C.Debuggable = {target_kind::cpu, K.Gpu, CloneModule(*K.IR), nullptr, K.Kernels, /*IsDebuggable=*/true};
+  C.Debuggable->aimAtHost(C.Host);
+}
+
+void simplifyKernels(Compilation &, Code &K) {
+  K.aimAtGpu();
+  simplify(*K.IR, *K.Machine);
+}
+
+void checkKernels(Compilation &C, Code &K) {
+  C.Problems = findIllegal(*K.IR, C.Facts);
+  C.IsIncomplete = !C.Problems.Undefined.empty() || (C.Live.LacksVTables && C.Link != LinkPlan::Never) ||
+                   (C.Live.IsOpen && C.Link == LinkPlan::Certain);
+}
+
+void bindPositionsAndGlobals(Compilation &C, Code &K) {
+  resolvePositions(*K.IR, C.Facts);
+  const StringSet<> WithIdentity = findConstantsWithIdentity(*K.IR, C.Facts);
+  auto Bind = [&](Code &Copy) {
+    const std::vector<Services> Used = bindGlobals(*Copy.IR, C.Facts, WithIdentity);
+    for (auto [Kernel, Uses] : zip_equal(Copy.Kernels, Used))
+      Kernel.Uses = Uses;
+  };
+  Bind(K);
+  if (!C.Debuggable)
+    return;
+  Module &Unoptimized = *C.Debuggable->IR;
+  runPasses(Unoptimized, *C.Debuggable->Machine, "always-inline");
+  markLibraryChecks(Unoptimized);
+  runPasses(Unoptimized, *C.Debuggable->Machine, "always-inline");
+  resolvePositions(Unoptimized, C.Facts);
+  Bind(*C.Debuggable);
+}
+
+void reduceDebugInfo(Compilation &C, Code &K) {
+  if (!C.Facts.Build.HasDebugInfo || K.Target == target_kind::emulated_gpu)
+    StripDebugInfo(*K.IR);
+  else if (K.Target == target_kind::gpu)
+    keepOnlyLineDirectives(*K.IR);
+}
+
+void answerOnGpu(Compilation &, Code &K) {
+  replacePrimitive(*K.IR, Primitive::on_gpu,
+                   [&](IRBuilderBase &B, CallInst &) { return B.getInt1(K.Target == target_kind::gpu); });
+}
+
+void analyzeKernels(Compilation &C, Code &K) {
+  const DenseSet<const Function *> Recursive = findRecursive(*K.IR);
+  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels)) {
+    Function &Body = *K.IR->getFunction(Facts.Body);
+    Kernel.Accesses = analyzeAccesses(Body, Facts.Arguments, C.Facts.Tables);
+    Kernel.Traits = findCodeTraits(Body, Recursive);
+    // Failures that only another target can have are gone by now.
+    Kernel.Uses.CanFail &= Kernel.Accesses.mayLoadFromBlock(Facts.Arguments.FailureOffset);
+  }
+}
+
+void makeEntries(Compilation &C, Code &K) {
+  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels)) {
+    KERNELC_ASSERT(!Kernel.Accesses.List.empty() && "the pass 'accesses' comes first");
+    Function &Body = *K.IR->getFunction(Facts.Body);
+    if (K.Target != target_kind::cpu) {
+      Kernel.Entries = buildEntries(Body, Kernel.Accesses, Facts);
+      continue;
+    }
+    Kernel.Entries = planEntries(Body, Kernel.Accesses, Facts);
+    for (format::entry &Entry : Kernel.Entries)
+      Entry.symbol = Facts.Body;
+  }
+  if (K.Target != target_kind::cpu)
+    for (Function &F : *K.IR)
+      lowerGlobalId(F, /*FitsInInt=*/false);
+}
+
+/// Each thread of such a kernel touches memory a few times and ends.
+static bool isStreaming(const KernelCode &Kernel) {
+  return Kernel.Traits.IsStraight && !Kernel.Traits.Cooperates;
+}
+
+/// The functions of the kernel's entries, but for the general one.
+static SmallVector<Function *> tunedFunctions(Code &K, const KernelCode &Kernel) {
+  SmallVector<Function *> Found;
+  for (const format::entry &Entry : Kernel.Entries)
+    if (Entry.kind != entry_kind::general)
+      Found.push_back(K.IR->getFunction(Entry.symbol));
+  return Found;
+}
+
+/// If the kernel's first entry is the tuned one, puts before it the twin that `Merge` makes, if any.
+static void addMergedTwin(Code &K, KernelCode &Kernel,
+                          Function *(*Merge)(Function &, format::launch_transform &)) {
+  if (Kernel.Entries.empty() || Kernel.Entries.front().kind != entry_kind::tuned)
+    return;
+  format::entry Twin = Kernel.Entries.front();
+  const Function *Merged = Merge(*K.IR->getFunction(Twin.symbol), Twin.transform);
+  if (!Merged)
+    return;
+  Twin.kind = entry_kind::merged;
+  Twin.symbol = Merged->getName();
+  Kernel.Entries.insert(Kernel.Entries.begin(), std::move(Twin));
+}
+
+void markLoadsOfTunedEntries(Compilation &, Code &K) {
+  for (const KernelCode &Kernel : K.Kernels)
+    for (Function *Entry : tunedFunctions(K, Kernel))
+      markInvariantLoads(*Entry);
+}
+
+void mergeBlocksOfStreamingKernels(Compilation &, Code &K) {
+  for (KernelCode &Kernel : make_filter_range(K.Kernels, isStreaming))
+    addMergedTwin(K, Kernel, addCoarsenedEntry);
+}
+
+void splitRowIndicesOfTunedEntries(Compilation &, Code &K) {
+  for (const KernelCode &Kernel : K.Kernels)
+    for (Function *Entry : tunedFunctions(K, Kernel))
+      if (!isStreaming(Kernel))
+        splitRowIndices(*Entry);
+}
+
+void mergeThreadsOfLoopingKernels(Compilation &C, Code &K) {
+  // A launch bound shows that the author has already weighed registers against threads.
+  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels))
+    if (!isStreaming(Kernel) && !Facts.MaxThreads)
+      addMergedTwin(K, Kernel, addMergedEntry);
+}
+
+void unrollTunedEntries(Compilation &, Code &K) {
+  for (const KernelCode &Kernel : K.Kernels)
+    for (Function *Entry : tunedFunctions(K, Kernel))
+      if (!isStreaming(Kernel))
+        unrollLoadingLoops(*Entry);
+}
+
+static Error assemble(Code &K) {
+  const std::optional<std::string> Ptxas = findPtxas();
+  if (!Ptxas)
+    return createStringError(
+        "--cubin needs ptxas, which was not found; install the CUDA toolkit or set CUDA_HOME");
+  Expected<Assembled> Result = runPtxas(*Ptxas, K.Ptx, K.Gpu);
+  if (!Result)
+    return Result.takeError();
+  K.Cubin = std::move(Result->Cubin);
+  return Error::success();
+}
+
+void emitPtxAndCubin(Compilation &C, Code &K) {
+  dropUnused(*K.IR);
+  C.failOn(emitPtx(*K.IR, K.Gpu).moveInto(K.Ptx));
+  if (C.canGoOn() && C.Facts.Build.EmbedsCubin)
+    C.failOn(assemble(K));
+}
+
+void emulateEntries(Compilation &C, Code &K) {
+  K.aimAtHost(C.Host);
+  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels))
+    for (auto [Position, Entry] : enumerate(Kernel.Entries)) {
+      const std::string Unpacker = Facts.Body + "." + std::to_string(Position);
+      addUnpacker(*K.IR, Entry, Unpacker);
+      Entry.symbol = Unpacker;
+    }
+  restorePrimitives(*K.IR);
+}
+
+/// The accesses of the optimised code hold for the debuggable copy too, which differs only in dead code.
+void chooseCpuCode(Compilation &C, Code &K) {
+  if (C.Debuggable) {
+    K.IR = std::move(C.Debuggable->IR);
+    K.IsDebuggable = true;
+    for (auto [Kernel, Unoptimized] : zip_equal(K.Kernels, C.Debuggable->Kernels))
+      Kernel.Uses = Unoptimized.Uses;
+  }
+  K.aimAtHost(C.Host);
+}
+
+static SmallSetVector<Function *, 4> functionsOf(Code &K, const KernelCode &Kernel) {
+  SmallSetVector<Function *, 4> Found;
+  for (const format::entry &Entry : Kernel.Entries)
+    Found.insert(K.IR->getFunction(Entry.symbol));
+  return Found;
+}
+
+void addCpuEntries(Compilation &, Code &K) {
+  for (KernelCode &Kernel : K.Kernels) {
+    const auto Bodies = functionsOf(K, Kernel);
+    Kernel.Traits.Cooperates = any_of(Bodies, [](Function *Body) { return waitsForOtherThreads(*Body); });
+    for (Function *Body : Bodies)
+      addCpuEntry(*Body, Kernel.Traits.Cooperates);
+  }
+}
+
+void placeThreadStateAndSharedMemory(Compilation &, Code &K) {
+  const auto SharedBytes = lowerCpuPrimitives(*K.IR);
+  for (KernelCode &Kernel : K.Kernels) {
+    Kernel.Traits.SharedBytes = 0;
+    for (const Function *Entry : functionsOf(K, Kernel))
+      Kernel.Traits.SharedBytes = std::max(Kernel.Traits.SharedBytes, SharedBytes.lookup(Entry));
+  }
+}
+
+/// An optimising build does this later, along with the host's code.
+void optimizeCpuCode(Compilation &C, Code &K) {
+  if (!C.Facts.Build.IsOptimized && !K.IsDebuggable)
+    runPasses(*K.IR, *K.Machine, "default<O2>");
+}
+
+} // namespace kernelc

@@ -1,0 +1,35 @@
+// The structures that have been stored alike since version 1. A structure that gains a member leaves this
+// file: each version's own layout then lists the members that it has.
+#pragma once
+
+#include "format/module.hpp"
+#include "format/serializer.hpp"
+
+namespace kernelc::detail::format {
+
+struct shared_layout {
+  static void members(auto& io, maybe_const<field> auto& v) {
+    io(v.name, v.offset, v.type, v.is_const, v.is_mutable);
+  }
+  static void members(auto& io, maybe_const<dynamic_class> auto& v) {
+    io(v.vtable, v.vtable_size, v.rtti_name, v.type);
+  }
+  static void members(auto& io, maybe_const<anchor> auto& v) { io(v.function, v.type); }
+  static void members(auto& io, maybe_const<parameter> auto& v) {
+    io(v.name, v.type, v.offset, v.global, v.guard);
+  }
+  static void members(auto& io, maybe_const<input> auto& v) {
+    io(v.source, v.offset, v.size, v.position, v.is_specializable);
+  }
+  static void members(auto& io, maybe_const<type> auto& v) {
+    io(v.kind, v.name, v.size, v.align, v.fields, v.element, v.element_is_const, v.count, v.node_size,
+       v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.allocates_itself, v.trait,
+       v.construct, v.destroy, v.reason);
+  }
+  static void members(auto& io, maybe_const<access> auto& v) {
+    io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.copied,
+       v.copied_writes);
+  }
+};
+
+} // namespace kernelc::detail::format
