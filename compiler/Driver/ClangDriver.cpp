@@ -3,6 +3,7 @@
 #include "Driver/CompileJob.h"
 #include "Driver/DeviceLink.h"
 #include "Driver/Messages.h"
+#include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
 
 #include "clang/Driver/Compilation.h"
@@ -173,10 +174,9 @@ static int runJobs(Compilation &C, const Options &Opts) {
     if (Result == 0)
       continue;
     C.CleanupFileMap(C.getResultFiles(), cast<driver::JobAction>(&Job.getSource()), /*IssueErrors=*/true);
-    Status =
-        isCompileJob(Job) && Result > 0
-            ? 1
-            : fail(Twine(Job.getCreator().getShortName()) + " command failed with status " + Twine(Result));
+    Status = isCompileJob(Job) && Result > 0
+                 ? 1
+                 : fail(diag::CommandFailed(Job.getCreator().getShortName(), Result));
   }
   return Status;
 }

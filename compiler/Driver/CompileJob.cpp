@@ -2,6 +2,7 @@
 
 #include "Driver/Messages.h"
 #include "Frontend/Action.h"
+#include "Support/DiagnosticTable.h"
 
 #include "clang/Basic/Stack.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -19,8 +20,8 @@ namespace kernelc {
 
 /// The last resort, for code that the checks let through and the back end cannot compile.
 [[noreturn]] static void reportBackEndFailure(void *Source, const char *Reason, bool) {
-  llvm::errs() << *static_cast<const std::string *>(Source)
-               << ":1: error: cannot generate code for this file: " << Reason << "\n";
+  llvm::errs() << *static_cast<const std::string *>(Source) << ":1: error: " << diag::BackEndGaveUp(Reason)
+               << "\n";
   llvm::sys::RunInterruptHandlers();
   std::_Exit(1);
 }
@@ -45,7 +46,7 @@ int runCompileJob(std::vector<std::string> Arguments) {
   if (!IsValid)
     return 1;
   if (CI->getLangOpts().CPlusPlus && !CI->getLangOpts().CPlusPlus20)
-    return fail("kernelc needs C++20 or later; use -std=c++20 or -std=c++23");
+    return fail(diag::OldStandard());
 
   std::string Source =
       CI->getFrontendOpts().Inputs.empty() ? "kernelc" : CI->getFrontendOpts().Inputs.front().getFile().str();

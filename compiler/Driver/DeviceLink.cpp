@@ -6,9 +6,10 @@
 #include "Host/Registration.h"
 #include "IR/IRHelpers.h"
 #include "Pipeline/Report.h"
+#include "Support/DiagnosticTable.h"
+#include "Unit/StoredCode.h"
 #include "Unit/TypeQueries.h"
 
-#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -57,10 +58,7 @@ static void distrustContested(Module &Next, const LinkInputs &Inputs) {
       IRBuilder<> B(&F->getEntryBlock(), F->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
       if (DISubprogram *Scope = F->getSubprogram())
         B.SetCurrentDebugLocation(DILocation::get(F->getContext(), Scope->getLine(), 0, Scope));
-      emitUnsupported(B,
-                      "'" + demangle(F->getName()) +
-                          "' has several definitions in this link, and the host might take another\n"
-                          "leave one, or link the object with the right one directly, compiled by kernelc");
+      emitUnsupported(B, diag::RivalDefinitions(demangle(F->getName())));
     }
   }
 }
@@ -89,8 +87,7 @@ static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
     UnitFacts &Facts = Entry.Stored.Facts;
     if (!Seen.insert(Facts.Id).second)
       continue;
-    Expected<std::unique_ptr<Module>> Next =
-        parseBitcodeFile(MemoryBufferRef(Entry.Stored.Bitcode, Facts.Source), Context);
+    Expected<std::unique_ptr<Module>> Next = loadCode(Entry.Stored, Context);
     if (!Next)
       return createFileError(Facts.Source, Next.takeError());
     dropModuleFlags(**Next);
@@ -101,7 +98,7 @@ static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
       if (Symbol.hasLinkOnceLinkage() || Symbol.hasInternalLinkage())
         Symbol.setLinkage(GlobalValue::WeakODRLinkage);
     if (Linker::linkModules(*Merged.IR, std::move(*Next)))
-      return createStringError("cannot link the device code of '" + Facts.Source + "'");
+      return createStringError(diag::CannotLinkUnit(Facts.Source));
     const bool WithKernels = wantsLink(Entry, Inputs);
     if (WithKernels) {
       Markers.push_back(linkMarker(Facts));
@@ -121,7 +118,7 @@ static void print(const Message &M, StringRef Level) {
 static Error writeObject(const Module &M, const BuildFacts &Build, StringRef OutputPath) {
   SmallString<128> Bitcode;
   if (std::error_code Problem = sys::fs::createTemporaryFile("kernelc", "bc", Bitcode))
-    return createStringError(Problem, "cannot make a temporary file: " + Problem.message());
+    return createStringError(Problem, diag::NoTemporaryFile(Problem.message()));
   const FileRemover Remover(Bitcode);
   if (std::error_code Problem = sys::writeFileWithEncoding(Bitcode, writeBitcode(M)))
     return createFileError(Bitcode, Problem);
@@ -130,7 +127,7 @@ static Error writeObject(const Module &M, const BuildFacts &Build, StringRef Out
   if (Build.SanitizesAddresses || Build.SanitizesThreads)
     Command.push_back(Build.SanitizesAddresses ? "-fsanitize=address" : "-fsanitize=thread");
   if (sys::ExecuteAndWait(Command.front(), Command) != 0)
-    return createStringError("cannot write the device link's object '" + OutputPath + "'");
+    return createStringError(diag::CannotWriteLinkObject(OutputPath));
   return Error::success();
 }
 

@@ -5,6 +5,7 @@
 #include "Driver/DeviceLink.h"
 #include "Driver/Doctor.h"
 #include "Driver/Messages.h"
+#include "Support/DiagnosticTable.h"
 
 #include "clang/Basic/Version.h"
 #include "llvm/ADT/STLExtras.h"
@@ -53,7 +54,7 @@ static bool takeFlag(std::vector<std::string> &Arguments, StringRef Flag) {
 static int runExplicitDeviceLink(std::vector<std::string> Arguments, const Options &Opts) {
   const auto Flag = find(Arguments, "-o");
   if (Flag == Arguments.end() || std::next(Flag) == Arguments.end())
-    return fail("--device-link needs an output: -o FILE.o");
+    return fail(diag::LinkWithoutOutput());
   const std::string OutputPath = *std::next(Flag);
   Arguments.erase(Flag, std::next(Flag, 2));
   return runDeviceLink(Arguments, OutputPath, Opts, /*AlwaysWrites=*/true) == LinkResult::Failed;
@@ -93,7 +94,7 @@ int runCommand(int Argc, const char *const *Argv) {
   const bool IsLauncher = takeFlag(Arguments, "--launcher");
   if (IsLauncher) {
     if (Arguments.empty())
-      return fail("--launcher needs a compiler's command line");
+      return fail(diag::LauncherWithoutCommand());
     Arguments.erase(Arguments.begin());
     Opts->Link = LinkPlan::Certain;
   }

@@ -17,6 +17,9 @@ using namespace llvm;
 namespace kernelc {
 namespace {
 
+/// The base of every control block of a `std::shared_ptr`, as `ClassFacts::Bases` names it.
+constexpr StringLiteral ControlBlockIdentity = "St16_Sp_counted_baseILN9__gnu_cxx12_Lock_policyE2EE";
+
 /// A use of one slot, counted from the address point of a class (or of a member pointer's type).
 struct SlotUse {
   Metadata *Class;
@@ -169,9 +172,9 @@ private:
       reach(HostOwnerVTable);
       // Control blocks that a kernel makes can come back.
       for (const GlobalVariable *VTable : VTables)
-        if (VTable->getName().contains("_Sp_counted_") &&
-            Facts.Tables.Classes.contains(VTable->getName().str()))
-          Live.Classes.insert(VTable->getName().str());
+        if (const auto Class = Facts.Tables.Classes.find(VTable->getName().str());
+            Class != Facts.Tables.Classes.end() && is_contained(Class->second.Bases, ControlBlockIdentity))
+          Live.Classes.insert(Class->first);
     }
     if (Arguments.Signatures.size() == std::exchange(SignatureCount, Arguments.Signatures.size()))
       return;

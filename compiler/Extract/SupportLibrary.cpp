@@ -1,7 +1,9 @@
 #include "Extract/SupportLibrary.h"
 
 #include "Extract/LibraryCalls.h"
+#include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
+#include "Unit/Unit.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
@@ -34,7 +36,7 @@ static void dropDefinition(GlobalValue *Symbol) {
 /// made at load time, so it becomes a declaration, which is reported if a kernel reaches it.
 static Constant *defaultVersionOf(GlobalIFunc &Chosen) {
   const Function *Resolver = Chosen.getResolverFunction();
-  if (Resolver && !Resolver->isDeclaration() && Resolver->getName().contains(".resolver"))
+  if (Resolver && !Resolver->isDeclaration() && Resolver->hasFnAttribute(VersionResolverAttribute))
     if (const auto *Last = dyn_cast<ReturnInst>(Resolver->back().getTerminator()))
       return cast<Constant>(Last->getReturnValue());
   auto *Type = dyn_cast<FunctionType>(Chosen.getValueType());
@@ -49,8 +51,7 @@ Error linkSupportLibrary(Module &M) {
   SMDiagnostic Problem;
   std::unique_ptr<Module> Library = getLazyIRFileModule(Path, Problem, M.getContext());
   if (!Library)
-    return createStringError("cannot read the device support library '" + Path +
-                             "': " + Problem.getMessage());
+    return createStringError(diag::UnreadableSupportLibrary(Path, Problem.getMessage()));
   if (Error E = Library->materializeMetadata())
     return E;
   dropModuleFlags(*Library);
@@ -71,7 +72,7 @@ Error linkSupportLibrary(Module &M) {
     dropDefinition(M.getNamedValue(Name));
 
   if (Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded))
-    return createStringError("cannot link the device support library '" + Path + "'");
+    return createStringError(diag::CannotLinkSupportLibrary(Path));
   for (GlobalAlias &Alias : make_early_inc_range(M.aliases())) {
     Alias.replaceAllUsesWith(Alias.getAliasee());
     Alias.eraseFromParent();

@@ -2,6 +2,7 @@
 
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
+#include "Support/DiagnosticTable.h"
 #include "Unit/Unit.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -98,7 +99,7 @@ void removeUnwinding(Function &F) {
     F.dropAllReferences();
     F.removeFnAttr(Attribute::PresplitCoroutine);
     IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
-    emitUnsupported(B, "coroutines are not supported in device code");
+    emitUnsupported(B, diag::Coroutine());
     B.CreateUnreachable();
     F.setSubprogram(Scope);
     return;

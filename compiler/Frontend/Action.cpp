@@ -5,10 +5,13 @@
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/ParseLog.h"
+#include "Frontend/PathMap.h"
 #include "Frontend/UnitBuilder.h"
 #include "Host/Registration.h"
 #include "Pipeline/Pipeline.h"
 #include "Pipeline/Report.h"
+#include "Support/DiagnosticTable.h"
+#include "Unit/StoredCode.h"
 #include "Unit/TraitPrinter.h"
 #include "Unit/TypeQueries.h"
 
@@ -57,11 +60,11 @@ private:
   void compile(Unit U, llvm::LLVMContext &Context) {
     const bool IsAlone = Opts.Link == LinkPlan::Never || Opts.Emit != Output::Object;
     UnitFacts Facts = U.Facts;
-    const std::string Bitcode = IsAlone ? "" : writeBitcode(*U.IR);
+    const std::string Bitcode = IsAlone ? "" : storeCode(*U.IR, Facts.Id);
     const llvm::Triple Triple = U.IR->getTargetTriple();
     const Location Start = Facts.Kernels.empty() ? Location{Facts.Source, 1, 1} : Facts.Kernels.front().Where;
     if (!Facts.Kernels.empty() && Triple.getArch() != llvm::Triple::x86_64)
-      return report({{Start, "kernels need an x86-64 host, not '" + Triple.str() + "'"}, {}});
+      return report({{Start, diag::UnsupportedHost(Triple.str())}, {}});
 
     llvm::Expected<DeviceProgram> Program =
         compileKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link, Opts.Passes);
@@ -74,9 +77,8 @@ private:
     if (!Program->Errors.empty())
       return;
     if (Facts.Kernels.empty() && (Opts.Emit == Output::Ptx || Opts.Emit == Output::Llvm))
-      CI.getDiagnostics().Report(CI.getDiagnostics().getCustomDiagID(
-          clang::DiagnosticsEngine::Warning,
-          "the output is empty, since this file has no kernel, nor an instance of a kernel template"));
+      CI.getDiagnostics().Report(CI.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Warning, "%0"))
+          << diag::EmptyOutput();
     if (Opts.Report)
       printReport(Program->Module, architecturesOf(Facts.Build),
                   Opts.Emit == Output::Object ? llvm::outs() : llvm::errs());
@@ -107,8 +109,7 @@ private:
 
   void report(const Message &M, DiagnosticsEngine::Level Level) {
     SourceLocation At;
-    if (OptionalFileEntryRef File = CI.getFileManager().getOptionalFileRef(M.Where.File);
-        File && M.Where.Line)
+    if (OptionalFileEntryRef File = PathMap(CI).findFile(M.Where.File); File && M.Where.Line)
       At = CI.getSourceManager().translateFileLineCol(*File, M.Where.Line, std::max(M.Where.Column, 1U));
     // A `#line` directive can name a file that does not exist.
     const std::string Prefix = At.isValid() ? "" : M.Where.File + ":" + std::to_string(M.Where.Line) + ": ";
@@ -158,7 +159,7 @@ bool compilesCxx(const CompilerInstance &CI) {
                             Frontend.ProgramAction) &&
          Frontend.Inputs.size() == 1 &&
          Frontend.Inputs.front().getKind().getLanguage() != Language::LLVM_IR &&
-         (CI.getLangOpts().CPlusPlus && !CI.getLangOpts().CUDA);
+         (CI.getLangOpts().CPlusPlus && !CI.getLangOpts().CUDA && !CI.getLangOpts().OpenMPIsTargetDevice);
 }
 
 } // namespace

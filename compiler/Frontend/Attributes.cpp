@@ -1,6 +1,7 @@
 #include "Frontend/Attributes.h"
 
 #include "Frontend/Diagnostics.h"
+#include "Support/DiagnosticTable.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/Sema/ParsedAttr.h"
@@ -18,32 +19,27 @@ constexpr std::array<const char *, 4> ScopedNames = {"kernelc::kernel", "kernelc
                                                      "kernelc::host_only", "kernelc::launch_bounds"};
 
 /// Why `D` cannot carry the mark, or nothing.
-StringRef findMisuse(const Decl &D, Mark Which) {
+std::string findMisuse(const Decl &D, Mark Which) {
   if (Which == Mark::HostOnly) {
     const auto *Field = dyn_cast<FieldDecl>(&D);
     if (!Field)
-      return "[[host_only]] applies only to a non-static data member";
-    return Field->isBitField() || Field->getParent()->isUnion()
-               ? "a [[host_only]] member cannot be a bit-field or part of a union"
-               : "";
+      return diag::MisplacedHostOnly();
+    return Field->isBitField() || Field->getParent()->isUnion() ? diag::HostOnlyWithoutAddress() : "";
   }
   if (Which == Mark::Shared) {
     const auto *Variable = dyn_cast<VarDecl>(&D);
     if (!Variable || !Variable->isLocalVarDecl() || Variable->hasExternalStorage() || Variable->getTLSKind())
-      return "[[shared]] applies only to a local variable";
+      return diag::MisplacedShared();
     if (Variable->getType()->isVariablyModifiedType())
-      return "a [[shared]] array needs a constant size\nuse kernelc::dynamic_shared<T>() for a size chosen "
-             "at launch";
-    return Variable->getType()->isReferenceType() ? "a [[shared]] variable cannot be a reference" : "";
+      return diag::SharedOfVariableSize();
+    return Variable->getType()->isReferenceType() ? diag::SharedReference() : "";
   }
   const auto *Function = dyn_cast<FunctionDecl>(&D);
   if (!Function)
-    return Which == Mark::Kernel ? "[[kernel]] applies only to a function"
-                                 : "launch bounds apply only to a kernel";
+    return Which == Mark::Kernel ? diag::MisplacedKernel() : diag::MisplacedLaunchBounds();
   const auto *Method = dyn_cast<CXXMethodDecl>(Function);
   if (Which == Mark::Kernel && Method && !Method->isStatic() && !Method->isOutOfLine())
-    return "a kernel cannot be a non-static member function or a lambda\n"
-           "make it static, or call kernelc::parallel_for, which can capture 'this'";
+    return diag::KernelDeclaredAsMember();
   return "";
 }
 
@@ -70,7 +66,7 @@ public:
   }
 
   AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Parsed) const override {
-    if (StringRef Misuse = findMisuse(*D, Which); !Misuse.empty()) {
+    if (const std::string Misuse = findMisuse(*D, Which); !Misuse.empty()) {
       reportError(S.getDiagnostics(), Parsed.getLoc(), Misuse);
       return AttributeNotApplied;
     }

@@ -1,6 +1,7 @@
 #include "Frontend/DeviceCodeGen.h"
 
 #include "Frontend/ParseLog.h"
+#include "Frontend/PathMap.h"
 #include "IR/IRHelpers.h"
 
 #include "clang/Frontend/CompilerInstance.h"
@@ -11,7 +12,8 @@ using namespace clang;
 
 namespace kernelc {
 
-static CodeGenOptions makeDeviceOptions(const CodeGenOptions &Host) {
+static CodeGenOptions makeDeviceOptions(const CompilerInstance &CI) {
+  const CodeGenOptions &Host = CI.getCodeGenOpts();
   CodeGenOptions Device;
   Device.OptimizationLevel = 3;
   Device.setInlining(CodeGenOptions::NormalInlining);
@@ -28,9 +30,9 @@ static CodeGenOptions makeDeviceOptions(const CodeGenOptions &Host) {
   const bool WantsDebugInfo = Host.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly;
   Device.setDebugInfo(WantsDebugInfo ? Host.getDebugInfo() : llvm::codegenoptions::LocTrackingOnly);
   Device.DebugColumnInfo = true;
+  Device.DebugPrefixMap = PathMap(CI).prefixes();
   if (WantsDebugInfo) {
     Device.DwarfVersion = Host.DwarfVersion;
-    Device.DebugPrefixMap = Host.DebugPrefixMap;
     Device.setDebuggerTuning(Host.getDebuggerTuning());
   }
   return Device;
@@ -38,7 +40,7 @@ static CodeGenOptions makeDeviceOptions(const CodeGenOptions &Host) {
 
 DeviceCodeGen::DeviceCodeGen(CompilerInstance &CI, const Options &Opts, ParseLog &Log,
                              llvm::LLVMContext &Context)
-    : CI(CI), Log(Log), HostLanguage(CI.getLangOpts()), CodeGen(makeDeviceOptions(CI.getCodeGenOpts())),
+    : CI(CI), Log(Log), HostLanguage(CI.getLangOpts()), CodeGen(makeDeviceOptions(CI)),
       IgnoredWarnings(CI.getDiagnostics().getIgnoreAllWarnings()) {
   LangOptions &Language = CI.getLangOpts();
   Language.Sanitize.clear();
@@ -47,7 +49,10 @@ DeviceCodeGen::DeviceCodeGen(CompilerInstance &CI, const Options &Opts, ParseLog
   Language.setFloat16ExcessPrecision(LangOptions::FPP_None);
   Language.ConvergentFunctions = true;
   Language.MathErrno = false;
-  Language.OpenMP = 0;
+  // OpenMP's directives become calls of its runtime, as for the host, and `serializeOpenMp` replaces those.
+  Language.OpenMPIRBuilder = false;
+  Language.OpenMPOffloadMandatory = false;
+  Language.OMPTargetTriples.clear();
   if (!Opts.ContractionIsExplicit)
     Language.setDefaultFPContractMode(LangOptions::FPM_Fast);
   CI.getDiagnostics().setIgnoreAllWarnings(true); // The host's generator gives them.

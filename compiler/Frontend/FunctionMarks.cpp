@@ -3,6 +3,7 @@
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "IR/IRHelpers.h"
+#include "Support/DiagnosticTable.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -63,22 +64,18 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
     }
     if (const auto *Handler = dyn_cast<CXXCatchStmt>(S)) {
       if (!rethrows(*Handler))
-        MarkUnsupported(Handler->getCatchLoc(),
-                        "'catch' is not supported in device code\n"
-                        "a throw ends the thread; catch kernelc::kernel_error around the launch");
+        MarkUnsupported(Handler->getCatchLoc(), diag::Catch());
       continue;
     }
     if (const ValueDecl *Member = memberNamedBy(*S); Member && findMark(*Member, Mark::HostOnly))
-      MarkUnsupported(cast<Expr>(S)->getExprLoc(),
-                      "[[host_only]] member '" + Member->getName() +
-                          "' is used in device code\nit never travels to the device");
+      MarkUnsupported(cast<Expr>(S)->getExprLoc(), diag::HostOnlyMemberUsed(Member->getName()));
     if (const auto *Call = dyn_cast<CallExpr>(S))
       if (const FunctionDecl *Callee = Call->getDirectCallee();
           Callee && findMark(*Callee->getMostRecentDecl(), Mark::Kernel))
         reportError(Ctx.getDiagnostics(), Call->getExprLoc(),
-                    "kernel '" + Callee->getNameAsString() +
-                        "' cannot be called directly; use kernelc::launch(" + Callee->getNameAsString() +
-                        ", config, arguments...)");
+                    diag::KernelCalledDirectly(Callee->getNameAsString()));
+    if (const auto *Region = dyn_cast<CapturedStmt>(S)) // Of an OpenMP directive; it is not a child.
+      Work.push_back(Region->getCapturedStmt());
     llvm::append_range(Work, S->children());
   }
 }

@@ -3,6 +3,8 @@
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/TypeDescriber.h"
+#include "Support/Assert.h"
+#include "Support/DiagnosticTable.h"
 #include "Unit/TypeQueries.h"
 
 #include "clang/AST/Attr.h"
@@ -47,21 +49,18 @@ static std::string findParameterProblem(const ParmVarDecl &Declared, const forma
   if (!Owns && !Type.isDestructedType())
     return "";
   const std::string Name = Describer.spell(Type.getUnqualifiedType());
-  return "kernel parameter '" + Parameter.name + "' of type '" + Name + "' " +
-         (Owns ? "owns memory" : "has a destructor") +
-         ", so it cannot be passed by value; take it as 'const " + Name + "&'";
+  return (Owns ? diag::ParameterOwnsMemory : diag::ParameterHasDestructor)(Parameter.name, Name);
 }
 
 static std::string findSignatureProblem(const FunctionDecl &Kernel, TypeDescriber &Describer) {
   if (!Kernel.getReturnType()->isVoidType())
-    return "a kernel must return void, not '" + Describer.spell(Kernel.getReturnType()) +
-           "'\nwrite the result through a reference parameter";
+    return diag::KernelReturnsValue(Describer.spell(Kernel.getReturnType()));
   if (Kernel.isVariadic())
-    return "a kernel cannot take a C-style variable argument list\nuse a parameter pack";
+    return diag::VariadicKernel();
   if (const auto *Method = dyn_cast<CXXMethodDecl>(&Kernel); Method && !Method->isStatic())
-    return "a kernel cannot be a non-static member function or a lambda";
+    return diag::KernelDefinedAsMember();
   if (Kernel.isConsteval() || Kernel.isMultiVersion())
-    return "a kernel cannot be consteval or have versions for several processors";
+    return diag::KernelWithoutOneBody();
   return "";
 }
 
@@ -73,7 +72,7 @@ static std::string readLaunchBounds(const FunctionDecl &Kernel, KernelFacts &Fac
   for (const Expr *Argument : Bounds->args()) {
     const std::optional<llvm::APSInt> Value = Argument->getIntegerConstantExpr(Kernel.getASTContext());
     if (!Value || *Value < 1 || *Value > 1024)
-      return "a launch bound must be an integer constant from 1 to 1024";
+      return diag::LaunchBoundOutOfRange();
     *std::exchange(Target, &Facts.MinBlocks) = Value->getZExtValue();
   }
   return "";
@@ -113,7 +112,7 @@ std::optional<KernelFacts> describeKernel(const FunctionDecl &Kernel, TypeDescri
     Size = Parameter.offset + Type.size;
     Facts.Arguments.Align = std::max<std::uint64_t>(Facts.Arguments.Align, Type.align);
     Check(Declared->getLocation(), Size >> 30
-                                       ? "a kernel's by-value parameters must take less than 1 GB"
+                                       ? diag::ParametersTooLarge()
                                        : findParameterProblem(*Declared, Parameter, Describer, Tables));
   }
   Facts.Arguments.Size = llvm::alignTo(Size, 8);
@@ -168,6 +167,7 @@ void emitKernelBody(const FunctionDecl &Kernel, const KernelFacts &Facts, CodeGe
     else
       Load(Carrier, 0);
   }
+  KERNELC_ASSERT(Arguments.size() == Callee->arg_size());
   B.CreateCall(Callee, Arguments)->setAttributes(Callee->getAttributes().removeFnAttributes(M.getContext()));
   B.CreateRetVoid();
 }

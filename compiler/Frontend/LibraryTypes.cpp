@@ -2,6 +2,7 @@
 // iterators, ...) are described member by member, like the user's.
 #include "Frontend/TypeDescriber.h"
 
+#include "Support/DiagnosticTable.h"
 #include "Unit/TypeQueries.h"
 
 #include "clang/AST/DeclTemplate.h"
@@ -18,9 +19,6 @@ namespace {
 
 using enum format::type_kind;
 using Specialization = ClassTemplateSpecializationDecl;
-
-constexpr llvm::StringLiteral KeepOnHost =
-    "mark the member [[host_only]], or pass only the data that the kernel needs";
 
 struct Sequence {
   llvm::StringLiteral Name;
@@ -61,7 +59,8 @@ StringRef findHostResource(const CXXRecordDecl &Class) {
     return "a stream";
   return llvm::StringSwitch<StringRef>(Class.getName())
       .Cases({"ios_base", "basic_streambuf"}, "a stream")
-      .EndsWith("mutex", "a mutex")
+      .Cases({"mutex", "recursive_mutex", "shared_mutex"}, "a mutex")
+      .Cases({"timed_mutex", "recursive_timed_mutex", "shared_timed_mutex"}, "a mutex")
       .Cases({"condition_variable", "condition_variable_any", "once_flag"}, "a means to wait for threads")
       .Cases({"counting_semaphore", "latch", "barrier"}, "a means to wait for threads")
       .Cases({"thread", "jthread", "future", "shared_future", "promise", "packaged_task"}, "a thread's state")
@@ -71,6 +70,13 @@ StringRef findHostResource(const CXXRecordDecl &Class) {
 }
 
 } // namespace
+
+bool isControlBlock(const CXXRecordDecl &Class) {
+  return Class.isInStdNamespace() && Class.hasDefinition() &&
+         llvm::any_of(Class.bases(), [](const CXXBaseSpecifier &Base) {
+           return isStandard(Base.getType(), "_Sp_counted_base");
+         });
+}
 
 TypeDescriber::Member TypeDescriber::findMember(const CXXRecordDecl &Class, StringRef Name) const {
   // Breadth first, so that the library's own member is found before one of that name in an element.
@@ -92,17 +98,12 @@ TypeDescriber::Member TypeDescriber::findMember(const CXXRecordDecl &Class, Stri
   return {};
 }
 
-static constexpr llvm::StringLiteral UnknownLayout = "its layout is not that of libstdc++'s default mode";
-static constexpr llvm::StringLiteral UseDefaultLayout =
-    "build with libstdc++, and without _GLIBCXX_DEBUG or _GLIBCXX_USE_CXX11_ABI=0";
-
 bool TypeDescriber::setAllocator(format::type &Out, QualType Allocator) {
   const CXXRecordDecl *Class = Allocator->getAsCXXRecordDecl();
   if (Class && isInKernelc(*Class) && Class->getName() == "pinned_allocator")
     Out.allocator = format::allocator_kind::pinned;
   else if (!isStandard(Allocator, "allocator"))
-    refuse(Out, "its allocator '" + spell(Allocator) + "' is unknown",
-           "use std::allocator or kernelc::pinned_allocator, or pass a std::span of the elements");
+    refuse(Out, diag::UnknownAllocator(spell(Allocator)));
   return Out.kind != refused;
 }
 
@@ -133,7 +134,7 @@ bool TypeDescriber::fillSequence(format::type &Out, const Specialization &Class)
     setNode(Out, Found->Links, 0);
   if (Out.size != (IsBits ? 40 : Found->Size) ||
       (Found->Kind == vector && findMember(Class, "_M_start").Type.isNull()))
-    refuse(Out, UnknownLayout, UseDefaultLayout);
+    refuse(Out, diag::UnknownLayout());
   return true;
 }
 
@@ -150,8 +151,7 @@ bool TypeDescriber::fillAssociative(format::type &Out, std::string &Identity, co
     return llvm::is_contained({pointer, function, unique, shared, weak}, T.kind);
   };
   if (brings(Tables, describe(argument(Class, 0)), IsAddress)) {
-    refuse(Out, "it is keyed by address, and addresses differ on the device",
-           "key it by an index or an identifier");
+    refuse(Out, diag::KeyedByAddress());
     Identity = RefusedAtLaunch;
     return true;
   }
@@ -189,7 +189,7 @@ bool TypeDescriber::fillChoice(format::type &Out, const Specialization &Class) {
     return false;
   }
   if (Tag.Type.isNull()) {
-    refuse(Out, UnknownLayout, UseDefaultLayout);
+    refuse(Out, diag::UnknownLayout());
     return true;
   }
   Out.kind = choice;
@@ -213,11 +213,9 @@ bool TypeDescriber::fillOwner(format::type &Out, const Specialization &Class) {
     return false;
   const QualType Target = argument(Class, 0);
   if (Target->isIncompleteArrayType() || Target->isVoidType()) {
-    refuse(Out, "it does not say how much it points to",
-           "use a std::vector, or give the class that holds it a __to_gpu__ trait");
+    refuse(Out, diag::UnknownExtent());
   } else if (Kind == unique && !isStandard(argument(Class, 1), "default_delete")) {
-    refuse(Out, "its deleter is unknown",
-           "give the class that holds it a __to_gpu__ trait, or mark it [[host_only]]");
+    refuse(Out, diag::UnknownDeleter());
   } else {
     setElement(Out, Kind, Target);
     if ((Kind == shared || Kind == weak) && Tables.Types[Out.element].size)
@@ -239,7 +237,7 @@ bool TypeDescriber::fillControlBlock(format::type &Out, const Specialization &Cl
     setElement(Owner, unique, argument(Class, 0)->getPointeeType());
     Out.fields.push_back({"", findMember(Class, "_M_ptr").Offset, add(std::move(Owner))});
   } else {
-    refuse(Out, "a kernel made it with a custom deleter or allocator", "use std::make_shared");
+    refuse(Out, diag::CustomControlBlock());
     return true;
   }
   Out.kind = counted;
@@ -250,14 +248,12 @@ bool TypeDescriber::fillLibraryClass(format::type &Out, std::string &Identity, c
   if (!Class.getIdentifier())
     return false;
   if (StringRef Resource = findHostResource(Class); !Resource.empty()) {
-    refuse(Out, "it is " + Resource + ", which exists only on the host", KeepOnHost);
+    refuse(Out, diag::HostResource(Resource));
     return true;
   }
   const StringRef Name = Class.getName();
   if (Class.isInStdNamespace() && (Name == "function" || Name == "move_only_function" || Name == "any")) {
-    refuse(Out, "it hides the type of what it holds",
-           "pass the lambda or object itself, a function pointer, a std::variant or a class with virtual "
-           "functions");
+    refuse(Out, diag::ErasedType());
     return true;
   }
   const auto *Template = dyn_cast<Specialization>(&Class);
@@ -273,7 +269,7 @@ bool TypeDescriber::fillLibraryClass(format::type &Out, std::string &Identity, c
   }
   if (!Class.isInStdNamespace())
     return false;
-  if (Name.starts_with("_Sp_counted_") && Name != "_Sp_counted_base")
+  if (isControlBlock(Class))
     return fillControlBlock(Out, *Template);
   return fillSequence(Out, *Template) || fillAssociative(Out, Identity, *Template) ||
          fillChoice(Out, *Template) || fillOwner(Out, *Template);

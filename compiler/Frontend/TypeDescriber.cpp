@@ -2,6 +2,7 @@
 
 #include "Frontend/Attributes.h"
 #include "Frontend/Instantiator.h"
+#include "Support/DiagnosticTable.h"
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/RecordLayout.h"
@@ -39,9 +40,9 @@ std::string TypeDescriber::spell(QualType Type) const {
   return Type.getAsString(Policy);
 }
 
-void TypeDescriber::refuse(format::type &Out, const Twine &Reason, const Twine &Remedy) {
+void TypeDescriber::refuse(format::type &Out, std::string Reason) {
   Out.kind = refused;
-  Out.reason = (Reason + "\n" + Remedy).str();
+  Out.reason = std::move(Reason);
   Out.fields.clear();
   Out.element = format::no_type;
 }
@@ -78,9 +79,9 @@ type_id TypeDescriber::describe(QualType Type, Role As) {
   const type_id Id = Known[Key] = add(Out);
   std::string Identity;
   if (Type->isVariablyModifiedType())
-    refuse(Out, "its size is not a constant", "use a std::vector or a std::span");
+    refuse(Out, diag::VariableSize());
   else if (!IsComplete)
-    refuse(Out, "it is incomplete in this file", "include its definition, or mark the member [[host_only]]");
+    refuse(Out, diag::IncompleteType());
   else
     fill(Out, Identity, Type, As);
   Out.destroy = Tables.Types[Id].destroy;
@@ -149,7 +150,7 @@ void TypeDescriber::fill(format::type &Out, std::string &Identity, QualType Type
 void TypeDescriber::fillClass(format::type &Out, std::string &Identity, const CXXRecordDecl &Class, Role As) {
   const QualType Type = Ctx.getCanonicalTagType(&Class);
   if (Class.isInvalidDecl())
-    return refuse(Out, "its definition has errors", "correct those first");
+    return refuse(Out, diag::InvalidType());
   Out.is_dynamic = Class.isDynamicClass();
   auto LeavesAllocation = [&](const CXXRecordDecl *Part) {
     return Part->lookup(Ctx.DeclarationNames.getCXXOperatorName(OO_New)).empty() &&
@@ -168,8 +169,7 @@ void TypeDescriber::fillClass(format::type &Out, std::string &Identity, const CX
   addMembers(Out, Class);
   collapseIfPlain(Out);
   if (Class.isUnion() && Out.kind != bytes)
-    refuse(Out, "it is a union with pointers, and nothing says which member is active",
-           "use std::variant, or mark the member [[host_only]]");
+    refuse(Out, diag::UnionWithPointers());
 }
 
 void TypeDescriber::addBases(format::type &Out, const CXXRecordDecl &Class, Role As) {

@@ -49,7 +49,7 @@ private:
   void setReference(format::type &Out, clang::QualType Target);
   void collapseIfPlain(format::type &Out) const;
   format::symbol_key hook(llvm::StringRef Name, clang::QualType Type);
-  static void refuse(format::type &Out, const llvm::Twine &Reason, const llvm::Twine &Remedy);
+  static void refuse(format::type &Out, std::string Reason);
 
   // In LibraryTypes.cpp, the compiler's one place that knows libstdc++'s private names.
   bool fillLibraryClass(format::type &Out, std::string &Identity, const clang::CXXRecordDecl &Class);
@@ -70,5 +70,8 @@ private:
   std::unique_ptr<clang::MangleContext> Mangler;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, format::type_id> Known;
 };
+
+/// Whether this is one of the classes in which a `std::shared_ptr` keeps its counts and its deleter.
+bool isControlBlock(const clang::CXXRecordDecl &Class);
 
 } // namespace kernelc

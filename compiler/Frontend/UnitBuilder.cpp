@@ -9,13 +9,18 @@
 #include "Frontend/Instantiator.h"
 #include "Frontend/KernelSignature.h"
 #include "Frontend/ParseLog.h"
+#include "Frontend/PathMap.h"
 #include "Frontend/TypeDescriber.h"
 #include "IR/IRHelpers.h"
+#include "Portable/OpenMp.h"
+#include "Support/Assert.h"
+#include "Support/DiagnosticTable.h"
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -26,6 +31,35 @@ using namespace clang;
 
 namespace kernelc {
 namespace {
+
+/// The templates in `kernelc::detail` whose instances get `LoopAttribute`.
+constexpr llvm::StringLiteral LoopKernels[] = {"parallel_for_index", "parallel_for_point",
+                                               "reduce_in_threads"};
+
+/// Clang declares nothing for the resolvers that it writes itself.
+void markVersionResolvers(CodeGenerator &Generator) {
+  for (llvm::GlobalIFunc &Chosen : Generator.GetModule()->ifuncs())
+    if (llvm::Function *Resolver = Chosen.getResolverFunction()) {
+      const auto *Source =
+          dyn_cast_or_null<FunctionDecl>(Generator.GetDeclForMangledName(Resolver->getName()));
+      if (!Source || Source->isMultiVersion())
+        Resolver->addFnAttr(VersionResolverAttribute);
+    }
+}
+
+/// Annotations and OpenMP's calls come with the path of their file, which no prefix map reaches.
+void dropUnmappedPaths(llvm::Module &M) {
+  for (bool HasErased = true; std::exchange(HasErased, false);)
+    for (llvm::GlobalVariable &V : llvm::make_early_inc_range(M.globals())) {
+      if (V.getSection() == "llvm.metadata")
+        V.replaceAllUsesWith(llvm::Constant::getNullValue(V.getType()));
+      V.removeDeadConstantUsers();
+      if (V.hasPrivateLinkage() && V.use_empty()) {
+        V.eraseFromParent();
+        HasErased = true;
+      }
+    }
+}
 
 std::string guardOf(StringRef Symbol) { return ("_ZGV" + Symbol.substr(2)).str(); }
 
@@ -44,10 +78,18 @@ std::string vtableOf(const CXXRecordDecl &Class, CodeGenerator &Generator) {
 class UnitBuilder {
 public:
   UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host, HostPlan &Plan)
-      : CI(CI), Ctx(CI.getASTContext()), Opts(Opts), Log(Log), Host(Host), Plan(Plan), Sema(CI.getSema()),
+      : CI(CI), Ctx(CI.getASTContext()), Opts(Opts), Log(Log), Host(Host), Plan(Plan), Paths(CI),
+        Sema(CI.getSema()),
         Describer(Ctx, Sema, [this](const FunctionDecl &F) { return exportFunction(F); }, Facts.Tables) {}
 
   std::optional<Unit> build(llvm::LLVMContext &Context) {
+    // The name of a lambda or of an unnamed class holds its file's path.
+    const PrintingPolicy HostPolicy = Ctx.getPrintingPolicy();
+    PrintingPolicy Mapped = HostPolicy;
+    Mapped.Callbacks = &Paths;
+    Ctx.setPrintingPolicy(Mapped);
+    const llvm::scope_exit RestorePolicy([&] { Ctx.setPrintingPolicy(HostPolicy); });
+
     describeBuild();
     generateTraits();
     if (CI.getDiagnostics().hasErrorOccurred())
@@ -62,6 +104,7 @@ public:
         if (const Decl *Source = Device.generator().GetDeclForMangledName(Symbol.getName()))
           Sources.emplace_back(&Symbol, Source);
       tieVTables(Device.generator());
+      markVersionResolvers(Device.generator());
       IR = Device.generator().ReleaseModule();
     }
     for (auto [Symbol, Source] : Sources) {
@@ -72,10 +115,14 @@ public:
         tie(*cast<llvm::GlobalVariable>(Symbol), *Variable);
     }
     makeNamesUnique(*IR);
+    if (CI.getLangOpts().OpenMP)
+      serializeOpenMp(*IR);
+    dropUnmappedPaths(*IR);
 
     Sema.flush();
     if (CI.getDiagnostics().hasErrorOccurred())
       return std::nullopt;
+    KERNELC_ASSERT(Facts.Tables.Types.size() == Facts.Tables.Identities.size());
     return Unit{std::move(Facts), std::move(IR)};
   }
 
@@ -103,7 +150,7 @@ private:
 
   void describeBuild() {
     const SourceManager &Files = Ctx.getSourceManager();
-    Facts.Source = CI.getFrontendOpts().Inputs.front().getFile();
+    Facts.Source = Paths.remapPath(CI.getFrontendOpts().Inputs.front().getFile());
     // One text may be compiled twice into a program, with different macros or headers.
     std::string Identity = Facts.Source;
     for (unsigned Index = 0; Index < Files.local_sloc_entry_size(); ++Index) {
@@ -129,6 +176,7 @@ private:
     std::optional<KernelFacts> Described = describeKernel(Kernel, Describer, Facts.Tables);
     if (!Described)
       return;
+    Described->Where.File = Paths.remapPath(Described->Where.File);
     Described->Key = exportFunction(Kernel);
     Described->Signature = Describer.identity(Kernel.getType());
     Described->Body = "kernelc.body." + std::to_string(Kernels.size()) + "." + Facts.Id;
@@ -154,7 +202,7 @@ private:
   }
 
   void addClass(const CXXRecordDecl &Class) {
-    if (Handled.contains(&Class) || (Class.isInStdNamespace() && !Class.getName().starts_with("_Sp_counted")))
+    if (Handled.contains(&Class) || (Class.isInStdNamespace() && !isControlBlock(Class)))
       return;
     // Objects of a derived class may be made in another compiler's file, and never in this one.
     if (!Kernels.empty() && !isSystem(Class) && Describer.derivesFromDescribed(Class))
@@ -194,10 +242,20 @@ private:
     }
   }
 
+  bool isLoop(const FunctionDecl &Kernel) const {
+    const FunctionTemplateDecl *Template = Kernel.getPrimaryTemplate();
+    return Template &&
+           llvm::any_of(LoopKernels, [&](StringRef Name) { return Template == Sema.findHook(Name); });
+  }
+
   bool generateCode(DeviceCodeGen &Device) {
+    KERNELC_ASSERT(Kernels.size() == Facts.Kernels.size());
     CodeGenerator &Generator = Device.generator();
-    for (auto [Kernel, Described] : llvm::zip(Kernels, Facts.Kernels))
+    for (auto [Kernel, Described] : llvm::zip(Kernels, Facts.Kernels)) {
       emitKernelBody(*Kernel, Described, Generator);
+      if (isLoop(*Kernel))
+        Generator.GetModule()->getFunction(Described.Body)->addFnAttr(LoopAttribute);
+    }
     for (auto [Subscript, Bound] : Bounds)
       Generator.GetAddrOfGlobal(Bound, /*isForDefinition=*/false);
     llvm::Module *M = Device.finish();
@@ -244,9 +302,7 @@ private:
     const auto *Construction = dyn_cast_or_null<CXXConstructExpr>(Source.getInit());
     if (Source.hasInit() &&
         (!Construction || Construction->getParenOrBraceRange().isValid() || Construction->getNumArgs()))
-      reportError(CI.getDiagnostics(), Source.getLocation(),
-                  "a [[shared]] variable cannot have an initialiser\nassign it in one thread, then call "
-                  "sync_threads()");
+      reportError(CI.getDiagnostics(), Source.getLocation(), diag::SharedInitializer());
     V.addAttribute(SharedAttribute);
     V.setConstant(false);
     if (llvm::GlobalVariable *Guard = V.getParent()->getNamedGlobal(guardOf(V.getName())))
@@ -333,6 +389,7 @@ private:
   ParseLog &Log;
   CodeGenerator &Host;
   HostPlan &Plan;
+  PathMap Paths;
   UnitFacts Facts;
   Instantiator Sema;
   TypeDescriber Describer;

@@ -5,6 +5,7 @@
 #include "Gpu/MathLibrary.h"
 #include "Gpu/WideConversions.h"
 #include "Portable/MathFunctions.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -267,24 +268,19 @@ private:
         return Function::Create(Definition->getFunctionType(), Function::ExternalLinkage, Imported, M);
       }
     }
-    Failure =
-        ("the math library '" + Source->Path + "' has no '" + Name +
-         "' of this precision; set CUDA_HOME to a CUDA toolkit, whose libdevice has it in float and double")
-            .str();
+    Failure = diag::MissingMathFunction(Source->Path, Name);
     return nullptr;
   }
 
   bool load(StringRef Wanted) {
     if (!Source) {
-      Failure = ("device code calls '" + Wanted +
-                 "', and no math library was found; install libclc-22, or set CUDA_HOME to a CUDA toolkit")
-                    .str();
+      Failure = diag::NoMathLibrary(Wanted);
       return false;
     }
     SMDiagnostic Diagnostic;
     Library = getLazyIRFileModule(Source->Path, Diagnostic, M.getContext());
     if (!Library)
-      Failure = ("cannot read the math library '" + Source->Path + "': " + Diagnostic.getMessage()).str();
+      Failure = diag::UnreadableMathLibrary(Source->Path, Diagnostic.getMessage());
     return Library != nullptr;
   }
 
@@ -301,7 +297,7 @@ private:
       if (!Global.isDeclaration())
         Own.insert(&Global);
     if (Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded))
-      return createStringError("cannot link the math library '" + Source->Path + "'");
+      return createStringError(diag::CannotLinkMathLibrary(Source->Path));
     for (GlobalValue &Global : M.global_values())
       if (!Global.isDeclaration() && !Own.contains(&Global))
         adopt(Global);

@@ -1,6 +1,8 @@
 #include "Gpu/PtxEmitter.h"
 
+#include "IR/IRHelpers.h"
 #include "IR/Optimizer.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -34,12 +36,30 @@ static std::string withoutUsedBytesHints(StringRef Ptx) {
   return Kept;
 }
 
+/// PTX defines a variable before any whose initialiser names it. The back end would see to that itself, but
+/// in the order of their addresses in this process, which differs from run to run.
+static void putVariablesBeforeUsers(Module &M) {
+  SmallPtrSet<GlobalVariable *, 16> Seen;
+  auto Place = [&](auto &Self, GlobalVariable *V) -> void {
+    if (!V || !Seen.insert(V).second)
+      return;
+    if (V->hasInitializer())
+      for (GlobalValue *Named : findGlobals(*V->getInitializer()))
+        Self(Self, dyn_cast<GlobalVariable>(Named));
+    M.removeGlobalVariable(V);
+    M.insertGlobalVariable(V);
+  };
+  for (GlobalVariable *V : to_vector(make_pointer_range(M.globals())))
+    Place(Place, V);
+}
+
 Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
   std::string Errors;
   if (raw_string_ostream Out(Errors); verifyModule(M, &Out))
-    return createStringError("kernelc made invalid device code, which is a bug in kernelc: " + Errors);
+    return createStringError(diag::InvalidDeviceCode(Errors));
 
   const std::unique_ptr<Module> Copy = CloneModule(M);
+  putVariablesBeforeUsers(*Copy);
   const std::unique_ptr<TargetMachine> Machine = createGpuMachine(Target);
   SmallString<0> Ptx;
   {
@@ -52,7 +72,7 @@ Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
     M.getContext().setDiagnosticHandlerCallBack(nullptr);
   }
   if (!Errors.empty())
-    return createStringError("device code cannot be compiled for " + Target.Name + ": " + Errors);
+    return createStringError(diag::RejectedByBackEnd(Target.Name, Errors));
   return withoutEscapedQuotes(withoutUsedBytesHints(Ptx));
 }
 

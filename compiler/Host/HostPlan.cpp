@@ -3,6 +3,7 @@
 #include "Host/DebugUnits.h"
 #include "Host/Registration.h"
 #include "IR/IRHelpers.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
@@ -50,7 +51,7 @@ void applyHostPlan(const HostPlan &Plan, Module &Host) {
   std::unique_ptr<Module> Registration =
       cantFail(parseBitcodeFile(MemoryBufferRef(Plan.Registration, "kernelc"), Host.getContext()));
   if (Linker::linkModules(Host, std::move(Registration)))
-    Host.getContext().emitError("cannot add the kernels' module to the host's code");
+    Host.getContext().emitError(diag::CannotRegister());
   mergeDebugUnits(Host);
 }
 

@@ -1,6 +1,7 @@
 #include "IR/Optimizer.h"
 
 #include "IR/IRHelpers.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
@@ -24,7 +25,7 @@ static std::unique_ptr<TargetMachine> createMachine(const Triple &For, StringRef
   std::string Problem;
   const Target *Found = TargetRegistry::lookupTarget(For, Problem);
   if (!Found)
-    reportFatalUsageError(Twine("this LLVM cannot generate code for ") + For.str() + ": " + Problem);
+    reportFatalUsageError(Twine(diag::MissingBackEnd(For.str(), Problem)));
   TargetOptions Settings;
   Settings.AllowFPOpFusion = FPOpFusion::Strict;
   Settings.MCOptions.AsmVerbose = false;

@@ -19,6 +19,7 @@
 #include "Portable/StrictMath.h"
 #include "Portable/Variadics.h"
 #include "Portable/X86Intrinsics.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -119,8 +120,8 @@ Expected<const Pass &> findPass(StringRef Name) {
   const Pass *Found = find_if(Passes, [&](const Pass &P) { return P.Name == Name; });
   if (Found != std::end(Passes))
     return *Found;
-  return createStringError("there is no pass '" + Name + "'; choose from " +
-                           join(map_range(Passes, [](const Pass &P) { return StringRef(P.Name); }), ", "));
+  return createStringError(diag::UnknownPass(
+      Name, join(map_range(Passes, [](const Pass &P) { return StringRef(P.Name); }), ", ")));
 }
 
 } // namespace kernelc

@@ -5,6 +5,7 @@
 #include "Pipeline/ModuleWriter.h"
 #include "Pipeline/Passes.h"
 #include "Support/Assert.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
@@ -31,8 +32,7 @@ static Error checkNames(const PassOptions &Asked) {
     if (!Named)
       return Named.takeError();
     if (Named->Role == Pass::Needed && is_contained(Asked.Disabled, Name))
-      return createStringError("the pass '" + Name +
-                               "' cannot be disabled: no valid code can be made without it");
+      return createStringError(diag::RequiredPass(Name));
   }
   return Error::success();
 }

@@ -14,6 +14,7 @@
 #include "IR/Primitives.h"
 #include "Portable/Simplification.h"
 #include "Support/Assert.h"
+#include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
 #include "Support/Ptxas.h"
 #include "Tuning/Coarsening.h"
@@ -178,8 +179,7 @@ void unrollTunedEntries(Compilation &, Code &K) {
 static Error assemble(Code &K) {
   const std::optional<std::string> Ptxas = findPtxas();
   if (!Ptxas)
-    return createStringError(
-        "--cubin needs ptxas, which was not found; install the CUDA toolkit or set CUDA_HOME");
+    return createStringError(diag::NoPtxas());
   Expected<Assembled> Result = runPtxas(*Ptxas, K.Ptx, K.Gpu);
   if (!Result)
     return Result.takeError();

@@ -4,6 +4,7 @@
 #include "IR/Positions.h"
 #include "IR/Primitives.h"
 #include "Portable/MathFunctions.h"
+#include "Support/DiagnosticTable.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -40,20 +41,12 @@ Problem describeUndefined(const GlobalValue &Symbol, bool IsSystem) {
   const std::string Name = spell(Symbol);
   IsSystem |= isLibrarySymbol(Symbol.getName());
   if (IsSystem && StringRef(Name).starts_with("kernelc::"))
-    return {"device code cannot launch kernels or use the rest of kernelc's runtime, but calls '" + Name +
-            "' here\nuse an ordinary loop or container here, or do this on the host"};
+    return {diag::RuntimeCall(Name)};
   if (IsSystem && isStreamOrFile(Name))
-    return {"streams and files are not available in device code, which uses '" + Name +
-            "' here\nprint with printf, or return the data and write it on the host"};
+    return {diag::StreamOrFile(Name)};
   if (IsSystem)
-    return {"'" + Name + "' has no source that kernelc can see, so device code cannot use it\n" +
-            "do this on the host, and pass the result to the kernel"};
-  return {"'" + Name +
-              "' is used in device code, but has no source: it is undefined in the files that kernelc "
-              "compiled\n" +
-              "define it in a header, or compile the file that defines it with kernelc into the same program "
-              "or library",
-          true};
+    return {diag::LibraryWithoutSource(Name)};
+  return {diag::Undefined(Name), true};
 }
 
 /// The intrinsics that the back end selects, or that a later stage replaces.
@@ -86,19 +79,14 @@ bool isKnownIntrinsic(StringRef Name) {
   return none_of(Unsupported, [&](StringRef Prefix) { return Name.starts_with(Prefix); });
 }
 
-constexpr StringLiteral VectorRemedy = "\nuse the library's portable code instead; for Eigen, define "
-                                       "EIGEN_DONT_VECTORIZE in every file of the program";
-
 std::optional<Problem> checkCallee(const Function &F) {
   if (F.getName() == UnsupportedMarker)
     return Problem{"unsupported"};
   if (F.isIntrinsic() && !isKnownIntrinsic(F.getName()))
-    return Problem{"the host instruction '" + F.getName().drop_front(5).str() +
-                   "' is not available in device code" +
-                   (F.getName().starts_with("llvm.x86.") ? VectorRemedy.str() : "")};
+    return Problem{(F.getName().starts_with("llvm.x86.") ? diag::X86Instruction
+                                                         : diag::HostInstruction)(F.getName().drop_front(5))};
   if (F.getName().starts_with("_ZTW") || F.getName().starts_with("_ZTH"))
-    return Problem{
-        "thread_local variables are not supported in device code\nuse a local variable or a parameter"};
+    return Problem{diag::ThreadLocalAccessor()};
   if (!F.isDeclaration() || F.isIntrinsic() || isPrimitive(F) || isMathFunction(F.getName()) ||
       is_contained({"printf", "puts", "putchar"}, F.getName()))
     return std::nullopt;
@@ -112,20 +100,20 @@ bool isWideFloat(const Type *T) {
 std::optional<Problem> checkInlinePtx(const CallBase &Call) {
   StringRef Text;
   if (!getConstantStringInfo(Call.getArgOperand(0), Text))
-    return Problem{"the text of inline PTX must be a string literal"};
+    return Problem{diag::VariablePtx()};
   for (auto [Before, After] = Text.split('%'); !After.empty(); std::tie(Before, After) = After.split('%'))
     if (unsigned Index = 0;
         !StringRef(After).consumeInteger(10, Index) && Index >= Call.arg_size() - Call.getType()->isVoidTy())
-      return Problem{"inline PTX names operand %" + std::to_string(Index) + ", which it was not given"};
+      return Problem{diag::MissingPtxOperand(Index)};
   return std::nullopt;
 }
 
 std::optional<Problem> checkCall(const CallBase &Call) {
   if (Call.isInlineAsm())
-    return Problem{"host assembly is not supported in device code" + VectorRemedy.str()};
+    return Problem{diag::HostAssembly()};
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (!Callee || Callee->getFunctionType() != Call.getFunctionType())
-    return Problem{"this call does not match the definition of the function that it calls"};
+    return Problem{diag::MismatchedCall()};
   if (StringRef Text;
       Callee->getName() == UnsupportedMarker && getConstantStringInfo(Call.getArgOperand(0), Text))
     return Problem{Text.str()};
@@ -135,17 +123,15 @@ std::optional<Problem> checkCall(const CallBase &Call) {
 std::optional<Problem> checkOperation(const Instruction &I) {
   if (isWideFloat(I.getType()) ||
       any_of(I.operands(), [](const Use &U) { return isWideFloat(U->getType()); }))
-    return Problem{
-        "'long double' and '__float128' are not supported in device code, except in constant expressions\n"
-        "use double; for Boost.Math, define BOOST_MATH_PROMOTE_DOUBLE_POLICY=false"};
+    return Problem{diag::WideFloat()};
   if (isa<IndirectBrInst>(I) || any_of(I.operands(), [](const Use &U) { return isa<BlockAddress>(U); }))
-    return Problem{"computed goto is not supported in device code\nuse a switch"};
+    return Problem{diag::ComputedGoto()};
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return checkCall(*Call);
   if (I.isAtomic() && !isa<FenceInst>(I)) {
     Type *Accessed = isa<LoadInst>(I) ? I.getType() : I.getOperand(isa<StoreInst>(I) ? 0 : 1)->getType();
     if (I.getDataLayout().getTypeStoreSize(Accessed) > 8)
-      return Problem{"atomic operations on more than 8 bytes are not supported in device code"};
+      return Problem{diag::WideAtomic()};
   }
   return std::nullopt;
 }
@@ -155,14 +141,12 @@ std::optional<Problem> checkLoopBody(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call || !Call->getCalledFunction() || !isMeetingPoint(*Call->getCalledFunction()))
     return std::nullopt;
-  return Problem{"barriers and warp operations cannot be used inside parallel_for or transform_reduce\n"
-                 "write a [[kernel]] and launch it"};
+  return Problem{diag::MeetingInLoop()};
 }
 
 std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *Facts) {
   if (V.isThreadLocal())
-    return Problem{"thread_local variable '" + spell(V) +
-                   "' is used in device code\nuse a local variable or a parameter"};
+    return Problem{diag::ThreadLocalVariable(spell(V))};
   if (V.hasAttribute(SystemAttribute) && V.isDeclaration())
     return describeUndefined(V, true);
   if (!Facts || V.hasInitializer() || V.hasAttribute(SharedAttribute) ||
@@ -173,7 +157,7 @@ std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *F
     return describeUndefined(V, false);
   if (std::optional<Refusal> Refused =
           findRefusal(Facts->Tables, Found->second.Reference, Found->second.Name))
-    return Problem{"global " + explain(Facts->Tables, *Refused)};
+    return Problem{diag::GlobalCannotTravel(explain(Facts->Tables, *Refused))};
   return std::nullopt;
 }
 
@@ -202,9 +186,7 @@ public:
     CalledFrom[&Body] = nullptr;
     SmallPtrSet<const GlobalVariable *, 8> Shared;
     std::uint64_t SharedBytes = 0;
-    const StringRef Name = Kernel.Name;
-    const bool IsLoop = Name.starts_with("kernelc::detail::parallel_for_") ||
-                        Name.starts_with("kernelc::detail::reduce_in_threads");
+    const bool IsLoop = Body.hasFnAttribute(LoopAttribute);
     for (std::size_t Next = 0; Next < CalledFrom.size(); ++Next) {
       for (Instruction &I : instructions(*CalledFrom.begin()[Next].first)) {
         for (const GlobalVariable *V : variablesOf(I)) {
@@ -221,10 +203,8 @@ public:
       }
     }
     if (SharedBytes > MaxSharedBytes)
-      Result.Errors.push_back(
-          {{Kernel.Where, "kernel '" + Kernel.Name + "' uses " + std::to_string(SharedBytes) +
-                              " bytes of [[shared]] memory; the limit is 48 KB (49152 bytes)"},
-           {{Kernel.Where, "kernelc::dynamic_shared<T>() can give more"}}});
+      Result.Errors.push_back({{Kernel.Where, diag::TooMuchSharedMemory(Kernel.Name, SharedBytes)},
+                               {{Kernel.Where, diag::UseDynamicShared()}}});
   }
 
 private:
@@ -243,13 +223,12 @@ private:
     const auto [Text, Remedy] = StringRef(Found->Text).split('\n');
     Diagnostic Error{{Where, Text.str()}, {}};
     if (Users != Frames.begin() && Users != Frames.end())
-      Error.Notes.push_back({Frames.front().Where, "in '" + Frames.front().Function + "', reached through '" +
-                                                       std::prev(Users)->Function + "'"});
+      Error.Notes.push_back(
+          {Frames.front().Where, diag::InLibrary(Frames.front().Function, std::prev(Users)->Function)});
     for (auto Inner = Users; Inner != Frames.end() && std::next(Inner) != Frames.end(); ++Inner)
       if (const Frame &Caller = *std::next(Inner); Caller.IsUsers)
-        Error.Notes.push_back(
-            {Caller.Where, "'" + Inner->Function + "' is called here, from '" + Caller.Function + "'"});
-    Error.Notes.push_back({Kernel.Where, "in kernel '" + Kernel.Name + "'"});
+        Error.Notes.push_back({Caller.Where, diag::CalledFrom(Inner->Function, Caller.Function)});
+    Error.Notes.push_back({Kernel.Where, diag::InKernel(Kernel.Name)});
     if (!Remedy.empty())
       Error.Notes.push_back({Where, Remedy.str()});
     (Found->IsUndefined ? Result.Undefined : Result.Errors).push_back(std::move(Error));

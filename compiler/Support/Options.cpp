@@ -1,5 +1,7 @@
 #include "Support/Options.h"
 
+#include "Support/DiagnosticTable.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -41,8 +43,8 @@ template <class Enum>
 Error parseName(StringRef Option, StringRef Name, ArrayRef<StringLiteral> Names, Enum &Out) {
   const auto *Found = find(Names, Name);
   if (Found == Names.end() || Name.empty())
-    return createStringError("unknown value '" + Name + "' in " + Option + "; choose from " +
-                             join(Names.drop_while([](StringRef N) { return N.empty(); }), ", "));
+    return createStringError(diag::UnknownOptionValue(
+        Name, Option, join(Names.drop_while([](StringRef N) { return N.empty(); }), ", ")));
   Out = static_cast<Enum>(Found - Names.begin());
   return Error::success();
 }
@@ -93,8 +95,7 @@ Expected<std::vector<Architecture>> parseArchitectures(StringRef List) {
   }
   for (StringRef Name : Names)
     if (!is_contained(Known, Name))
-      return createStringError("unknown GPU architecture '" + Name + "' in --gpu-arch; choose from " +
-                               join(Known, ", "));
+      return createStringError(diag::UnknownArchitecture(Name, join(Known, ", ")));
   return Result;
 }
 

@@ -1,5 +1,7 @@
 #include "Support/Ptxas.h"
 
+#include "Support/DiagnosticTable.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -15,7 +17,7 @@ Expected<Assembled> runPtxas(StringRef Ptxas, StringRef Ptx, const Architecture 
   auto &[Input, Output, Log] = Paths;
   for (auto [Path, Remover, Extension] : zip(Paths, Removers, std::array{"ptx", "cubin", "log"})) {
     if (std::error_code Problem = sys::fs::createTemporaryFile("kernelc", Extension, Path))
-      return createStringError(Problem, "cannot make a temporary file for ptxas: " + Problem.message());
+      return createStringError(Problem, diag::NoTemporaryFileForPtxas(Problem.message()));
     Remover.setFile(Path);
   }
   if (std::error_code Problem = sys::writeFileWithEncoding(Input, Ptx))
@@ -28,7 +30,7 @@ Expected<Assembled> runPtxas(StringRef Ptxas, StringRef Ptx, const Architecture 
     return File ? (*File)->getBuffer().str() : "";
   };
   if (Status != 0)
-    return createStringError("'" + Ptxas + "' failed for " + Target.Name + ": " + Read(Log));
+    return createStringError(diag::PtxasFailed(Ptxas, Target.Name, Read(Log)));
   return Assembled{Read(Output), Read(Log)};
 }
 

@@ -1,5 +1,8 @@
 #include "Unit/TypeQueries.h"
 
+#include "Support/Assert.h"
+#include "Support/DiagnosticTable.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -44,7 +47,8 @@ std::optional<Refusal> findRefusal(const TypeTables &Tables, type_id Type, Strin
 
 std::string explain(const TypeTables &Tables, const Refusal &Found) {
   const format::type &T = Tables.Types[Found.Type];
-  return "'" + Found.Path + "' of type '" + T.name + "' cannot travel to the device: " + T.reason;
+  KERNELC_ASSERT(T.kind == refused);
+  return diag::CannotTravel(Found.Path, T.name, T.reason);
 }
 
 bool brings(const TypeTables &Tables, type_id Type, function_ref<bool(const format::type &)> Test) {
@@ -148,6 +152,7 @@ void copyUsedTypes(const TypeTables &Tables, format::module &Module) {
 
 void mergeFacts(UnitFacts &Into, UnitFacts From, bool WithKernels) {
   TypeTables &Tables = Into.Tables;
+  KERNELC_ASSERT(From.Tables.Types.size() == From.Tables.Identities.size());
   const auto Base = static_cast<type_id>(Tables.Types.size());
   auto Shift = [&](type_id &Id) { Id = Id == no_type ? Id : Id + Base; };
   for (format::type &T : From.Tables.Types)

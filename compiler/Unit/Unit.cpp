@@ -1,7 +1,9 @@
 // The stored form of a unit: a magic word, a version, then the facts and the bitcode as sized strings.
 // Integers take eight bytes, little-endian. Later releases must keep reading every version.
+// StoredCode.cpp says how the bitcode of the versions differs.
 #include "Unit/Unit.h"
 
+#include "Support/DiagnosticTable.h"
 #include "format/encoding.hpp"
 
 #include "llvm/ADT/STLExtras.h"
@@ -81,7 +83,7 @@ public:
 private:
   StringRef take(std::uint64_t Size) {
     if (Size > Rest.size())
-      Problem = "it is truncated";
+      Problem = diag::TruncatedUnit();
     StringRef Taken = Rest.take_front(Size);
     Rest = Rest.substr(Size);
     return Taken;
@@ -146,24 +148,23 @@ Expected<std::vector<StoredUnit>> readUnits(StringRef Section) {
   Reader In{Section, {}};
   while (!(In.Rest = In.Rest.ltrim('\0')).empty()) {
     if (!In.Rest.consume_front(Magic))
-      return createStringError("its device code is damaged: it does not start as kernelc's does");
+      return createStringError(diag::DamagedUnit(diag::ForeignUnit()));
     std::uint64_t Found = 0;
     std::uint64_t Checksum = 0;
     In(Found);
     if (Found > NewestVersion)
-      return createStringError("its device code has format version " + Twine(Found) +
-                               ", from a newer kernelc; this one reads up to version " +
-                               Twine(NewestVersion));
+      return createStringError(diag::NewerUnit(Found, NewestVersion));
     Reader Body;
     Body.Version = Found;
     In(Checksum, Body.Rest);
     if (In.Problem.empty() && xxh3_64bits(Body.Rest) != Checksum)
-      In.Problem = "its checksum does not match";
+      In.Problem = diag::UnitChecksum();
     StoredUnit &Stored = Units.emplace_back();
+    Stored.Version = Found;
     if (In.Problem.empty())
       Body(Stored.Facts, Stored.Bitcode);
     if (!In.Problem.empty() || !Body.Problem.empty())
-      return createStringError("its device code is damaged: " + In.Problem + Body.Problem);
+      return createStringError(diag::DamagedUnit(In.Problem + Body.Problem));
   }
   return Units;
 }

@@ -23,6 +23,10 @@ namespace format = detail::format;
 inline constexpr llvm::StringLiteral SystemAttribute = "kernelc-system"; ///< Declared in a system header.
 inline constexpr llvm::StringLiteral SharedAttribute = "kernelc-shared";
 inline constexpr llvm::StringLiteral InlinePtxAttribute = "kernelc-ptx";
+/// On the body of a kernel that runs a loop's iterations, with no promise of which share a block or a warp.
+inline constexpr llvm::StringLiteral LoopAttribute = "kernelc-loop";
+/// On the resolver that Clang writes for a function with versions for several processors.
+inline constexpr llvm::StringLiteral VersionResolverAttribute = "kernelc-version-resolver";
 
 /// `void (const char *Text)`: an error if a kernel still reaches it after optimisation. A newline in the text
 /// separates the error from its remedy.
@@ -109,7 +113,8 @@ struct Unit {
 /// A unit as an object holds it; the IR is read only if a link needs it.
 struct StoredUnit {
   UnitFacts Facts;
-  llvm::StringRef Bitcode;
+  llvm::StringRef Bitcode; ///< For `loadCode`.
+  std::uint64_t Version = 0;
 };
 
 bool isVTableSymbol(llvm::StringRef Symbol);

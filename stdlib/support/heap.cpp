@@ -68,7 +68,8 @@ struct free_stacks {
   link medium[medium_classes - linear_classes][256];
   link large[class_count - medium_classes][8];
 };
-static_assert(sizeof(detail::heap_control) + sizeof(free_stacks) <= detail::heap_control_bytes);
+static_assert(sizeof(detail::heap_control) + sizeof(free_stacks) + spare_control_bytes <=
+              detail::heap_control_bytes);
 
 struct stack_group {
   link* heads;

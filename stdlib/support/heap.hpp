@@ -8,6 +8,9 @@ namespace kernelc::support {
 
 inline constexpr std::size_t heap_align = 16;
 
+/// The allocator leaves alone this much at the end of its control area, which each launch finds zeroed.
+inline constexpr std::size_t spare_control_bytes = 16;
+
 /// Null if the heap is exhausted.
 [[gnu::malloc, gnu::assume_aligned(heap_align)]] void* heap_allocate(std::size_t bytes) noexcept;
 [[gnu::malloc]] void* heap_allocate_aligned(std::size_t bytes, std::size_t align) noexcept;

@@ -1,10 +1,14 @@
-// RUN: rm -f %t.o; not %kernelc -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: rm -f %t.o; not %kernelc -fopenmp -mcx16 -ferror-limit=0 -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=error:
 // RUN: test ! -e %t.o
+#include <coroutine>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <kernelc/kernelc.hpp>
+#include <kernelc/ptx.hpp>
 #include <mutex>
+#include <omp.h>
+#include <random>
 
 void inner(int value) {
   // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: streams and files are not available in device code
@@ -14,18 +18,21 @@ void inner(int value) {
 void outer(int value) { inner(value); }
 // CHECK: device-code.cpp:[[@LINE+3]]:{{[0-9]+}}: note: 'outer' is called here, from 'prints'
 // CHECK: note: in kernel 'prints'
-// CHECK: note: print with printf
+// CHECK: note: print with printf, or return the data
 [[kernel]] void prints(int value) { outer(value); }
 
 thread_local int counter;
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: thread_local variable 'counter' is used in device code
 [[kernel]] void per_thread(int& out) { out = counter; }
+// CHECK: note: use a local variable or a parameter
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'long double' and '__float128' are not supported
 [[kernel]] void precise(double& x) { x = static_cast<double>(x / 3.0L + 0.1L); }
+// CHECK: note: use double; for Boost.Math, define
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: host assembly is not supported
 [[kernel]] void assembly() { asm volatile("cpuid" ::: "eax", "ebx", "ecx", "edx"); }
+// CHECK: note: use the library's portable code instead
 
 [[kernel]] void catches(int& out) {
   try {
@@ -35,14 +42,17 @@ thread_local int counter;
     out = 2;
   }
 }
+// CHECK: note: a throw ends the thread; catch kernelc::kernel_error
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'getenv' has no source that kernelc can see
 [[kernel]] void environment(bool& out) { out = std::getenv("HOME"); }
+// CHECK: note: do this on the host, and pass the result
 
 [[kernel]] void nested(int& out) {
   // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: device code cannot launch kernels
   kernelc::parallel_for(3, [&](std::size_t) { out = 1; });
 }
+// CHECK: note: use an ordinary loop or container here
 
 struct job {
   [[host_only]] int descriptor;
@@ -50,6 +60,7 @@ struct job {
 };
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{\[\[}}host_only]] member 'descriptor' is used in device code
 [[kernel]] void peeks(job& j) { j.result = j.descriptor; }
+// CHECK: note: it never travels to the device
 [[kernel]] void unpacks(job& j) {
   auto& [descriptor, result] = j;
   // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{\[\[}}host_only]] member 'descriptor' is used
@@ -70,6 +81,7 @@ struct {
   [[shared]] float tile[16384];
   out = tile[i];
 }
+// CHECK: note: kernelc::dynamic_shared<T>() can give more
 
 [[kernel]] void jumps(int i, int& out) {
   void* targets[] = {&&first, &&second, &&third};
@@ -81,6 +93,64 @@ second:
   out += 5;
 third:;
 }
+// CHECK: note: use a switch
+
+extern thread_local int elsewhere;
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: thread_local variables are not supported in device code
+[[kernel]] void accessor(int& out) { out = elsewhere; }
+
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the host instruction 'x86.rdtsc' is not available in device code
+[[kernel]] void cycles(long& out) { out = __builtin_ia32_rdtsc(); }
+
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: atomic operations on more than 8 bytes are not supported
+[[kernel]] void wide(__int128& out) { __atomic_fetch_add(&out, 1, __ATOMIC_RELAXED); }
+
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the text of inline PTX must be a string literal
+[[kernel]] void variable_ptx(const char* text) { kernelc::inline_ptx<void>(text); }
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: inline PTX names operand %2, which it was not given
+[[kernel]] void short_ptx(int& out) { out = kernelc::inline_ptx<int>("add.s32 %0, %1, %2;", out); }
+
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: '{{.*}}' has no source that kernelc can see
+[[kernel]] void entropy(unsigned& out) { out = std::random_device()(); }
+// CHECK: note: in '{{.*}}', reached through 'random_device'
+
+struct task {
+  struct promise_type : std::suspend_never {
+    task get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+};
+task resumable() { co_return; }
+// CHECK: error: coroutines are not supported in device code
+[[kernel]] void suspends() { resumable(); }
+
+[[kernel]] void detaches(int& out) {
+  omp_event_handle_t event;
+  // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: this OpenMP directive needs '__kmpc_task_allow_completion_event' of the host's OpenMP runtime
+#pragma omp task detach(event) shared(out)
+  out = 1;
+}
+// CHECK: note: leave out the clause or directive in functions that a kernel calls
+
+[[kernel]] void peeks_in_region(job& j) {
+#pragma omp parallel
+  // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{\[\[}}host_only]] member 'descriptor' is used
+  j.result = j.descriptor;
+}
+
+[[kernel]] void keeps_last(int n, int& out) {
+  // CHECK-COUNT-2: error: this OpenMP clause keeps its state in a global, which all device threads would share
+#pragma omp parallel for lastprivate(conditional : out)
+  for (int i = 0; i < n; ++i) if (i % 3 == 0) out = i;
+}
+
+int own;
+#pragma omp threadprivate(own)
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: thread_local variable 'own' is used in device code
+[[kernel]] void thread_private(int& out) { out = own; }
 
 // Code that no kernel reaches may do anything.
 void host() { std::cout << counter << std::getenv("HOME"); }

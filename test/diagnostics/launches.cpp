@@ -17,6 +17,7 @@ void run(std::vector<int>& data, const std::vector<int>& fixed) {
     data[i] = fixed[i];
     // CHECK: launches.cpp:[[@LINE+1]]:{{[0-9]+}}: error: barriers and warp operations cannot be used inside parallel_for
     kernelc::sync_threads();
+    // CHECK: note: write a {{\[\[}}kernel]] and launch it
   });
   data[0] = kernelc::transform_reduce(fixed.size(), 0, std::plus<>(), [&](std::size_t i) {
     // CHECK: launches.cpp:[[@LINE+1]]:{{[0-9]+}}: error: barriers and warp operations cannot be used inside

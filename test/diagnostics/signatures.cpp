@@ -22,6 +22,14 @@ template void generic<named>(named);
 struct guard {
   ~guard();
 };
-[[kernel]] void destroyed(guard g) {} // expected-error {{'g' of type 'guard' has a destructor}}
+[[kernel]] void destroyed(guard g) {} // expected-error {{'g' of type 'guard' has a destructor, so it cannot be passed by value}}
 
-[[kernel, kernelc::launch_bounds(2048)]] void crowded() {} // expected-error {{from 1 to 1024}}
+[[kernel, kernelc::launch_bounds(2048)]] void crowded() {} // expected-error {{a launch bound must be an integer constant from 1 to 1024}}
+
+// expected-error@+1 {{a kernel cannot be consteval or have versions for several processors}}
+[[kernel]] consteval void immediate() {}
+
+struct huge {
+  char bytes[1 << 30];
+};
+[[kernel]] void heavy(huge h) {} // expected-error {{a kernel's by-value parameters must take less than 1 GB}}

@@ -1,0 +1,174 @@
+// Every error, warning and note that kernelc itself gives. `diag::UnknownAllocator(Name)` is that entry's
+// text, with `{0}` replaced by `Name`. Each line of a text after its first is a note that gives the remedy.
+//
+// test/diagnostics/coverage.test fails until some test expects each line of each `Entry`.
+#pragma once
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <string>
+
+namespace kernelc::diag {
+
+struct Entry {
+  const char *Text;
+
+  template <class... Values> std::string operator()(const Values &...Arguments) const {
+    return llvm::formatv(Text, Arguments...).str();
+  }
+};
+
+/// What only a fault in kernelc, in LLVM or in the operating system brings about, so that no test can.
+using Fault = Entry;
+
+// clang-format off
+
+// The command line.
+constexpr Entry UnknownOptionValue{"unknown value '{0}' in {1}; choose from {2}"};
+constexpr Entry UnknownArchitecture{"unknown GPU architecture '{0}' in --gpu-arch; choose from {1}"};
+constexpr Entry UnknownPass{"there is no pass '{0}'; choose from {1}"};
+constexpr Entry RequiredPass{"the pass '{0}' cannot be disabled: no valid code can be made without it"};
+constexpr Entry OldStandard{"kernelc needs C++20 or later; use -std=c++20 or -std=c++23"};
+constexpr Entry LinkWithoutOutput{"--device-link needs an output: -o FILE.o"};
+constexpr Entry LauncherWithoutCommand{"--launcher needs a compiler's command line"};
+constexpr Entry CommandFailed{"{0} command failed with status {1}"};
+constexpr Entry UnsupportedHost{"kernels need an x86-64 host, not '{0}'"};
+constexpr Entry EmptyOutput{"the output is empty, since this file has no kernel, nor an instance of a kernel template"};
+
+// Attributes.
+constexpr Entry MisplacedHostOnly{"[[host_only]] applies only to a non-static data member"};
+constexpr Entry HostOnlyWithoutAddress{"a [[host_only]] member cannot be a bit-field or part of a union"};
+constexpr Entry MisplacedShared{"[[shared]] applies only to a local variable"};
+constexpr Entry SharedOfVariableSize{"a [[shared]] array needs a constant size\n"
+                                     "use kernelc::dynamic_shared<T>() for a size chosen at launch"};
+constexpr Entry SharedReference{"a [[shared]] variable cannot be a reference"};
+constexpr Entry SharedInitializer{"a [[shared]] variable cannot have an initialiser\n"
+                                  "assign it in one thread, then call sync_threads()"};
+constexpr Entry MisplacedKernel{"[[kernel]] applies only to a function"};
+constexpr Entry MisplacedLaunchBounds{"launch bounds apply only to a kernel"};
+constexpr Entry LaunchBoundOutOfRange{"a launch bound must be an integer constant from 1 to 1024"};
+
+// Kernels' signatures.
+constexpr Entry KernelDeclaredAsMember{"a kernel cannot be a non-static member function or a lambda\n"
+                                       "make it static, or call kernelc::parallel_for, which can capture 'this'"};
+constexpr Entry KernelDefinedAsMember{"a kernel cannot be a non-static member function or a lambda"};
+constexpr Entry KernelReturnsValue{"a kernel must return void, not '{0}'\n"
+                                   "write the result through a reference parameter"};
+constexpr Entry VariadicKernel{"a kernel cannot take a C-style variable argument list\nuse a parameter pack"};
+constexpr Entry KernelWithoutOneBody{"a kernel cannot be consteval or have versions for several processors"};
+constexpr Entry ParametersTooLarge{"a kernel's by-value parameters must take less than 1 GB"};
+constexpr Entry ParameterOwnsMemory{"kernel parameter '{0}' of type '{1}' owns memory, so it cannot be passed by "
+                                    "value; take it as 'const {1}&'"};
+constexpr Entry ParameterHasDestructor{"kernel parameter '{0}' of type '{1}' has a destructor, so it cannot be "
+                                       "passed by value; take it as 'const {1}&'"};
+constexpr Entry KernelCalledDirectly{"kernel '{0}' cannot be called directly; use kernelc::launch({0}, config, "
+                                     "arguments...)"};
+
+// Types that cannot travel. The last value of the first two is one of the reasons that follow.
+constexpr Entry CannotTravel{"'{0}' of type '{1}' cannot travel to the device: {2}"};
+constexpr Entry GlobalCannotTravel{"global {0}"};
+constexpr Entry VariableSize{"its size is not a constant\nuse a std::vector or a std::span"};
+constexpr Entry IncompleteType{"it is incomplete in this file\n"
+                               "include its definition, or mark the member [[host_only]]"};
+constexpr Entry InvalidType{"its definition has errors\ncorrect those first"};
+constexpr Entry UnionWithPointers{"it is a union with pointers, and nothing says which member is active\n"
+                                  "use std::variant, or mark the member [[host_only]]"};
+constexpr Entry UnknownAllocator{"its allocator '{0}' is unknown\n"
+                                 "use std::allocator or kernelc::pinned_allocator, or pass a std::span of the elements"};
+constexpr Entry UnknownLayout{"its layout is not that of libstdc++'s default mode\n"
+                              "build with libstdc++, and without _GLIBCXX_DEBUG or _GLIBCXX_USE_CXX11_ABI=0"};
+constexpr Entry KeyedByAddress{"it is keyed by address, and addresses differ on the device\n"
+                               "key it by an index or an identifier"};
+constexpr Entry UnknownExtent{"it does not say how much it points to\n"
+                              "use a std::vector, or give the class that holds it a __to_gpu__ trait"};
+constexpr Entry UnknownDeleter{"its deleter is unknown\n"
+                               "give the class that holds it a __to_gpu__ trait, or mark it [[host_only]]"};
+constexpr Entry CustomControlBlock{"a kernel made it with a custom deleter or allocator\nuse std::make_shared"};
+constexpr Entry HostResource{"it is {0}, which exists only on the host\n"
+                             "mark the member [[host_only]], or pass only the data that the kernel needs"};
+constexpr Entry ErasedType{"it hides the type of what it holds\n"
+                           "pass the lambda or object itself, a function pointer, a std::variant or a class with "
+                           "virtual functions"};
+
+// What device code cannot do.
+constexpr Entry Catch{"'catch' is not supported in device code\n"
+                      "a throw ends the thread; catch kernelc::kernel_error around the launch"};
+constexpr Entry Coroutine{"coroutines are not supported in device code"};
+constexpr Entry HostOnlyMemberUsed{"[[host_only]] member '{0}' is used in device code\n"
+                                   "it never travels to the device"};
+constexpr Entry RuntimeCall{"device code cannot launch kernels or use the rest of kernelc's runtime, but calls '{0}' "
+                            "here\nuse an ordinary loop or container here, or do this on the host"};
+constexpr Entry StreamOrFile{"streams and files are not available in device code, which uses '{0}' here\n"
+                             "print with printf, or return the data and write it on the host"};
+constexpr Entry LibraryWithoutSource{"'{0}' has no source that kernelc can see, so device code cannot use it\n"
+                                     "do this on the host, and pass the result to the kernel"};
+constexpr Entry Undefined{"'{0}' is used in device code, but has no source: it is undefined in the files that kernelc "
+                          "compiled\ndefine it in a header, or compile the file that defines it with kernelc into the "
+                          "same program or library"};
+constexpr Entry HostInstruction{"the host instruction '{0}' is not available in device code"};
+constexpr Entry X86Instruction{"the host instruction '{0}' is not available in device code\n"
+                               "use the library's portable code instead; for Eigen, define EIGEN_DONT_VECTORIZE in "
+                               "every file of the program"};
+constexpr Entry HostAssembly{"host assembly is not supported in device code\n"
+                             "use the library's portable code instead; for Eigen, define EIGEN_DONT_VECTORIZE in "
+                             "every file of the program"};
+constexpr Entry ThreadLocalAccessor{"thread_local variables are not supported in device code\n"
+                                    "use a local variable or a parameter"};
+constexpr Entry ThreadLocalVariable{"thread_local variable '{0}' is used in device code\n"
+                                    "use a local variable or a parameter"};
+constexpr Entry VariablePtx{"the text of inline PTX must be a string literal"};
+constexpr Entry MissingPtxOperand{"inline PTX names operand %{0}, which it was not given"};
+constexpr Entry MismatchedCall{"this call does not match the definition of the function that it calls"};
+constexpr Entry WideFloat{"'long double' and '__float128' are not supported in device code, except in constant "
+                          "expressions\nuse double; for Boost.Math, define BOOST_MATH_PROMOTE_DOUBLE_POLICY=false"};
+constexpr Entry ComputedGoto{"computed goto is not supported in device code\nuse a switch"};
+constexpr Entry WideAtomic{"atomic operations on more than 8 bytes are not supported in device code"};
+constexpr Entry MeetingInLoop{"barriers and warp operations cannot be used inside parallel_for or transform_reduce\n"
+                              "write a [[kernel]] and launch it"};
+constexpr Entry TooMuchSharedMemory{"kernel '{0}' uses {1} bytes of [[shared]] memory; the limit is 48 KB (49152 bytes)"};
+constexpr Entry UnsupportedOpenMp{"this OpenMP directive needs '{0}' of the host's OpenMP runtime, which device code "
+                                  "cannot call\nleave out the clause or directive in functions that a kernel calls"};
+constexpr Entry OpenMpGlobalState{"this OpenMP clause keeps its state in a global, which all device threads would share\n"
+                                  "leave out the clause or directive in functions that a kernel calls"};
+
+// Notes on those.
+constexpr Entry UseDynamicShared{"kernelc::dynamic_shared<T>() can give more"};
+constexpr Entry InLibrary{"in '{0}', reached through '{1}'"};
+constexpr Entry CalledFrom{"'{0}' is called here, from '{1}'"};
+constexpr Entry InKernel{"in kernel '{0}'"};
+
+// The device link, and the units that it reads. A damaged unit's value is one of the three causes after it.
+constexpr Entry RivalDefinitions{"'{0}' has several definitions in this link, and the host might take another\n"
+                                 "leave one, or link the object with the right one directly, compiled by kernelc"};
+constexpr Entry NewerUnit{"its device code has format version {0}, from a newer kernelc; this one reads up to version {1}"};
+constexpr Entry DamagedUnit{"its device code is damaged: {0}"};
+constexpr Entry ForeignUnit{"it does not start as kernelc's does"};
+constexpr Entry TruncatedUnit{"it is truncated"};
+constexpr Entry UnitChecksum{"its checksum does not match"};
+constexpr Entry CannotWriteLinkObject{"cannot write the device link's object '{0}'"};
+constexpr Entry NoTemporaryFile{"cannot make a temporary file: {0}"};
+constexpr Fault CannotLinkUnit{"cannot link the device code of '{0}'"};
+
+// The installation and the toolkit.
+constexpr Entry UnreadableSupportLibrary{"cannot read the device support library '{0}': {1}"};
+constexpr Fault CannotLinkSupportLibrary{"cannot link the device support library '{0}'"};
+constexpr Entry NoMathLibrary{"device code calls '{0}', and no math library was found; install libclc-22, or set "
+                              "CUDA_HOME to a CUDA toolkit"};
+constexpr Entry UnreadableMathLibrary{"cannot read the math library '{0}': {1}"};
+constexpr Entry MissingMathFunction{"the math library '{0}' has no '{1}' of this precision; set CUDA_HOME to a CUDA "
+                                    "toolkit, whose libdevice has it in float and double"};
+constexpr Fault CannotLinkMathLibrary{"cannot link the math library '{0}'"};
+constexpr Entry NoPtxas{"--cubin needs ptxas, which was not found; install the CUDA toolkit or set CUDA_HOME"};
+constexpr Entry NoTemporaryFileForPtxas{"cannot make a temporary file for ptxas: {0}"};
+constexpr Entry PtxasFailed{"'{0}' failed for {1}: {2}"};
+
+// The back ends.
+constexpr Fault MissingBackEnd{"this LLVM cannot generate code for {0}: {1}"};
+constexpr Fault InvalidDeviceCode{"kernelc made invalid device code, which is a bug in kernelc: {0}"};
+constexpr Entry RejectedByBackEnd{"device code cannot be compiled for {0}: {1}"};
+constexpr Entry BackEndGaveUp{"cannot generate code for this file: {0}"};
+constexpr Fault CannotRegister{"cannot add the kernels' module to the host's code"};
+
+// clang-format on
+
+} // namespace kernelc::diag
