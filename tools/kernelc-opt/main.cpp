@@ -60,7 +60,7 @@ int main(int Argc, char **Argv) {
   cl::HideUnrelatedOptions(Ours);
   cl::ParseCommandLineOptions(Argc, Argv);
   if (Lists) {
-    for (const Pass &P : allPasses())
+    for (const kernelc::Pass &P : allPasses())
       outs() << P.Name << "\n";
     return 0;
   }
