@@ -144,6 +144,9 @@ void TypeDescriber::fill(format::type &Out, std::string &Identity, QualType Type
     fillClass(Out, Identity, *Class->getDefinition(), As);
   } else {
     Out.kind = bytes;
+    // Of the three narrow types, only plain `char` makes literals.
+    Out.is_character = Type->isAnyCharacterType() && !Type->isSpecificBuiltinType(BuiltinType::SChar) &&
+                       !Type->isSpecificBuiltinType(BuiltinType::UChar);
   }
 }
 

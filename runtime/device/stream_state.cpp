@@ -85,9 +85,9 @@ memory_handle stream_state::staging(std::size_t bytes) {
   return memory_handle(memory_pool::instance().allocate(device, request), this);
 }
 
-memory_handle stream_state::new_heap() {
+memory_handle stream_state::new_heap(std::size_t spare) {
   capture* const recording = active_capture();
-  const std::uint64_t capacity = heap_bytes();
+  const std::uint64_t capacity = heap_bytes() + spare;
   memory_handle heap = recording != nullptr ? recording->heap.share() : memory_handle();
   if (!heap) {
     const memory_request request{memory_use::device, heap_control_bytes + capacity,

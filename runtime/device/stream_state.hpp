@@ -38,8 +38,9 @@ public:
   memory_handle scratch(std::size_t bytes);
   /// Pinned memory for this stream's copies. It may be dropped while they are enqueued.
   memory_handle staging(std::size_t bytes);
-  /// Scratch memory that starts with a `heap_control`, whose reset is enqueued. Serves one launch.
-  memory_handle new_heap();
+  /// Scratch memory that starts with a `heap_control`, whose reset is enqueued. Serves one launch,
+  /// unless it is given `spare` bytes beyond KERNELC_HEAP.
+  memory_handle new_heap(std::size_t spare = 0);
   /// The device address of the `failure_state` that `synchronize` looks at.
   void* failure_address();
 

@@ -25,6 +25,17 @@ struct parameter {
   symbol_key guard = 0;
 };
 
+/// Where a kernel's loads and stores through one pointer lie, relative to where it points. The defaults say
+/// that nothing is known.
+struct pointer_steps {
+  bool may_reach_back = true;  ///< Before it.
+  bool may_reach_ahead = true; ///< At it, or after it.
+  /// Some address is the pointer itself, or is computed from it by additions alone, as `p[i]` is.
+  bool is_used_as_start = false;
+  bool is_indexed = false;  ///< Some address lies in another object than the one that it points to.
+  bool is_compared = false; ///< With another pointer, or is subtracted from one.
+};
+
 /// What a kernel does through one pointer. Entry 0 stands for the address of the argument block; any other is
 /// the pointer stored `offset` bytes from where `parent` points. Parents come first. A pointer that has no
 /// entry is reached only as its holder's `deep_*` and `copied` say, and with none of those not at all.
@@ -43,6 +54,7 @@ struct access {
   /// `deep_writes` too unless the kernel writes only through its parameters' own pointers.
   bool copied = false;
   bool copied_writes = false;
+  pointer_steps steps{};
 };
 
 /// One PTX parameter: `size` bytes at `offset` from where `accesses[source]` points, as the device would read

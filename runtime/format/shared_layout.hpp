@@ -21,11 +21,6 @@ struct shared_layout {
   static void members(auto& io, maybe_const<input> auto& v) {
     io(v.source, v.offset, v.size, v.position, v.is_specializable);
   }
-  static void members(auto& io, maybe_const<type> auto& v) {
-    io(v.kind, v.name, v.size, v.align, v.fields, v.element, v.element_is_const, v.count, v.node_size,
-       v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.allocates_itself, v.trait,
-       v.construct, v.destroy, v.reason);
-  }
   static void members(auto& io, maybe_const<access> auto& v) {
     io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.copied,
        v.copied_writes);

@@ -86,6 +86,7 @@ struct type {
   /// base of some `dynamic_class`, and then that whole object travels.
   bool is_dynamic = false;
   bool allocates_itself = false; ///< The class has its own `operator new` or `operator delete`.
+  bool is_character = false;     ///< One of the types that string literals are made of.
 
   symbol_key trait = 0;     ///< `run_trait<T>`, for a `record` with a hand-written trait.
   symbol_key construct = 0; ///< `construct<T>`, for a `host_only` that zero bytes do not initialise.

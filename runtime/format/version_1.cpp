@@ -26,6 +26,14 @@ struct module_1 {
 struct layout_1 : shared_layout {
   using shared_layout::members;
 
+  static void members(auto& io, type& v) {
+    io(v.kind, v.name, v.size, v.align, v.fields, v.element, v.element_is_const, v.count, v.node_size,
+       v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.allocates_itself, v.trait,
+       v.construct, v.destroy, v.reason);
+    // This version has only the canonical names, and no class can be named by a keyword.
+    v.is_character = v.name == "char" || v.name == "wchar_t" || v.name == "char8_t" || v.name == "char16_t" ||
+                     v.name == "char32_t";
+  }
   static void members(auto& io, entry& v) {
     io(v.symbol, v.inputs, v.inputs_size, v.block_address_position, v.assumes.aligned);
   }

@@ -1,65 +1,96 @@
+// Lays what the compiler knows of a kernel over one launch's arguments.
+//
+// The compiler knows paths, but no addresses. It lists the kernel's *accesses*: the pointers that the kernel
+// loads from fixed places, starting at the argument block, each with what is done through it. For
+//
+//   [[kernel]] void k(const std::vector<float>& x, std::vector<std::vector<float>>& rows) {
+//     rows[global_id()][0] = x[0];
+//   }
+//
+// they are:
+//
+//   0  the argument block
+//   1  at 0 in access 0: &x             nothing
+//   2  at 0 in access 1: x.data()       reads
+//   3  at 8 in access 0: &rows          nothing
+//   4  at 0 in access 3: rows.data()    reads, and writes deeply: through pointers that it finds there
+//
+// The walk knows addresses, but not what the kernel does. `analyse` joins the two in three steps.
+//
+//   1. `locate` follows each path through the graph's slots, to a segment of host memory or a region of
+//   device
+//      memory. Within a resident it goes on through the root's shadow; where that ends, the place is unknown.
+//   2. `apply` marks what each access itself reads and writes: here, it reads the storage of `x` and of
+//   `rows`.
+//   3. `spread` marks all that a deep access can reach: here, it writes the storage of every row.
+//
+// The results are a `segment_use` for each segment and a list of `device_use`s. From them others decide what
+// is transferred (directions.cpp), which entry may run (entry_choice.cpp) and what becomes of residents
+// (launch_residents.cpp). If `x` is one of the rows, its storage is one segment that has two accessors and is
+// written, so `has_overlap` rules out the tuned entry.
 #include "launch/effects.hpp"
 
-#include "marshal/resident_state.hpp"
+#include "marshal/move/image.hpp"
+#include "residency/resident_state.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace kernelc::detail {
 namespace {
 
-/// The compiler assumes that all deep accesses may overlap, so they count as one.
-constexpr index deep_accessor = none - 1;
+bool writes_deeply(const format::access& access) { return access.deep_writes || access.copied_writes; }
+
+bool is_within(const segment& whole, address start, std::size_t size) {
+  return start - whole.start <= whole.used && size <= whole.used - (start - whole.start);
+}
+
+/// A place in device memory of which no more is known than that it lies in `resident`, if that is not null.
+effects::place unknown_place(resident_state* resident = nullptr) {
+  return {.where = effects::place::unknown, .region = {.resident = resident, .holds_pointers = true}};
+}
+
+} // namespace
 
 bool follows_pointers(const format::access& access) {
   return access.deep_reads || access.deep_writes || access.copied || access.copied_writes || access.escapes;
 }
 
-bool writes_deeply(const format::access& access) { return access.deep_writes || access.copied_writes; }
-
-bool is_within(const segment& one, address start, std::size_t size) {
-  return start - one.start <= one.used && size <= one.used - (start - one.start);
-}
-
-template <class T>
-void add_once(std::vector<T>& values, T value) {
-  if (values.empty() || values.back() != value)
-    values.push_back(value);
-}
-
-} // namespace
-
-bool effects::device_use::overlaps(const device_use& other) const {
-  const bool is_vague = target.range.end == 0;
-  const bool other_is_vague = other.target.range.end == 0;
-  if ((is_vague && target.resident == nullptr) || (other_is_vague && other.target.resident == nullptr))
+bool device_use::overlaps(const device_use& other) const {
+  if (!region.is_vague() && !other.region.is_vague())
+    return region.range.overlaps(other.region.range);
+  const device_use& vague = region.is_vague() ? *this : other;
+  const device_region& second = region.is_vague() ? other.region : region;
+  const resident_state* resident = vague.region.resident;
+  if (resident == nullptr || (second.is_vague() && second.resident == nullptr))
     return true;
-  if (!is_vague && !other_is_vague)
-    return target.range.overlaps(other.target.range);
-  if (target.resident != other.target.resident)
-    return false;
-  const device_target& exact = is_vague ? other.target : target;
-  const bool is_root = exact.range.overlaps(exact.resident->root_range());
-  const bool is_above = is_root ? !exact.resident->is_root_pointed_to() : exact.is_only_rooted;
-  return !(is_above && (is_vague ? *this : other).starts_below_root);
+  // Only an exposed resident can be reached from outside, and only by something that is not closed.
+  if (second.resident != resident)
+    return resident->is_exposed() && second.is_in_resident &&
+           (second.resident == nullptr || !second.resident->is_closed());
+  const bool is_root = second.range.overlaps(resident->root_range());
+  const bool is_above = is_root ? !resident->is_root_pointed_to() : second.is_only_rooted;
+  return !(is_above && vague.starts_below_root);
 }
 
-void effects::analyse(const kernel_plan& plan, object_graph& graph) {
-  plan_ = &plan;
+void effects::analyse(const prepared_kernel& kernel, const object_graph& graph) {
+  kernel_ = &kernel;
   graph_ = &graph;
   places_.clear();
+  segment_uses_.assign(graph.segments.size(), {});
+  stored_pieces_.clear();
   device_uses_.clear();
-  residents_.clear();
-  written_residents_.clear();
-  rewired_residents_.clear();
+  writes_host_memory_ = false;
   may_leak_image_ = false;
 
-  const std::vector<format::access>& accesses = plan.code.accesses;
+  const std::vector<format::access>& accesses = kernel.code.accesses;
   places_.push_back(
       {.where = place::host, .value = graph.pieces[0].start, .segment = graph.piece_segments[0]});
   for (index i = 1; i < accesses.size(); ++i)
     places_.push_back(locate(accesses[i]));
   for (index i = 1; i < accesses.size(); ++i)
     apply(i);
+  sort_unique(stored_pieces_);
   direct_use_count_ = device_uses_.size();
   for (index i = 0; i < accesses.size(); ++i) {
     if (!follows_pointers(accesses[i]))
@@ -67,184 +98,181 @@ void effects::analyse(const kernel_plan& plan, object_graph& graph) {
     if (places_[i].where == place::host)
       spread(places_[i].segment, writes_deeply(accesses[i]));
     else if (places_[i].where != place::nowhere)
-      use_device_deeply(places_[i].target, writes_deeply(accesses[i]));
+      use_device_deeply(places_[i].region, writes_deeply(accesses[i]));
   }
-  for (const device_target& one : graph.device_targets)
-    if (one.resident != nullptr)
-      add_once(residents_, one.resident);
-  sort_unique(residents_);
-  sort_unique(written_residents_);
-  sort_unique(rewired_residents_);
-  std::erase_if(rewired_residents_, [&](const resident_state* one) { return keeps_pointers(*one); });
-}
-
-void effects::choose_directions(const format::entry& entry, std::span<const address_range> outputs) {
-  // Whatever an entry does not take as a parameter, it loads.
-  for (index i = 1; i < places_.size() && entry.kind == format::entry_kind::general; ++i)
-    if (places_[i].where == place::host &&
-        (plan_->accesses[i].is_input_source || plan_->accesses[i].has_children))
-      graph_->segments[places_[i].segment].is_read = true;
-  segment& block = graph_->segment_of(0);
-  block.has_slots = true;
-  block.is_read = entry.block_address_position != format::no_offset;
-  for (segment& one : graph_->segments)
-    choose_directions(one, outputs);
-}
-
-/// A call that was not inlined may write anything, for all that the compiler knows; but not what is const.
-bool effects::keeps_pointers(const resident_state& resident) const {
-  for (index i = 1; i < places_.size(); ++i)
-    if (plan_->code.accesses[i].stores && places_[i].target.resident == &resident &&
-        places_[i].target.holds_pointers)
-      return false;
-  return resident.is_fixed_when_const() &&
-         std::ranges::all_of(graph_->device_targets, [&](const device_target& one) {
-           return one.resident == &resident ? one.is_const
-                                            : one.resident == nullptr || one.resident->is_closed();
-         });
+  find_ordered_segments();
 }
 
 effects::place effects::locate(const format::access& access) const {
+  assert(access.parent < places_.size() && "parents come first");
   const place& parent = places_[access.parent];
-  const address at = parent.value + access.offset;
   if (parent.where == place::nowhere)
     return {};
   if (parent.where == place::host)
-    return locate_in_host(parent, at);
+    return locate_in_host(access, parent);
 
-  resident_state* resident = parent.target.resident;
-  if (resident != nullptr && parent.where == place::device && !is_capturing()) {
-    if (const std::byte* bytes = resident->shadow(at, sizeof(address))) {
-      const auto value = load<address>(bytes);
-      if (const resident_state::root_pointer* known = resident->pointer_at(at))
-        return {.where = place::device, .value = value, .target = known->target};
-      return {.where = value == 0 ? place::nowhere : place::unknown, .target = {{}, nullptr, true}};
-    }
-  }
-  return {.where = place::unknown,
-          .target = {{}, resident != nullptr && resident->is_closed() ? resident : nullptr, true}};
+  // A graph would keep what it learnt here after the resident has changed.
+  resident_state* resident = parent.region.resident;
+  const address at = parent.value + access.offset;
+  const std::byte* bytes = resident != nullptr && parent.where == place::device && !is_capturing()
+                               ? resident->shadow().find(at, sizeof(address))
+                               : nullptr;
+  if (bytes == nullptr)
+    return unknown_place(resident != nullptr && resident->is_closed() ? resident : nullptr);
+  const auto value = load<address>(bytes);
+  const root_shadow::root_pointer* known = resident->shadow().pointer_at(at);
+  if (known == nullptr)
+    return value == 0 ? place{} : unknown_place();
+  return {.where = place::device,
+          .value = value,
+          .region = {known->target, known->is_own ? resident : nullptr, known->holds_pointers,
+                     known->is_in_resident, known->is_only_rooted}};
 }
 
-effects::place effects::locate_in_host(const place& parent, address at) const {
+effects::place effects::locate_in_host(const format::access& access, const place& parent) const {
+  const address at = parent.value + access.offset;
   const segment& holder = graph_->segments[parent.segment];
   for (index i = holder.first_slot; i != none; i = graph_->slots[i].next) {
-    const slot& one = graph_->slots[i];
-    if (one.kind == slot_kind::hole && at - one.at < one.hole_type().size)
+    const slot& pointer = graph_->slots[i];
+    if (pointer.kind == slot_kind::hole && at - pointer.at < pointer.hole_type().size)
       return {};
-    if (at - one.at >= one.words * sizeof(address) || (at - one.at) % sizeof(address) != 0)
+    if (at - pointer.at >= pointer.words * sizeof(address) || (at - pointer.at) % sizeof(address) != 0)
       continue;
-    if (one.kind == slot_kind::link)
-      return {place::host, load<address>(pointer_to(at)), &one, graph_->piece_segments[one.target]};
-    if (one.kind == slot_kind::device)
-      return {place::device, one.value, &one, none, graph_->device_targets[one.target]};
+    if (pointer.kind == slot_kind::link)
+      return {place::host, load<address>(pointer_to(at)), &pointer, graph_->piece_segments[pointer.target]};
+    if (pointer.kind == slot_kind::device)
+      return {place::device, pointer.value, &pointer, none, region_of(pointer, access.steps.may_reach_back)};
     return {};
   }
   // No table calls this a pointer: it is null, or an integer that holds a device address.
   if (!is_within(holder, at, sizeof(address)) || load<address>(pointer_to(at)) == 0)
     return {};
-  return {.where = place::unknown, .target = {{}, nullptr, true}};
+  return unknown_place();
+}
+
+device_region effects::region_of(const slot& pointer, bool may_step_back) const {
+  const device_target& target = graph_->device_targets[pointer.target];
+  device_region region{target.range, resident_with_root(target), target.holds_pointers,
+                       target.home != nullptr};
+  // The start of one allocation may also be the end of another, if another library made that one.
+  if (may_step_back && pointer.is_raw && pointer.value == target.allocation.begin) {
+    const pointer_info before = classify(pointer_to(pointer.value - 1));
+    if (before.kind == memory_kind::device && !before.is_freed &&
+        address_of(before.base) + before.size == pointer.value)
+      region.range.begin = address_of(before.base);
+  }
+  return region;
 }
 
 void effects::apply(index position) {
-  const format::access& access = plan_->code.accesses[position];
+  const format::access& access = kernel_->code.accesses[position];
   const place& found = places_[position];
   const bool writes = access.writes || access.stores;
   const bool reads = access.reads || follows_pointers(access);
   // The host's reading of an input is an access too, which a write through another pointer would make stale.
-  const bool gives_inputs = plan_->accesses[position].is_input_source;
+  const bool gives_inputs = kernel_->accesses[position].is_input_source;
   if (found.where == place::nowhere || !(reads || writes || gives_inputs))
     return;
   const index accessor = access.escapes ? deep_accessor : position;
   if (found.where != place::host) {
-    use_device(found.target, accessor, writes);
+    device_uses_.push_back({found.region, accessor, writes, access.stores});
     if (gives_inputs && access.escapes)
-      use_device(found.target, position, false);
+      device_uses_.push_back({found.region, position});
     return;
   }
 
-  segment& target = graph_->segments[found.segment];
+  segment_use& target = segment_uses_[found.segment];
   target.is_read = target.is_read || reads;
   may_leak_image_ = may_leak_image_ || access.escapes;
   touch(target, accessor, writes);
   if (gives_inputs)
     touch(target, position, false);
   if (access.stores) {
-    graph_->pieces[found.pointer->target].is_stored_to = true;
-    target.is_exposed = target.is_exposed || found.pointer->is_raw;
+    stored_pieces_.push_back(found.pointer->target);
+    target.is_stored_raw = target.is_stored_raw || found.pointer->is_raw;
   }
 }
 
-void effects::touch(segment& one, index accessor, bool writes) {
-  if (one.accessor == none)
-    one.accessor = accessor;
-  if (one.accessor != accessor)
-    one.has_many_accessors = true;
+void effects::touch(segment_use& use, index accessor, bool writes) {
+  if (use.accessor == none)
+    use.accessor = accessor;
+  if (use.accessor != accessor)
+    use.has_many_accessors = true;
   if (writes)
-    one.is_written = true;
+    use.is_written = writes_host_memory_ = true;
 }
 
 /// Marks all that the pointers in a segment lead to, at any depth.
 void effects::spread(index start, bool writes) {
   pending_.assign(1, start);
   while (!pending_.empty()) {
-    const index first_slot = graph_->segments[pending_.back()].first_slot;
+    const index holder = pending_.back();
     pending_.pop_back();
-    for (index i = first_slot; i != none; i = graph_->slots[i].next) {
-      const slot& one = graph_->slots[i];
-      if (one.kind == slot_kind::device) {
-        use_device(graph_->device_targets[one.target], deep_accessor, writes);
-        use_device_deeply(graph_->device_targets[one.target], writes);
+    segment_uses_[holder].is_followed = true;
+    for (index i = graph_->segments[holder].first_slot; i != none; i = graph_->slots[i].next) {
+      const slot& pointer = graph_->slots[i];
+      if (pointer.kind == slot_kind::device) {
+        const device_region region = region_of(pointer, /*may_step_back=*/true);
+        device_uses_.push_back({region, deep_accessor, writes});
+        use_device_deeply(region, writes);
       }
-      if (one.kind != slot_kind::link)
+      if (pointer.kind != slot_kind::link)
         continue;
-      const index position = graph_->piece_segments[one.target];
-      segment& target = graph_->segments[position];
-      prefetch_ahead(&one, -2048);
-      prefetch_ahead(&target, -2048);
+      const index position = graph_->piece_segments[pointer.target];
+      segment_use& target = segment_uses_[position];
+      prefetch_ahead(&pointer, -2048);
+      prefetch_ahead(&graph_->segments[position], -2048);
       if (writes ? target.is_deeply_written : target.is_deeply_read)
         continue;
       target.is_read = target.is_deeply_read = may_leak_image_ = true;
       target.is_deeply_written = writes;
       touch(target, deep_accessor, writes);
-      if (target.first_slot != none)
+      if (graph_->segments[position].first_slot != none)
         pending_.push_back(position);
     }
   }
 }
 
-void effects::use_device(const device_target& target, index accessor, bool writes) {
-  device_uses_.push_back({target, accessor, writes});
-  auto note_written = [&](resident_state* resident) {
-    add_once(written_residents_, resident);
-    if (target.holds_pointers && plan_->code.stores_pointers && resident->holds_pointers())
-      add_once(rewired_residents_, resident);
-  };
-  if (writes && target.resident != nullptr)
-    note_written(target.resident);
-  // A pointer read from a resident that is not closed may lead back into it.
-  if (writes && target.resident == nullptr && target.range.end == 0)
-    for (const device_target& one : graph_->device_targets)
-      if (one.resident != nullptr && !one.resident->is_closed())
-        note_written(one.resident);
+void effects::use_device_deeply(const device_region& region, bool writes) {
+  if (!region.holds_pointers)
+    return;
+  if (region.resident != nullptr)
+    // If a path leads back to the root, it goes on to all that the root points to.
+    device_uses_.push_back(
+        {.region = unknown_place(region.resident).region,
+         .accessor = deep_accessor,
+         .writes = writes,
+         .starts_below_root = region.is_only_rooted && !region.resident->is_root_pointed_to()});
+  if (region.resident == nullptr || !region.resident->is_closed())
+    device_uses_.push_back({unknown_place().region, deep_accessor, writes});
 }
 
-void effects::use_device_deeply(const device_target& target, bool writes) {
-  if (!target.holds_pointers)
-    return;
-  if (target.resident != nullptr) {
-    use_device({{}, target.resident, true}, deep_accessor, writes);
-    // If a path leads back to the root, it goes on to all that the root points to.
-    device_uses_.back().starts_below_root = target.is_only_rooted && !target.resident->is_root_pointed_to();
-  }
-  if (target.resident == nullptr || !target.resident->is_closed())
-    device_uses_.push_back({{}, deep_accessor, writes});
+/// Two references into one array are two segments, which are otherwise placed wherever suits the transfers.
+void effects::find_ordered_segments() {
+  auto may_be_part_of_array = [&](index position) {
+    return std::ranges::all_of(graph_->pieces_of(graph_->segments[position]), [&](const auto& part) {
+      const piece& viewed = graph_->pieces[part.piece];
+      return viewed.owner == ownership::borrowed || viewed.owner == ownership::shared;
+    });
+  };
+  pending_.clear();
+  for (index i = 1; i < places_.size(); ++i)
+    if (kernel_->code.accesses[i].steps.is_compared && places_[i].where == place::host)
+      pending_.push_back(places_[i].segment);
+  sort_unique(pending_);
+  std::erase_if(pending_, [&](index position) { return !may_be_part_of_array(position); });
+  if (pending_.size() > 1)
+    for (const index position : pending_)
+      segment_uses_[position].keeps_order = true;
 }
+
+bool effects::is_stored_to(index piece) const { return std::ranges::binary_search(stored_pieces_, piece); }
 
 bool effects::has_overlap() const {
   // Deep uses all share one accessor, so a conflict always involves what a direct access points to.
-  for (const place& one : places_)
-    if (one.where == place::host && graph_->segments[one.segment].is_written &&
-        graph_->segments[one.segment].has_many_accessors)
+  for (const place& found : places_)
+    if (found.where == place::host && use_of(found.segment).is_written &&
+        use_of(found.segment).has_many_accessors)
       return true;
   for (std::size_t i = 0; i < direct_use_count_; ++i)
     for (std::size_t j = i + 1; j < device_uses_.size(); ++j) {
@@ -259,82 +287,20 @@ bool effects::has_overlap() const {
 bool effects::is_aligned(index access) const {
   const place& found = places_[access];
   address value = found.value;
-  if (found.where == place::host)
-    value += misalignment(graph_->segments[found.segment]) - graph_->segments[found.segment].start;
+  if (found.where == place::host) {
+    const segment& whole = graph_->segments[found.segment];
+    value += misalignment(whole, use_of(found.segment).keeps_order) - whole.start;
+  }
   return found.where != place::unknown && value % wide_access == 0;
 }
 
-/// An input's bytes before relocation, or null if the host cannot read them.
-const std::byte* effects::input_bytes(const format::input& input) const {
+bool effects::can_read(const format::input& input) const {
   const place& source = places_[input.source];
   const address at = source.value + input.offset;
   if (source.where == place::host)
-    return is_within(graph_->segments[source.segment], at, input.size) ? pointer_to(at) : nullptr;
-  // A graph would keep the values after the resident has changed.
-  if (source.where == place::device && source.target.resident != nullptr && !is_capturing())
-    return source.target.resident->shadow(at, input.size);
-  return nullptr;
-}
-
-void effects::choose_directions(segment& one, std::span<const address_range> outputs) {
-  prefetch_ahead(&one);
-  if (!one.is_written) {
-    one.uploads = one.is_read;
-    return;
-  }
-  const auto parts = graph_->pieces_of(one);
-  auto is_all_writable = [&] {
-    return std::ranges::any_of(parts, [&](const auto& part) {
-      return !graph_->pieces[part.piece].is_const && graph_->pieces[part.piece].size == one.size;
-    });
-  };
-  const bool may_const_return = parts.size() == 1 || !is_all_writable();
-  bool returns = false;
-  bool compares = false;
-  for (const auto& part : parts) {
-    piece& candidate = graph_->pieces[part.piece];
-    prefetch_ahead(&candidate);
-    const bool is_const = candidate.is_const;
-    if (is_const && !(may_const_return && (one.is_exposed || candidate.is_stored_to ||
-                                           (candidate.element != nullptr && candidate.element->has_mutable))))
-      continue;
-    candidate.returns = returns = true;
-    compares = compares || is_const;
-  }
-  // What another argument also reaches may be read through that one.
-  const bool is_output = returns && !one.has_slots && !one.has_many_accessors && parts.size() == 1 &&
-                         std::ranges::any_of(outputs, [&](const address_range& output) {
-                           return output.begin == one.start && output.end == one.start + one.used;
-                         });
-  one.uploads = !is_output;
-  one.returns = returns;
-  one.compares = compares;
-}
-
-void effects::pack_inputs(const format::entry& entry, const std::byte* staging, std::byte* parameters) const {
-  for (const format::input& input : entry.inputs) {
-    const place& source = places_[input.source];
-    const std::byte* bytes = nullptr;
-    if (source.where != place::host)
-      bytes = source.target.resident->shadow_bytes(source.value + input.offset);
-    else if (const segment& holder = graph_->segments[source.segment]; holder.has_slots)
-      bytes = staging + holder.offset + (source.value + input.offset - holder.start);
-    else
-      bytes = pointer_to(source.value + input.offset);
-    std::memcpy(parameters + input.position, bytes, input.size);
-  }
-}
-
-void effects::note_resident_writes() const {
-  for (resident_state* resident : written_residents_) {
-    bool to_root = false;
-    bool is_deep = false;
-    for (const device_use& use : device_uses_) {
-      to_root = to_root || (use.writes && use.target.range.overlaps(resident->root_range()));
-      is_deep = is_deep || (use.writes && use.target.range.end == 0);
-    }
-    resident->note_write(to_root, is_deep, std::ranges::binary_search(rewired_residents_, resident));
-  }
+    return is_within(graph_->segments[source.segment], at, input.size);
+  return source.where == place::device && source.region.resident != nullptr && !is_capturing() &&
+         source.region.resident->shadow().find(at, input.size) != nullptr;
 }
 
 } // namespace kernelc::detail

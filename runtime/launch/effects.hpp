@@ -1,89 +1,107 @@
-// Lays what the compiler knows of a kernel's accesses over one launch's arguments. That shows which entry is
-// right, and which segments must go up and come back.
+// What one launch of a kernel does to the memory that its arguments reach. effects.cpp says how that is
+// found.
 #pragma once
 
-#include "launch/kernel_plan.hpp"
-#include "marshal/image.hpp"
+#include "launch/prepared_kernel.hpp"
 #include "marshal/object_graph.hpp"
 
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace kernelc::detail {
 
+class resident_state;
+
+/// The compiler assumes that all deep accesses may overlap, so they count as one.
+inline constexpr index deep_accessor = none - 1;
+
+/// Whether the access is used for more than loads and stores through the pointer itself.
+bool follows_pointers(const format::access& access);
+
+/// What the kernel does to one segment of host memory.
+struct segment_use {
+  index accessor = none; ///< The first access to reach it.
+  bool is_read : 1 = false;
+  bool is_written : 1 = false;
+  bool has_many_accessors : 1 = false;
+  bool is_stored_raw : 1 = false; ///< A store goes through a raw pointer to it, even one to const.
+  bool is_followed : 1 = false;   ///< The kernel may follow any pointer in it.
+  bool is_deeply_read : 1 = false;
+  bool is_deeply_written : 1 = false;
+  bool keeps_order : 1 = false; ///< Its address is compared with that of another part of the same host array.
+};
+
+/// Device memory that a pointer may lead to. Without a range, that is all of `resident`; without either,
+/// anything.
+struct device_region {
+  address_range range{};
+  resident_state* resident = nullptr;
+  bool holds_pointers = false;
+  bool is_in_resident = false; ///< Also when it is not known which.
+  bool is_only_rooted = false; ///< Only its resident's root points here.
+
+  bool is_vague() const { return range.end == 0; }
+};
+
+struct device_use {
+  device_region region;
+  index accessor = none;
+  bool writes = false;
+  bool stores = false;            ///< The write is certain to go there, whatever is const.
+  bool starts_below_root = false; ///< Of a deep use of a resident.
+
+  bool overlaps(const device_use& other) const;
+};
+
 class effects {
 public:
-  void analyse(const kernel_plan& plan, object_graph& graph);
+  /// Where an access points.
+  struct place {
+    enum { nowhere, host, device, unknown } where = nowhere;
+    address value = 0;
+    const slot* pointer = nullptr; ///< Null unless the pointer lies in host memory.
+    index segment = none;
+    device_region region{};
+  };
+
+  void analyse(const prepared_kernel& kernel, const object_graph& graph);
+
+  /// One for each access.
+  std::span<const place> places() const { return places_; }
+  const segment_use& use_of(index segment) const { return segment_uses_[segment]; }
+  std::span<const device_use> device_uses() const { return device_uses_; }
+  /// Whether a store goes straight to the piece, const or not.
+  bool is_stored_to(index piece) const;
+  bool writes_host_memory() const { return writes_host_memory_; }
+  /// Whether a pointer into the image may end up in device memory.
+  bool may_leak_image() const { return may_leak_image_; }
 
   /// Whether memory that one access writes can be reached through another.
   bool has_overlap() const;
   /// Whether the access's pointer will be a multiple of 16 on the device.
   bool is_aligned(index access) const;
   /// Whether the host knows the bytes of an input.
-  bool can_read(const format::input& input) const { return input_bytes(input) != nullptr; }
-
-  /// Decides which segments go up and come back when `entry` runs. `outputs` are the ranges whose present
-  /// contents the caller does not need.
-  void choose_directions(const format::entry& entry, std::span<const address_range> outputs);
-
-  /// Whether a pointer into the image may end up in device memory.
-  bool may_leak_image() const { return may_leak_image_; }
-  /// All that the kernel can reach.
-  std::span<resident_state* const> residents() const { return residents_; }
-  /// Those in which it may write a part that holds pointers.
-  std::span<resident_state* const> rewired_residents() const { return rewired_residents_; }
-
-  /// Writes the entry's inputs, each at its position.
-  void pack_inputs(const format::entry& entry, const std::byte* staging, std::byte* parameters) const;
-  /// The segment and the address of an input that lies on the host.
-  std::pair<index, address> host_source(const format::input& input) const {
-    return {places_[input.source].segment, places_[input.source].value + input.offset};
-  }
-  /// To be called once the inputs are packed and the kernel is certain to be enqueued.
-  void note_resident_writes() const;
+  bool can_read(const format::input& input) const;
 
 private:
-  /// Where an access points.
-  struct place {
-    enum { nowhere, host, device, unknown } where = nowhere;
-    address value = 0;
-    const slot* pointer = nullptr; ///< Null for the argument block.
-    index segment = none;
-    /// For `unknown`, only a closed resident within which it must lie.
-    device_target target{};
-  };
-
-  /// A use of device memory. One with no range reaches all of its resident, or without one, anything.
-  struct device_use {
-    device_target target;
-    index accessor;
-    bool writes;
-    bool starts_below_root = false; ///< Of a deep use of a resident.
-
-    bool overlaps(const device_use& other) const;
-  };
-
-  bool keeps_pointers(const resident_state& resident) const;
   place locate(const format::access& access) const;
-  place locate_in_host(const place& parent, address at) const;
+  place locate_in_host(const format::access& access, const place& parent) const;
+  device_region region_of(const slot& pointer, bool may_step_back) const;
   void apply(index position);
-  void touch(segment& one, index accessor, bool writes);
+  void touch(segment_use& use, index accessor, bool writes);
   void spread(index start, bool writes);
-  void use_device(const device_target& target, index accessor, bool writes);
-  void use_device_deeply(const device_target& target, bool writes);
-  const std::byte* input_bytes(const format::input& input) const;
-  void choose_directions(segment& one, std::span<const address_range> outputs);
+  void use_device_deeply(const device_region& region, bool writes);
+  void find_ordered_segments();
 
-  const kernel_plan* plan_ = nullptr;
-  object_graph* graph_ = nullptr;
+  const prepared_kernel* kernel_ = nullptr;
+  const object_graph* graph_ = nullptr;
   std::vector<place> places_;
+  std::vector<segment_use> segment_uses_;
+  std::vector<index> stored_pieces_; ///< Sorted.
   std::vector<device_use> device_uses_;
-  std::size_t direct_use_count_ = 0;
+  std::size_t direct_use_count_ = 0; ///< The direct uses come first.
   std::vector<index> pending_;
-  std::vector<resident_state*> residents_;
-  std::vector<resident_state*> written_residents_;
-  std::vector<resident_state*> rewired_residents_;
+  bool writes_host_memory_ = false;
   bool may_leak_image_ = false;
 };
 

@@ -27,44 +27,46 @@ bool can_transform(const format::entry& entry, const config& asked) {
   return takes_extent(entry) || extent_of(asked, entry.transform.extent) % entry.transform.divisor == 0;
 }
 
-bool merging_pays(const kernel_plan& plan, const format::entry& entry, const config& asked, backend& device) {
+bool merging_pays(const prepared_kernel& kernel, const format::entry& entry, const config& asked,
+                  backend& device) {
   const double threads = 1.0 * asked.grid.x * asked.grid.y * asked.grid.z * threads_in(asked.block);
   const double waves = threads / entry.transform.divisor / static_cast<double>(device.resident_threads());
   const unsigned block_threads = threads_in(transformed(asked, entry.transform).block);
   // Streaming kernels are short, so they need more blocks to even out their ends.
   const bool fills_device = takes_extent(entry) ? waves >= 2 && asked.grid.x >= entry.transform.divisor
                                                 : waves >= 0.5 && block_threads % warp_threads == 0;
-  return fills_device && device.has_room_for(plan.kernel, entry, block_threads, asked.shared_bytes);
+  return fills_device && device.has_room_for(kernel.registered, entry, block_threads, asked.shared_bytes);
 }
 
-bool suits_launch(const kernel_plan& plan, const format::entry& entry, const config& asked, backend& device) {
+bool suits_launch(const prepared_kernel& kernel, const format::entry& entry, const config& asked,
+                  backend& device) {
   if (entry.assumes.narrow_grid && !is_narrow(asked))
     return false;
   if (entry.transform.divisor == 1)
     return true;
   return can_transform(entry, asked) &&
-         (preferred_entry() == entry_preference::merged || merging_pays(plan, entry, asked, device));
+         (preferred_entry() == entry_preference::merged || merging_pays(kernel, entry, asked, device));
 }
 
 } // namespace
 
-entry_set entries_for_arguments(const kernel_plan& plan, const effects& uses) {
-  const bool overlaps = plan.code.entries.size() > 1 && uses.has_overlap();
+entry_set entries_for_arguments(const prepared_kernel& kernel, const effects& uses) {
+  const bool overlaps = kernel.code.entries.size() > 1 && uses.has_overlap();
   const auto is_aligned = [&](std::uint32_t access) { return uses.is_aligned(access); };
   const auto is_readable = [&](const format::input& input) { return uses.can_read(input); };
   entry_set allowed;
-  for (std::size_t position = 0; const format::entry& entry : plan.code.entries)
+  for (std::size_t position = 0; const format::entry& entry : kernel.code.entries)
     allowed[position++] = is_wanted(entry.kind) && !(entry.assumes.no_overlap && overlaps) &&
                           std::ranges::all_of(entry.assumes.aligned, is_aligned) &&
                           std::ranges::all_of(entry.inputs, is_readable);
   return allowed;
 }
 
-const format::entry& choose_entry(const kernel_plan& plan, entry_set allowed, const config& asked,
+const format::entry& choose_entry(const prepared_kernel& kernel, entry_set allowed, const config& asked,
                                   backend& device) {
-  const std::vector<format::entry>& entries = plan.code.entries;
+  const std::vector<format::entry>& entries = kernel.code.entries;
   for (std::size_t position = 0; position + 1 < entries.size(); ++position)
-    if (allowed[position] && suits_launch(plan, entries[position], asked, device))
+    if (allowed[position] && suits_launch(kernel, entries[position], asked, device))
       return entries[position];
   return entries.back();
 }

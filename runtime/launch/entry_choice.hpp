@@ -5,7 +5,7 @@
 #pragma once
 
 #include "launch/effects.hpp"
-#include "launch/kernel_plan.hpp"
+#include "launch/prepared_kernel.hpp"
 
 #include <kernelc/config.hpp>
 
@@ -17,10 +17,10 @@ namespace kernelc::detail {
 using entry_set = std::bitset<format::max_entries>;
 
 /// The entries whose assumptions about the arguments hold. The general one always does.
-entry_set entries_for_arguments(const kernel_plan& plan, const effects& uses);
+entry_set entries_for_arguments(const prepared_kernel& kernel, const effects& uses);
 
 /// The first of `allowed` that is right for the grid and the block, and is likely to pay there.
-const format::entry& choose_entry(const kernel_plan& plan, entry_set allowed, const config& asked,
+const format::entry& choose_entry(const prepared_kernel& kernel, entry_set allowed, const config& asked,
                                   backend& device);
 
 } // namespace kernelc::detail

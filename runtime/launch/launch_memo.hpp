@@ -5,7 +5,7 @@
 
 #include "launch/effects.hpp"
 #include "launch/entry_choice.hpp"
-#include "launch/kernel_plan.hpp"
+#include "launch/prepared_kernel.hpp"
 #include "marshal/object_graph.hpp"
 
 #include <kernelc/launch.hpp>
@@ -18,7 +18,7 @@ namespace kernelc::detail {
 
 /// What a memo is for, apart from the arguments.
 struct memo_key {
-  const kernel_plan* plan = nullptr;
+  const prepared_kernel* kernel = nullptr;
   std::uint64_t generation = 0; ///< The registry's; another module may come to have the same address.
   std::uint64_t stream = 0;     ///< Its failure record is among the parameters.
 
@@ -58,8 +58,8 @@ private:
     address_range allocation;
   };
 
-  bool gather_evidence(const kernel_plan& plan, const object_graph& graph);
-  void find_inputs(const kernel_plan& plan, const object_graph& graph, const effects& uses);
+  bool gather_evidence(const prepared_kernel& kernel, const object_graph& graph);
+  void find_inputs(const prepared_kernel& kernel, const object_graph& graph, const effects& uses);
 
   memo_key key_;
   std::vector<source>
@@ -68,6 +68,7 @@ private:
   std::vector<device_pointer> device_pointers_;
   std::vector<source> refreshed_;
   std::vector<std::byte> parameters_;
+  bool may_rewire_residents_ = false; ///< Those that are exposed, if there are any.
   entry_set allowed_;
   const format::entry* entry_ = nullptr;
 };

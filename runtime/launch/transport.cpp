@@ -24,17 +24,14 @@ bool is_sanitized(const device_state& device) {
 
 std::size_t transport::gap_for(const device_state& device) { return is_sanitized(device) ? redzone : 1; }
 
-transport::transport(stream_state& stream, format::target_kind target, object_graph& graph, image& layout,
-                     std::vector<std::byte>& spare, bool reads_little)
+transport::transport(stream_state& stream, format::target_kind target, const object_graph& graph,
+                     image& layout, std::vector<std::byte>& spare, bool reads_little)
     : stream_(stream), target_(target), graph_(graph), layout_(layout),
       is_sanitized_(target == format::target_kind::cpu && is_sanitized(stream.device)) {
   const std::size_t size = layout.allocation_size();
-  // Stores cross the bus without stalling a thread, so any kernel may write its outputs there.
-  auto is_read = [](const segment& one) { return one.is_read || one.uploads; };
   if (layout.is_touched() && size <= largest_mapped && !is_sanitized_ && !is_capturing() &&
-      target != format::target_kind::emulated_gpu &&
-      (reads_little || std::ranges::none_of(graph.segments, is_read))) {
-    route_ = route::mapped;
+      target != format::target_kind::emulated_gpu && reads_little) {
+    method_ = method::mapped;
     pinned_ = stream.staging(size);
     layout.place(address_of(pinned_.data()));
     staging_ = on_device(0);
@@ -50,7 +47,7 @@ transport::transport(stream_state& stream, format::target_kind target, object_gr
   layout.place(memory_ ? address_of(memory_.data()) : unmapped_base);
 
   if (layout.uploaded().size() + layout.returned().size() != 0 && layout.staged_size() <= largest_pinned) {
-    route_ = route::pinned;
+    method_ = method::pinned;
     pinned_ = stream.staging(layout.staged_size());
     staging_ = pinned_.data();
   } else {
@@ -63,7 +60,7 @@ void transport::send() {
   layout_.stage(staging_, nullptr);
   const byte_range staged = layout_.uploaded();
   bytes_sent_ = staged.size();
-  if (target_ == format::target_kind::cpu && (memory_ || route_ == route::mapped))
+  if (target_ == format::target_kind::cpu && (memory_ || method_ == method::mapped))
     send_to_cpu();
   if (target_ == format::target_kind::emulated_gpu && memory_)
     stream_.fill(memory_.data(), poison, layout_.allocation_size());
@@ -71,18 +68,18 @@ void transport::send() {
   auto move = [&](std::size_t offset, const std::byte* source, std::size_t size, bool is_pinned) {
     if (size == 0)
       return;
-    if (route_ == route::mapped || is_sanitized_)
+    if (method_ == method::mapped || is_sanitized_)
       count_transfer(direction::to_device, size);
     else if (is_pinned)
       stream_.copy(on_device(offset), source, size, direction::to_device);
     else
       stream_.upload(on_device(offset), source, size);
   };
-  move(staged.begin, staging_ + staged.begin, staged.size(), route_ == route::pinned);
+  move(staged.begin, staging_ + staged.begin, staged.size(), method_ == method::pinned);
   for (const index i : layout_.unstaged()) {
-    if (const segment& one = graph_.segments[i]; one.uploads) {
-      move(one.offset, pointer_to(one.start), one.used, false);
-      bytes_sent_ += one.used;
+    if (const segment& whole = graph_.segments[i]; layout_.route(i).uploads) {
+      move(layout_.offset(i), pointer_to(whole.start), whole.used, false);
+      bytes_sent_ += whole.used;
     }
   }
   poison_gaps(true);
@@ -91,11 +88,11 @@ void transport::send() {
 /// Under a sanitizer this writes everything, since an enqueued copy would run into the poisoned gaps.
 void transport::send_to_cpu() {
   for (const index i : layout_.segments()) {
-    const segment& one = graph_.segments[i];
-    const bool is_output = one.returns && !one.uploads;
-    const std::byte* source = one.is_staged ? staging_ + one.offset : pointer_to(one.start);
-    if (!is_output && (is_sanitized_ || !one.uploads) && source != on_device(one.offset))
-      std::memcpy(on_device(one.offset), source, one.used);
+    const segment& whole = graph_.segments[i];
+    const bool is_output = layout_.route(i).returns && !layout_.route(i).uploads;
+    const std::byte* source = layout_.is_staged(i) ? staging_ + layout_.offset(i) : pointer_to(whole.start);
+    if (!is_output && (is_sanitized_ || !layout_.route(i).uploads) && source != on_device(layout_.offset(i)))
+      std::memcpy(on_device(layout_.offset(i)), source, whole.used);
   }
 }
 
@@ -103,8 +100,8 @@ void transport::poison_gaps(bool is_poisoned) const {
   if (!is_sanitized_ || !memory_)
     return;
   (is_poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region)(memory_.data(), memory_.size());
-  for (const segment& one : graph_.segments)
-    __asan_unpoison_memory_region(on_device(one.offset), one.size);
+  for (const index i : layout_.segments())
+    __asan_unpoison_memory_region(on_device(layout_.offset(i)), graph_.segments[i].size);
 }
 
 void transport::receive() {
@@ -114,9 +111,9 @@ void transport::receive() {
   }
   const byte_range staged = layout_.returned();
   if (staged.size() != 0) {
-    if (route_ == route::mapped)
+    if (method_ == method::mapped)
       count_transfer(direction::from_device, staged.size());
-    else if (route_ == route::pinned)
+    else if (method_ == method::pinned)
       stream_.copy(staging_ + staged.begin, on_device(staged.begin), staged.size(), direction::from_device);
     else
       stream_.download(staging_ + staged.begin, on_device(staged.begin), staged.size());
@@ -127,7 +124,7 @@ void transport::receive() {
 std::size_t transport::bytes_received() const {
   std::size_t bytes = layout_.returned().size();
   for (const index i : layout_.unstaged())
-    bytes += graph_.segments[i].returns ? graph_.segments[i].used : 0;
+    bytes += layout_.route(i).returns ? graph_.segments[i].used : 0;
   return bytes;
 }
 

@@ -3,7 +3,7 @@
 
 #include "device/stream_state.hpp"
 
-#include "marshal/image.hpp"
+#include "marshal/move/image.hpp"
 
 #include <cstddef>
 #include <vector>
@@ -17,7 +17,7 @@ public:
 
   /// Allocates, and places the image. `spare` is reused for staging that is not pinned. `reads_little`
   /// says that the kernel touches memory so few times that it may as well do so across the bus.
-  transport(stream_state& stream, format::target_kind target, object_graph& graph, image& layout,
+  transport(stream_state& stream, format::target_kind target, const object_graph& graph, image& layout,
             std::vector<std::byte>& spare, bool reads_little);
 
   /// Where the staged segments lie on the host.
@@ -33,7 +33,7 @@ public:
   std::size_t bytes_received() const;
 
 private:
-  enum class route {
+  enum class method {
     mapped,   ///< The kernel works in the staging memory itself.
     pinned,   ///< One copy each way, from pinned staging.
     pageable, ///< Nothing to copy; or too much to pin, so the stream stages it again in chunks.
@@ -45,9 +45,9 @@ private:
 
   stream_state& stream_;
   format::target_kind target_;
-  object_graph& graph_;
+  const object_graph& graph_;
   image& layout_;
-  route route_ = route::pageable;
+  method method_ = method::pageable;
   bool is_sanitized_;
   memory_handle memory_;
   memory_handle pinned_;

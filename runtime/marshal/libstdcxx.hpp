@@ -125,6 +125,11 @@ struct control_block {
 using control_base = std::_Sp_counted_base<>;
 static_assert(sizeof(control_block) == sizeof(control_base) && sizeof(_Atomic_word) == sizeof(int));
 
+/// Whether a control block counts these shared and weak pointers, and no others.
+inline bool has_only(const control_block& block, int shared, int weak) {
+  return block.uses == shared && block.weaks == weak + (shared != 0 ? 1 : 0);
+}
+
 /// Other threads may be copying their own pointers to the same object.
 inline control_block read_counts(address host_block) {
   const auto* block = reinterpret_cast<const control_block*>(pointer_to(host_block));

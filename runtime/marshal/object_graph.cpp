@@ -1,6 +1,7 @@
 #include "marshal/object_graph.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelc::detail {
 namespace {
@@ -14,9 +15,9 @@ public:
     if (!graph_.has_loose_slots)
       return false;
     if (values_.empty()) {
-      for (const slot& one : graph_.slots)
-        if (one.kind == slot_kind::loose || one.kind == slot_kind::unused)
-          values_.push_back(one.value);
+      for (const slot& pointer : graph_.slots)
+        if (pointer.kind == slot_kind::loose || pointer.kind == slot_kind::unused)
+          values_.push_back(pointer.value);
       std::ranges::sort(values_);
     }
     return std::ranges::binary_search(values_, value);
@@ -26,21 +27,6 @@ private:
   const object_graph& graph_;
   std::vector<address> values_;
 };
-
-/// Whether the last bytes of a `type` may be an array of elements of this size. The tables do not describe
-/// plain bytes, so any but a scalar may.
-bool may_end_in_array(const shape& type, std::size_t element_size) {
-  if (type.size <= element_size)
-    return false;
-  if (type.is_flat)
-    return type.size != type.align || type.size > sizeof(address);
-  if (type.kind == format::type_kind::array)
-    return type.held->size == element_size || may_end_in_array(*type.held, element_size);
-  for (const member& one : type.members)
-    if (one.type != nullptr && one.field->offset + one.type->size == type.size)
-      return may_end_in_array(*one.type, element_size);
-  return type.kind == format::type_kind::record;
-}
 
 using sorted_piece = object_graph::sorted_piece;
 constexpr auto is_before = [](const sorted_piece& a, const sorted_piece& b) { return a.start < b.start; };
@@ -86,6 +72,7 @@ void sort_by_address(std::vector<sorted_piece>& order, std::vector<sorted_piece>
 void object_graph::clear() {
   pieces.clear();
   slots.clear();
+  raw_pointers.clear();
   device_targets.clear();
   owners.clear();
   shared_uses.clear();
@@ -128,13 +115,13 @@ void object_graph::merge(bool keep_seams) {
     std::uint32_t align = 1;
     bool has_slots = false;
     do {
-      const piece& one = pieces[order[position].piece];
-      prefetch_ahead(&one);
-      end = std::max(end, one.end());
-      used_end = std::max(used_end, one.start + one.used);
-      align = std::max(align, one.align);
-      has_slots =
-          has_slots || one.owner == ownership::stand_in || one.is_node || one.is_index || one.has_slots();
+      const piece& part = pieces[order[position].piece];
+      prefetch_ahead(&part);
+      end = std::max(end, part.end());
+      used_end = std::max(used_end, part.start + part.used);
+      align = std::max(align, part.align);
+      has_slots = has_slots || part.owner == ownership::stand_in || part.is_node || part.is_index ||
+                  part.may_gain_slots || part.has_slots();
       piece_segments[order[position].piece] = static_cast<index>(segments.size());
     } while (++position < order.size() && (order[position].start == start || joins(position, end)));
     segment& added = segments.emplace_back();
@@ -158,7 +145,7 @@ void object_graph::merge(bool keep_seams) {
     if (slots[i].kind == slot_kind::hole)
       holder.has_holes = true;
     if (slots[i].kind == slot_kind::link && slots[i].can_write)
-      segment_of(slots[i].target).is_exposed = true;
+      segment_of(slots[i].target).has_raw_writer = true;
   }
 }
 
@@ -169,30 +156,46 @@ index object_graph::find_segment(address location) const {
   return static_cast<index>(after - segments.begin() - 1);
 }
 
-bool object_graph::is_neighbour(const slot& loose) const {
-  const index found = find_segment(loose.value);
-  if (!loose.is_raw || found == none || loose.value != segments[found].end())
-    return false;
-  const std::size_t size = loose.target;
-  return std::ranges::none_of(pieces_of(segments[found]), [&](const sorted_piece& part) {
-    const piece& one = pieces[part.piece];
-
-    const bool is_array =
-        !one.is_object && (one.element == nullptr || one.element->size == size || size <= 1);
-    return one.end() == loose.value &&
-           (is_array || one.is_allocation() || may_end_in_array(*one.element, size));
-  });
-}
-
 bool object_graph::link_if_inside(slot& loose) {
   const index found = find_segment(loose.value);
   if (found == none)
     return false;
   segment& target = segments[found];
-  target.is_exposed = target.is_exposed || loose.can_write;
+  target.has_raw_writer = target.has_raw_writer || loose.can_write;
   loose.kind = slot_kind::link;
   loose.target = order[target.first_piece].piece;
   return true;
+}
+
+void object_graph::find_unowned_pieces(const segment& whole, std::vector<index>& found) const {
+  std::vector<const piece*> allocations;
+  for (const sorted_piece& part : pieces_of(whole))
+    if (whole.piece_count > 1 && pieces[part.piece].is_allocation())
+      allocations.push_back(&pieces[part.piece]);
+  for (const sorted_piece& part : pieces_of(whole)) {
+    const piece& candidate = pieces[part.piece];
+    if (candidate.owner != ownership::borrowed && candidate.owner != ownership::shared)
+      continue;
+    const auto after = std::ranges::upper_bound(allocations, candidate.start, {}, &piece::start);
+    // The walk of an array of bytes does not see the objects that were built in it.
+    if (after == allocations.begin() || candidate.end() > after[-1]->end() ||
+        (candidate.has_slots() && !after[-1]->has_slots()))
+      found.push_back(part.piece);
+  }
+}
+
+std::map<address, object_graph::use_counts> object_graph::count_shared_uses() const {
+  // A pointer that is reached both as const and not is listed twice.
+  std::vector<shared_use> uses = shared_uses;
+  std::ranges::sort(uses, {}, &shared_use::at);
+  std::map<address, use_counts> counts;
+  address previous = 0;
+  for (const shared_use& use : uses) {
+    use_counts& count = counts[pieces[use.owner].start];
+    if (std::exchange(previous, use.at) != use.at)
+      ++(use.is_weak ? count.weak : count.strong);
+  }
+  return counts;
 }
 
 } // namespace kernelc::detail

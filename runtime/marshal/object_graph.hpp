@@ -1,4 +1,9 @@
 // What a walk finds: ranges of memory, and the pointers within them.
+//
+// A *piece* is one object, array or node, and a *slot* is a place in a piece that holds a pointer. Pieces may
+// overlap, as two spans of one array do, so they are merged into *segments*, each of which has one place on
+// the other side. Only a walk writes pieces and slots, and only `merge` writes segments. What a launch learns
+// about them is kept beside the graph, by index: in `effects`, `routes` and `image`.
 #pragma once
 
 #include "marshal/schema.hpp"
@@ -7,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -62,8 +68,8 @@ enum class ownership : std::uint8_t {
 struct piece {
   address start = 0;
   std::size_t size = 0;
-  std::size_t used = 0;           ///< Bytes past this are spare capacity.
-  const shape* element = nullptr; ///< Null for plain bytes.
+  std::size_t used = 0;                ///< Bytes past this are spare capacity.
+  const type_table* element = nullptr; ///< Null for plain bytes.
   std::size_t count = 0;
   address via = 0;         ///< Where in `parent` the pointer or container that leads here lies.
   std::uint32_t first = 0; ///< The offset of the first element.
@@ -73,11 +79,9 @@ struct piece {
   bool is_const : 1 = false;
   bool is_object : 1 = false; ///< One object, where others are arrays of `count`.
   bool is_node : 1 = false;
-  bool is_index : 1 = false;     ///< A hash table's buckets or a deque's map.
-  bool is_global : 1 = false;    ///< Reached from a global variable.
-  bool is_pending : 1 = false;   ///< Its elements are yet to be walked.
-  bool is_stored_to : 1 = false; ///< The kernel stores to it, const or not.
-  bool returns : 1 = false;
+  bool is_index : 1 = false;       ///< A hash table's buckets or a deque's map.
+  bool is_pending : 1 = false;     ///< Its elements are yet to be walked.
+  bool may_gain_slots : 1 = false; ///< Room in which a kernel may construct an object with pointers.
 
   address end() const { return start + size; }
   bool is_allocation() const { return owner >= ownership::operator_new; }
@@ -92,41 +96,47 @@ struct piece {
 };
 
 enum class slot_kind : std::uint8_t {
-  link,  ///< Points into the piece `target`.
-  loose, ///< Must land in a piece or in device memory; `resolve_loose_slots` makes it one of the other kinds.
+  link,     ///< Points into the piece `target`.
+  loose,    ///< Must land in a piece or in device memory, which is known once the pieces are merged.
   unused,   ///< Like `loose`, but never followed (an empty span), so it may land nowhere.
   device,   ///< Points into `device_targets[target]`, and keeps its value.
   constant, ///< Is replaced by `value`: a function, a vtable, or null.
-  hole,     ///< A host-only member; `value` is the address of its shape.
+  hole,     ///< A host-only member; `value` is the address of its table.
 };
 
 struct slot {
   address at = 0;
   address value = 0;
   index holder = none;
-  index target = none; ///< While a raw pointer is loose, the size of what it points to.
-  index next = none;   ///< In the same segment.
+  index target = none;
+  index next = none; ///< In the same segment.
   slot_kind kind = slot_kind::link;
   /// On the host, a link may stand for several pointers in a row, all into its target.
   std::uint8_t words = 1;
   bool is_raw : 1 = false;        ///< Not part of a standard type, so it may reach all of its segment.
-  bool can_write : 1 = false;     ///< A raw pointer to non-const, through which const data can be written.
-  bool leads_to_data : 1 = false; ///< A raw pointer to a type without pointers.
+  bool can_write : 1 = false;     ///< Not an owner, and to non-const: through it, const data can be written.
+  bool leads_to_data : 1 = false; ///< Not an owner, and to a type without pointers.
+  bool is_claimed : 1 = false;    ///< A raw pointer that a trait has tied to its target.
   bool is_vtable : 1 = false;
 
-  const shape& hole_type() const { return *reinterpret_cast<const shape*>(pointer_to(value)); }
+  const type_table& hole_type() const { return *reinterpret_cast<const type_table*>(pointer_to(value)); }
 };
 
-class resident_state;
+/// A slot that is a raw pointer, with what only those need.
+struct raw_pointer {
+  index slot = none;
+  const type_table* pointee = nullptr;
+};
 
+struct lasting_memory;
+
+/// Device memory that a slot points to.
 struct device_target {
   address_range range;
-  resident_state* resident = nullptr;
+  address_range allocation{};     ///< Empty for a buffer, which vouches for its memory.
+  lasting_memory* home = nullptr; ///< Set if it is a part of a resident.
   bool holds_pointers = false;
-  /// Within a resident: only the root points here, so nothing below the root leads to it.
-  bool is_only_rooted = false;
-  address_range allocation{}; ///< Empty for a buffer, which vouches for its memory.
-  bool is_const = false;      ///< Of a resident's root.
+  bool is_const = false;
 };
 
 /// Overlapping pieces, merged: the unit that has one place on the other side.
@@ -134,27 +144,16 @@ struct segment {
   address start = 0;
   std::size_t size = 0;
   std::size_t used = 0;
-  std::size_t offset = 0; ///< In the image.
-  index first_piece = 0;  ///< Its pieces are consecutive in `order`.
+  index first_piece = 0; ///< Its pieces are consecutive in `order`.
   index piece_count = 0;
   index first_slot = none;
-  index accessor = none;   ///< The first of the kernel's accesses to reach it.
   std::uint32_t align = 1; ///< The largest of its pieces'.
   /// Merged pieces keep their distances, and a view of bytes may hide objects: both keep the host's
   /// alignment.
   bool keeps_phase : 1 = false;
   bool has_slots : 1 = false;
-  bool is_read : 1 = false;
-  bool is_written : 1 = false;
-  bool has_many_accessors : 1 = false;
-  bool is_exposed : 1 = false; ///< A raw pointer can write any of it, const or not.
   bool has_holes : 1 = false;
-  bool is_deeply_read : 1 = false;
-  bool is_deeply_written : 1 = false;
-  bool uploads : 1 = false;
-  bool returns : 1 = false;
-  bool compares : 1 = false; ///< Const data returns: only the bytes that differ are written.
-  bool is_staged : 1 = false;
+  bool has_raw_writer : 1 = false; ///< A raw pointer can write any of it, const or not.
 
   address end() const { return start + size; }
 };
@@ -166,11 +165,12 @@ struct counted_owner {
   int weaks = 0;
 };
 
-/// One shared or weak pointer to a stand-in.
+/// One shared or weak pointer that has a control block.
 struct shared_use {
-  index owner = none; ///< The stand-in's piece.
-  index object = none;
-  const shape* type = nullptr; ///< What `pointer` is declared to point to.
+  address at = 0;
+  index owner = none;               ///< The control block's piece.
+  index object = none;              ///< If the pointer brought its object, that one's piece.
+  const type_table* type = nullptr; ///< What `pointer` is declared to point to.
   address pointer = 0;
   bool is_weak = false;
 };
@@ -183,6 +183,7 @@ struct object_graph {
 
   std::vector<piece> pieces;
   std::vector<slot> slots;
+  std::vector<raw_pointer> raw_pointers; ///< Sorted by slot.
   std::vector<device_target> device_targets;
   std::vector<counted_owner> owners;
   std::vector<shared_use> shared_uses;
@@ -198,8 +199,8 @@ struct object_graph {
   void clear();
   std::size_t capacity_bytes() const;
 
-  std::span<const sorted_piece> pieces_of(const segment& one) const {
-    return {order.data() + one.first_piece, one.piece_count};
+  std::span<const sorted_piece> pieces_of(const segment& whole) const {
+    return {order.data() + whole.first_piece, whole.piece_count};
   }
   segment& segment_of(index piece) { return segments[piece_segments[piece]]; }
   const segment& segment_of(index piece) const { return segments[piece_segments[piece]]; }
@@ -211,11 +212,18 @@ struct object_graph {
   /// The segment that holds `location` or else ends there, or `none`.
   index find_segment(address location) const;
 
-  /// Whether a loose slot points just past a segment that does not end in an array of its type.
-  bool is_neighbour(const slot& loose) const;
-
   /// Makes a loose slot a link if it lands in a segment.
   bool link_if_inside(slot& loose);
+
+  /// Appends the segment's borrowed and shared pieces, but for those that a walk of an allocation finds.
+  void find_unowned_pieces(const segment& whole, std::vector<index>& found) const;
+
+  struct use_counts {
+    int strong = 0;
+    int weak = 0;
+  };
+  /// How many of the graph's pointers have each control block, by the block's address.
+  std::map<address, use_counts> count_shared_uses() const;
 };
 
 } // namespace kernelc::detail

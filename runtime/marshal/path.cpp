@@ -31,7 +31,7 @@ bool points_to_one(type_kind kind) {
 
 } // namespace
 
-const member* held_alternative(const shape& choice, const std::byte* object) {
+const member* held_alternative(const type_table& choice, const std::byte* object) {
   std::uint64_t tag = 0;
   std::memcpy(&tag, object + choice.tag_offset, std::min<std::size_t>(choice.tag_size, sizeof tag));
   return tag < choice.members.size() && choice.members[tag].type != nullptr ? &choice.members[tag] : nullptr;
@@ -42,8 +42,8 @@ const std::byte* path_finder::read(address start, std::size_t size) const {
 }
 
 /// Descends from `object` to the innermost member at `location`, whose type it returns.
-const shape* path_finder::append_members(std::string& text, const shape* type, address object,
-                                         address location) const {
+const type_table* path_finder::append_members(std::string& text, const type_table* type, address object,
+                                              address location) const {
   while (type != nullptr) {
     const member* next = nullptr;
     if (type->kind == type_kind::array && type->held->size != 0) {
@@ -57,10 +57,10 @@ const shape* path_finder::append_members(std::string& text, const shape* type, a
       next = held_alternative(*type, read(object, type->size));
     } else if (type->run_trait == nullptr || location != object) {
       // Later members win, since they may lie in an earlier one's tail padding.
-      for (const member& one : type->members)
-        if (one.type != nullptr && !one.type->is_flat &&
-            location - object - one.field->offset < one.type->size)
-          next = &one;
+      for (const member& part : type->members)
+        if (part.type != nullptr && !part.type->is_flat &&
+            location - object - part.field->offset < part.type->size)
+          next = &part;
     }
     if (next == nullptr)
       break;
@@ -83,15 +83,16 @@ std::size_t path_finder::nodes_before(address node, address wanted, bool& found)
 }
 
 /// The index, within its container, of a piece's first element.
-std::size_t path_finder::position_of(index child, const shape& container) const {
-  const piece& one = graph_.pieces[child];
+std::size_t path_finder::position_of(index child, const type_table& container) const {
+  const piece& inner = graph_.pieces[child];
   if (container.kind == type_kind::tree) {
     bool found = false;
-    return nodes_before(load<libstdcxx::tree>(read(one.via, container.size)).header.parent, one.start, found);
+    return nodes_before(load<libstdcxx::tree>(read(inner.via, container.size)).header.parent, inner.start,
+                        found);
   }
   std::size_t position = 0;
-  if (one.is_node || container.kind == type_kind::deque)
-    for (index i = child; i-- > 0 && graph_.pieces[i].via == one.via;)
+  if (inner.is_node || container.kind == type_kind::deque)
+    for (index i = child; i-- > 0 && graph_.pieces[i].via == inner.via;)
       position += graph_.pieces[i].element != nullptr ? graph_.pieces[i].count : 0;
   return position;
 }
@@ -108,20 +109,20 @@ std::string path_finder::path(index holder, address location) const {
 
   constexpr std::size_t shown_at_each_end = 8;
   std::string text = name_root_ != nullptr && !steps.empty() ? (*name_root_)(steps.front().piece) : "";
-  const shape* container = nullptr;
+  const type_table* container = nullptr;
   for (std::size_t depth = 0; depth < steps.size(); ++depth) {
     if (depth == shown_at_each_end && steps.size() > 3 * shown_at_each_end) {
       depth = steps.size() - shown_at_each_end;
       text += "(" + std::to_string(depth - shown_at_each_end) + " more)->";
       container = nullptr;
     }
-    const piece& one = graph_.pieces[steps[depth].piece];
-    const address first = one.start + one.first;
-    if (one.element == nullptr || one.element->size == 0 || steps[depth].location < first)
+    const piece& inner = graph_.pieces[steps[depth].piece];
+    const address first = inner.start + inner.first;
+    if (inner.element == nullptr || inner.element->size == 0 || steps[depth].location < first)
       break;
-    const std::size_t position = (steps[depth].location - first) / one.element->size;
+    const std::size_t position = (steps[depth].location - first) / inner.element->size;
     if (container == nullptr) {
-      if (one.count > 1)
+      if (inner.count > 1)
         append_index(text, position);
     } else if (points_to_one(container->kind)) {
       text += text.ends_with("->") ? "" : "->";
@@ -129,7 +130,7 @@ std::string path_finder::path(index holder, address location) const {
       append_index(text, position_of(steps[depth].piece, *container) + position);
     }
     container =
-        append_members(text, one.element, first + position * one.element->size, steps[depth].location);
+        append_members(text, inner.element, first + position * inner.element->size, steps[depth].location);
   }
   return text.ends_with("->") ? "*" + text.substr(0, text.size() - 2) : text;
 }

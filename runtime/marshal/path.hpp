@@ -27,8 +27,9 @@ public:
   [[noreturn]] void fail(index holder, address location, const std::string& problem) const;
 
 private:
-  const shape* append_members(std::string& text, const shape* type, address object, address location) const;
-  std::size_t position_of(index child, const shape& container) const;
+  const type_table* append_members(std::string& text, const type_table* type, address object,
+                                   address location) const;
+  std::size_t position_of(index child, const type_table& container) const;
   std::size_t nodes_before(address node, address wanted, bool& found) const;
   const std::byte* read(address start, std::size_t size) const;
 
@@ -39,6 +40,6 @@ private:
 };
 
 /// The alternative that the choice at `object` holds, or null.
-const member* held_alternative(const shape& choice, const std::byte* object);
+const member* held_alternative(const type_table& choice, const std::byte* object);
 
 } // namespace kernelc::detail

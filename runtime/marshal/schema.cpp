@@ -17,19 +17,19 @@ void bind(Function*& function, format::symbol_key key, const registered_module& 
 }
 
 /// Derives the facts about a type's own bytes from those of its members.
-void summarise(std::vector<shape>& shapes, std::vector<bool>& done, format::type_id id) {
+void summarise(std::vector<type_table>& types, std::vector<bool>& done, format::type_id id) {
   if (done[id])
     return;
   done[id] = true;
-  shape& type = shapes[id];
+  type_table& type = types[id];
   auto include = [&](format::type_id part) {
     if (part == format::no_type)
       return;
-    summarise(shapes, done, part);
-    type.is_flat = type.is_flat && shapes[part].is_flat;
-    type.has_links = type.has_links || shapes[part].has_links;
-    type.has_mutable = type.has_mutable || shapes[part].has_mutable;
-    type.has_host_only = type.has_host_only || shapes[part].has_host_only;
+    summarise(types, done, part);
+    type.is_flat = type.is_flat && types[part].is_flat;
+    type.has_links = type.has_links || types[part].has_links;
+    type.has_mutable = type.has_mutable || types[part].has_mutable;
+    type.has_host_only = type.has_host_only || types[part].has_host_only;
   };
   switch (type.kind) {
   case type_kind::bytes:
@@ -72,30 +72,31 @@ const schema& schema::of(const registered_module& module) {
 }
 
 schema::schema(const registered_module& module)
-    : shapes_(module.info.types.size()), host_owner_vtable_(module.info.host_owner_vtable) {
-  for (std::size_t id = 0; id < shapes_.size(); ++id) {
-    shape& one = shapes_[id];
-    static_cast<format::type&>(one) = module.info.types[id];
-    one.held = type(one.element);
-    for (const format::field& field : one.fields)
-      one.members.push_back({type(field.type), &field});
-    bind(one.run_trait, one.trait, module);
-    bind(one.run_construct, one.construct, module);
-    bind(one.run_destroy, one.destroy, module);
+    : types_(module.info.types.size()), host_owner_vtable_(module.info.host_owner_vtable) {
+  for (std::size_t id = 0; id < types_.size(); ++id) {
+    type_table& table = types_[id];
+    static_cast<format::type&>(table) = module.info.types[id];
+    table.held = type(table.element);
+    for (const format::field& field : table.fields)
+      table.members.push_back({type(field.type), &field});
+    bind(table.run_trait, table.trait, module);
+    bind(table.run_construct, table.construct, module);
+    bind(table.run_destroy, table.destroy, module);
   }
-  std::vector<bool> done(shapes_.size());
-  for (format::type_id id = 0; id < shapes_.size(); ++id)
-    summarise(shapes_, done, id);
+  std::vector<bool> done(types_.size());
+  for (format::type_id id = 0; id < types_.size(); ++id)
+    summarise(types_, done, id);
 
-  for (const format::dynamic_class& one : module.info.classes) {
-    vtable entry{address_of(module.address_of(one.vtable)), one.vtable_size, one.vtable, type(one.type)};
+  for (const format::dynamic_class& described : module.info.classes) {
+    vtable entry{address_of(module.address_of(described.vtable)), described.vtable_size, described.vtable,
+                 type(described.type)};
     if (entry.start == 0 || entry.type == nullptr)
       continue;
     vtables_.push_back(entry);
     vtables_by_key_.emplace(entry.key, entry);
     // Classes in unnamed namespaces share their names across files without being the same.
-    if (one.rtti_name.find("_GLOBAL__N") == std::string::npos)
-      vtables_by_name_.emplace(one.rtti_name, entry);
+    if (described.rtti_name.find("_GLOBAL__N") == std::string::npos)
+      vtables_by_name_.emplace(described.rtti_name, entry);
   }
   std::ranges::sort(vtables_, {}, &vtable::start);
 
@@ -109,7 +110,7 @@ schema::schema(const registered_module& module)
     }
 }
 
-const shape* schema::anchored(const void* anchor) const {
+const type_table* schema::anchored(const void* anchor) const {
   auto found = anchors_.find(anchor);
   return found == anchors_.end() ? nullptr : found->second;
 }
@@ -162,7 +163,7 @@ address schema::host_function(address on_device) const {
   return found == host_functions_.end() ? 0 : found->second;
 }
 
-const shape* anchored_anywhere(const void* anchor) {
+const type_table* anchored_anywhere(const void* anchor) {
   const std::optional<found_type> found = find_anchor(anchor);
   return found ? schema::of(*found->module).type(found->type) : nullptr;
 }

@@ -21,16 +21,17 @@ inline std::byte* pointer_to(address location) {
   return reinterpret_cast<std::byte*>(location); // NOLINT(performance-no-int-to-ptr)
 }
 
-struct shape;
+struct type_table;
 
 struct member {
-  const shape* type = nullptr; ///< Null for an alternative of a choice that holds nothing to walk.
+  const type_table* type = nullptr; ///< Null for an alternative of a choice that holds nothing to walk.
   const format::field* field = nullptr;
 };
 
-struct shape : format::type {
-  const shape* held = nullptr; ///< `element`.
-  std::vector<member> members; ///< Parallel to `fields`.
+/// Where the pointers of one type are.
+struct type_table : format::type {
+  const type_table* held = nullptr; ///< `element`.
+  std::vector<member> members;      ///< Parallel to `fields`.
 
   // These describe the object's own bytes, not what it points to.
   bool is_flat = true;    ///< Nothing to walk.
@@ -45,7 +46,7 @@ struct shape : format::type {
 
 /// A vtable pointer in both of its forms.
 struct vtable_match {
-  const shape* type = nullptr; ///< Of the complete object; null if there is no match.
+  const type_table* type = nullptr; ///< Of the complete object; null if there is no match.
   address on_host = 0;
   address on_device = 0;
 
@@ -60,11 +61,11 @@ public:
   schema(const schema&) = delete;
   schema& operator=(const schema&) = delete;
 
-  const shape* type(format::type_id id) const { return id == format::no_type ? nullptr : &shapes_[id]; }
+  const type_table* type(format::type_id id) const { return id == format::no_type ? nullptr : &types_[id]; }
   std::uint64_t host_owner_vtable() const { return host_owner_vtable_; }
 
   // Each of these gives null or zero for what the module does not know.
-  const shape* anchored(const void* anchor) const;
+  const type_table* anchored(const void* anchor) const;
   vtable_match host_vtable(address pointer) const;
   vtable_match device_vtable(address pointer) const;
   address device_function(address on_host) const;
@@ -75,23 +76,23 @@ private:
     address start;
     std::uint64_t size;
     format::symbol_key key;
-    const shape* type;
+    const type_table* type;
   };
 
   vtable_match foreign_vtable(address pointer) const;
 
-  std::vector<shape> shapes_;
+  std::vector<type_table> types_;
   std::vector<vtable> vtables_; ///< Sorted by `start`.
   std::unordered_map<format::symbol_key, vtable> vtables_by_key_;
   std::unordered_map<std::string, vtable> vtables_by_name_;
-  std::unordered_map<const void*, const shape*> anchors_;
+  std::unordered_map<const void*, const type_table*> anchors_;
   std::unordered_map<address, address> device_functions_;
   std::unordered_map<address, address> host_functions_;
   std::uint64_t host_owner_vtable_;
 };
 
 // The same questions, put to every module of the process.
-const shape* anchored_anywhere(const void* anchor);
+const type_table* anchored_anywhere(const void* anchor);
 vtable_match host_vtable_anywhere(address pointer);
 vtable_match device_vtable_anywhere(address pointer);
 

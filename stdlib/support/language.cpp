@@ -20,6 +20,10 @@ public:
 /// Only the host keeps track of lent memory.
 void lend(const void*, std::size_t) {}
 
+/// A launch knows by itself where a kernel may store a resident's address.
+class resident_state;
+[[gnu::always_inline]] void expose_resident(resident_state*) {}
+
 } // namespace kernelc::detail
 
 bool std::_Sp_make_shared_tag::_S_eq(const type_info& type) noexcept {

@@ -113,9 +113,9 @@ concept needs_unwrapping = resident_for<Argument, Parameter> || is_output<std::r
 template <class Parameter, class Argument>
 decltype(auto) unwrap(Argument&& from) {
   if constexpr (resident_for<Argument, Parameter>) {
-    if (from.operator->() == nullptr)
+    if (resident_access::root_of(from) == nullptr)
       throw marshal_error("an argument is a resident that has been moved from");
-    return *from;
+    return *resident_access::root_of(from);
   } else if constexpr (is_output<std::remove_cvref_t<Argument>>) {
     return from.value;
   } else {

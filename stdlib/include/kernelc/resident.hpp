@@ -1,6 +1,7 @@
 // Any object, kept on the device between launches.
 #pragma once
 
+#include <kernelc/detail/abi.hpp>
 #include <kernelc/marshal.hpp>
 
 #include <cstddef>
@@ -22,7 +23,17 @@ struct resident_handle {
 resident_handle make_resident(const void* value, const void* anchor);
 /// Makes a host copy in the uninitialised `destination`, and returns that.
 void* copy_resident(void* destination, resident_state* state);
+/// Says that host code has the root's address, and may store it anywhere. Does nothing in device code.
+void expose_resident(resident_state* state) noexcept;
 void free_resident(resident_state* state) noexcept;
+
+/// For a launch, which keeps track of the address itself.
+struct resident_access {
+  template <class Resident>
+  static auto root_of(Resident& object) noexcept -> decltype(object.operator->()) {
+    return object.root_;
+  }
+};
 
 } // namespace detail
 
@@ -45,11 +56,11 @@ public:
   }
   ~resident() { detail::free_resident(state_); }
 
-  // For device code.
-  T& operator*() noexcept { return *root_; }
-  const T& operator*() const noexcept { return *root_; }
-  T* operator->() noexcept { return root_; }
-  const T* operator->() const noexcept { return root_; }
+  // For device code. Host code may only take addresses.
+  T& operator*() noexcept { return *exposed_root(); }
+  const T& operator*() const noexcept { return *exposed_root(); }
+  T* operator->() noexcept { return exposed_root(); }
+  const T* operator->() const noexcept { return exposed_root(); }
 
   /// A host copy of the object as it is after the current stream's work.
   T get() const {
@@ -63,6 +74,14 @@ public:
   }
 
 private:
+  friend detail::resident_access;
+
+  T* exposed_root() const noexcept {
+    if (!__kernelc_on_gpu())
+      detail::expose_resident(state_);
+    return root_;
+  }
+
   static constexpr std::size_t largest_register_result = 64;
 
   resident(detail::resident_handle handle, std::nullptr_t) noexcept

@@ -1,9 +1,9 @@
 // Makes the caller's objects what the kernel left of them.
 #pragma once
 
-#include "marshal/host_objects.hpp"
-#include "marshal/image.hpp"
-#include "marshal/walker.hpp"
+#include "marshal/find/walker.hpp"
+#include "marshal/move/host_objects.hpp"
+#include "marshal/move/image.hpp"
 
 #include <optional>
 #include <span>
@@ -15,14 +15,14 @@ namespace kernelc::detail {
 struct pending_static {
   index variable = none;
   index guard = none;
-  const shape* type = nullptr;
+  const type_table* type = nullptr;
 };
 
 /// `prepare` does all that can fail, and touches nothing of the caller's.
 class write_back {
 public:
   /// `staging` holds the staged segments as the kernel left them.
-  write_back(object_graph& sent, const image& layout, std::byte* staging)
+  write_back(const object_graph& sent, const image& layout, std::byte* staging)
       : sent_(sent), layout_(layout), staging_(staging) {}
 
   /// Keeps the returning segments that hold pointers, as they are before the kernel runs.
@@ -31,8 +31,9 @@ public:
   /// If not, no container or pointer has changed, and `prepare` is not needed.
   bool has_changed(const std::vector<std::byte>& before) const;
 
-  /// `setup.view` must hold the image, and all else where the kernel may have found storage.
-  void prepare(walk_setup setup, visited_set& visited, std::span<const pending_static> statics);
+  /// `view` must hold the image and the kernel's heap.
+  void prepare(const walk_subject& subject, device_view& view, visited_set& visited,
+               std::span<const pending_static> statics, bool has_residents);
   void commit(stream_state& stream);
 
 private:
@@ -46,12 +47,15 @@ private:
   void find_released(const path_finder& paths);
   void find_count_changes();
   void find_holes(const path_finder& paths);
-  void write_segment(const segment& one) const noexcept;
-  void write_around_holes(const segment& one, address_range range, bool compares) const noexcept;
-  void write_range(const segment& one, address_range range, bool compares) const noexcept;
+  void refuse_shared_with_residents(device_view& view, const path_finder& paths) const;
+  template <class Use>
+  void for_each_range(index position, bool is_const, Use use) const;
+  void write_segment(index position) const noexcept;
+  void write_around_holes(index position, address_range range, bool compares) const noexcept;
+  void write_range(index position, address_range range, bool compares) const noexcept;
   const std::byte* staged_bytes(index piece) const;
 
-  object_graph& sent_;
+  const object_graph& sent_;
   const image& layout_;
   std::byte* staging_;
 
@@ -60,6 +64,8 @@ private:
   std::vector<index> root_origins_; ///< For each root of `found_`, its piece in `sent_`.
   std::optional<host_objects> copy_;
   std::vector<host_allocation> released_;
+  std::vector<bool> is_released_; ///< By piece of `sent_`.
+  std::vector<std::size_t> used_; ///< By segment of `sent_`. A container may have grown within its capacity.
   std::vector<count_change> count_changes_;
   std::vector<host_only_member> kept_members_;
   std::vector<host_only_member> new_members_;

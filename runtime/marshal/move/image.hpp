@@ -1,4 +1,5 @@
-// The place of each segment in one block of device memory, and its bytes as the device needs them.
+// An *image* is one block of device memory that holds the segments of a graph. This gives the place of each
+// segment in it, and its bytes as the device needs them.
 //
 //   | only returns | uploads and returns | only uploads | neither |   streamed or untouched   |
 //   |<-------------------------- staged ------------------------->|
@@ -9,6 +10,7 @@
 
 #include "device/stream_state.hpp"
 #include "marshal/device_view.hpp"
+#include "marshal/move/routes.hpp"
 #include "marshal/object_graph.hpp"
 
 #include <cstddef>
@@ -28,21 +30,27 @@ struct byte_range {
 inline constexpr std::size_t wide_access = 16;
 
 /// The remainder that a segment's device address will leave when divided by `wide_access`.
-inline std::size_t misalignment(const segment& one) { return one.keeps_phase ? one.start % wide_access : 0; }
+inline std::size_t misalignment(const segment& whole, bool keeps_order) {
+  return whole.keeps_phase || keeps_order ? whole.start % wide_access : 0;
+}
 
 class image {
 public:
-  /// Needs the segments' `uploads`, `returns` and `compares`. At least `gap` bytes follow each segment, so
-  /// that a pointer past its end is not the start of another. The segment `apart` gets no place.
-  void lay_out(object_graph& graph, std::size_t gap, index apart = none);
+  /// At least `gap` bytes follow each segment, so that a pointer past its end is not the start of another.
+  /// Both the graph and the routes must outlast the use of the image.
+  void lay_out(const object_graph& graph, const routes& ways, std::size_t gap);
 
   /// How much device memory to give `place`.
   std::size_t allocation_size() const { return size_ + alignment_ - allocation_alignment; }
-  void place(address allocation, address apart = 0);
+  void place(address allocation);
+  /// After `place`, gives the device address of a segment that is outside the image.
+  void place_outside(index segment, address location);
 
-  address device_address(index segment) const {
-    return segment == apart_ ? apart_address_ : base_ + graph_->segments[segment].offset;
-  }
+  const segment_route& route(index segment) const { return ways_->segments[segment]; }
+  bool piece_returns(index piece) const { return ways_->piece_returns[piece]; }
+  std::size_t offset(index segment) const { return offsets_[segment]; }
+  bool is_staged(index segment) const { return sections_[segment] < section::unstaged; }
+  address device_address(index segment) const { return base_ + offsets_[segment]; }
   /// Where `location`, which lies in or just after the piece, is on the device.
   address to_device(index piece, address location) const {
     const index holder = graph_->piece_segments[piece];
@@ -52,7 +60,7 @@ public:
   index segment_at(address on_device) const;
 
   /// Writes a segment as the device reads it. The source is host memory, unless there is a `view`.
-  void write(const segment& one, std::byte* destination, device_view* view) const;
+  void write(const segment& whole, std::byte* destination, device_view* view) const;
   /// Writes all staged segments whose contents matter.
   void stage(std::byte* staging, device_view* view) const;
 
@@ -69,9 +77,26 @@ public:
   std::span<const index> unstaged() const { return segments().subspan(staged_count_); }
 
 private:
-  object_graph* graph_ = nullptr;
-  std::vector<index> placement_;       ///< Sorted by offset.
-  std::vector<std::uint8_t> sections_; ///< Room for `lay_out`.
+  enum class section : std::uint8_t {
+    only_returns,
+    uploads_and_returns,
+    only_uploads,
+    neither,
+    unstaged,
+    outside
+  };
+  static constexpr std::size_t section_count = static_cast<std::size_t>(section::outside) + 1;
+
+  static section section_of(const segment& whole, segment_route way);
+  void choose_sections();
+  void assign_offsets(std::size_t gap);
+
+  const object_graph* graph_ = nullptr;
+  const routes* ways_ = nullptr;
+  std::vector<index> placement_; ///< Sorted by offset.
+  std::vector<index> ordered_;   ///< The segments that keep their order.
+  std::vector<section> sections_;
+  std::vector<std::size_t> offsets_; ///< From `base_`, modulo 2^64 for the segments outside.
   std::size_t staged_count_ = 0;
   std::size_t returning_count_ = 0;
   std::size_t size_ = 0;
@@ -81,8 +106,6 @@ private:
   byte_range returned_;
   bool is_touched_ = false;
   address base_ = 0;
-  index apart_ = none;
-  address apart_address_ = 0;
 };
 
 } // namespace kernelc::detail

@@ -1,13 +1,26 @@
-#include "marshal/host_memory.hpp"
+#include "marshal/find/host_memory.hpp"
 
-#include "marshal/object_graph.hpp"
+#include "base/sanitizers.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 
 #include <algorithm>
 
 namespace kernelc::detail {
+namespace {
+
+/// Whether the process takes two symbols from the same program or library.
+bool have_one_source(const char* symbol, const char* other_symbol) {
+  Dl_info source;
+  Dl_info other_source;
+  return dladdr(dlsym(RTLD_DEFAULT, symbol), &source) != 0 &&
+         dladdr(dlsym(RTLD_DEFAULT, other_symbol), &other_source) != 0 &&
+         source.dli_fbase == other_source.dli_fbase;
+}
+
+} // namespace
 
 bool is_on_stack(address location) {
   thread_local address_range stack;
@@ -46,6 +59,15 @@ std::size_t literal_size(address start, std::size_t character_size) {
                     [](std::byte b) { return b == std::byte{}; }))
       return at + character_size - start;
   return 0;
+}
+
+bool is_followed_by_gap(ownership owner) {
+  static const bool has_glibc_malloc = have_one_source("malloc", "gnu_get_libc_version");
+  // `operator new` and `new[]`, against `std::get_new_handler`.
+  static const bool has_standard_new = have_one_source("_Znwm", "_ZSt15get_new_handlerv") &&
+                                       have_one_source("_Znam", "_ZSt15get_new_handlerv");
+  return owner != ownership::pinned &&
+         (has_address_sanitizer() || (has_glibc_malloc && (owner == ownership::malloc || has_standard_new)));
 }
 
 } // namespace kernelc::detail

@@ -10,7 +10,7 @@
 
 namespace kernelc::detail {
 
-class kernel_plan : public attachment {
+class prepared_kernel : public attachment {
 public:
   struct argument {
     std::uint32_t offset;
@@ -21,7 +21,7 @@ public:
     std::uint32_t offset;
     address location;
     address guard; ///< Zero unless it is a function's static variable.
-    const shape* type;
+    const type_table* type;
   };
 
   struct access_facts {
@@ -29,19 +29,20 @@ public:
     bool has_children = false;
   };
 
-  static const kernel_plan& of(const registered_kernel& kernel, const device_state& device);
+  static const prepared_kernel& of(const registered_kernel& kernel, const device_state& device);
 
-  kernel_plan(const registered_kernel& described, const format::target& compiled_for);
+  prepared_kernel(const registered_kernel& described, const format::target& compiled_for);
 
-  const registered_kernel& kernel;
+  const registered_kernel& registered;
   const format::kernel& info;
   const format::target& target;
   const format::compiled_kernel& code;
   const schema& tables;
   const std::string subject;
-  shape block; ///< A record with a member for each parameter.
+  type_table argument_block; ///< A record with a member for each parameter.
   std::vector<argument> arguments;
   std::vector<global> globals;
+  bool has_guards = false;            ///< Some of `globals` are static variables.
   std::vector<access_facts> accesses; ///< Parallel to `code.accesses`.
 };
 

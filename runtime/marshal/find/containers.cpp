@@ -1,6 +1,6 @@
 // The walk through libstdc++'s containers. A container's storage is const if the container is.
+#include "marshal/find/walker.hpp"
 #include "marshal/libstdcxx.hpp"
-#include "marshal/walker.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -13,19 +13,19 @@ namespace layout = libstdcxx;
 
 constexpr const char* corrupt = "is a container whose links are corrupt";
 
-ownership ownership_of(const shape& container) {
+ownership ownership_of(const type_table& container) {
   return container.allocator == format::allocator_kind::pinned ? ownership::pinned : ownership::operator_new;
 }
 
 } // namespace
 
 /// Nodes are not checked one by one, so their container is.
-bool walker::is_first_visit(const shape& type, place object) {
+bool walker::is_first_visit(const type_table& type, place object) {
   return std::exchange(visited_[{object.at, &type, 0, object.is_const}], current_) == none;
 }
 
 /// An allocation of `size` bytes that starts with `count` elements.
-index walker::add_storage(const shape& type, place object, const shape* element, address start,
+index walker::add_storage(const type_table& type, place object, const type_table* element, address start,
                           std::size_t count, std::size_t size) {
   piece found = array_at(start, element, count, object);
   found.size = size;
@@ -35,7 +35,7 @@ index walker::add_storage(const shape& type, place object, const shape* element,
   return add(found);
 }
 
-index walker::add_node(const shape& type, place object, address node) {
+index walker::add_node(const type_table& type, place object, address node) {
   piece found = array_at(node, type.held, 1, object);
   found.size = found.used = type.node_size;
   found.first = static_cast<std::uint32_t>(type.node_offset);
@@ -50,14 +50,15 @@ void walker::link_from(index holder, address at, address value, index target) {
   add_slot(at, value, slot_kind::link, target).holder = holder;
 }
 
-void walker::visit_vector(const shape& type, place object) {
+void walker::visit_vector(const type_table& type, place object) {
   const auto vector = load<layout::vector>(object.bytes);
   if (vector.begin == 0)
     return;
   const index storage = add_storage(type, object, type.held, vector.begin,
                                     (vector.end - vector.begin) / std::max<std::size_t>(type.held->size, 1),
                                     vector.end_of_storage - vector.begin);
-  if (is_sending()) {
+  // Only on the host are all three known to point into the storage.
+  if (view_ == nullptr) {
     add_slot(object.at, vector.begin, slot_kind::link, storage).words = sizeof vector / sizeof(address);
     return;
   }
@@ -66,7 +67,7 @@ void walker::visit_vector(const shape& type, place object) {
   link(object.at + offsetof(layout::vector, end_of_storage), vector.end_of_storage, storage);
 }
 
-void walker::visit_bit_vector(const shape& type, place object) {
+void walker::visit_bit_vector(const type_table& type, place object) {
   const auto vector = load<layout::bit_vector>(object.bytes);
   if (vector.begin == 0)
     return;
@@ -77,7 +78,7 @@ void walker::visit_bit_vector(const shape& type, place object) {
   link(object.at + offsetof(layout::bit_vector, end_of_storage), vector.end_of_storage, storage);
 }
 
-void walker::visit_string(const shape& type, place object) {
+void walker::visit_string(const type_table& type, place object) {
   const auto string = load<layout::string>(object.bytes);
   const bool is_short = string.data == object.at + offsetof(layout::string, capacity);
   link(object.at, string.data,
@@ -86,14 +87,14 @@ void walker::visit_string(const shape& type, place object) {
                               (string.capacity + 1) * type.held->size));
 }
 
-void walker::visit_valarray(const shape& type, place object) {
+void walker::visit_valarray(const type_table& type, place object) {
   const auto array = load<layout::counted_pointer>(object.bytes);
   if (array.data != 0)
     link(object.at + offsetof(layout::counted_pointer, data), array.data,
          add_storage(type, object, type.held, array.data, array.length, array.length * type.held->size));
 }
 
-void walker::visit_deque(const shape& type, place object) {
+void walker::visit_deque(const type_table& type, place object) {
   const auto deque = load<layout::deque>(object.bytes);
   if (deque.map == 0 || !is_first_visit(type, object))
     return;
@@ -104,34 +105,34 @@ void walker::visit_deque(const shape& type, place object) {
   const index map = add_storage(type, object, nullptr, deque.map, map_size, map_size);
   link(object.at + offsetof(layout::deque, map), deque.map, map);
 
-  const std::size_t block_size = deque.start.last - deque.start.first;
-  index first_block = none;
-  index last_block = none;
+  const std::size_t chunk_size = deque.start.last - deque.start.first;
+  index first_chunk = none;
+  index last_chunk = none;
   for (address node = deque.start.node; node <= deque.finish.node; node += sizeof(address)) {
-    const auto block = load<address>(read(node, sizeof(address), object.at));
-    const address begin = node == deque.start.node ? deque.start.current : block;
-    const address end = node == deque.finish.node ? deque.finish.current : block + block_size;
-    piece found = array_at(block, type.held, (end - begin) / type.held->size, object);
-    found.size = found.used = block_size;
-    found.first = static_cast<std::uint32_t>(begin - block);
+    const auto chunk = load<address>(read(node, sizeof(address), object.at));
+    const address begin = node == deque.start.node ? deque.start.current : chunk;
+    const address end = node == deque.finish.node ? deque.finish.current : chunk + chunk_size;
+    piece found = array_at(chunk, type.held, (end - begin) / type.held->size, object);
+    found.size = found.used = chunk_size;
+    found.first = static_cast<std::uint32_t>(begin - chunk);
     found.owner = ownership_of(type);
     found.is_const = object.is_const;
-    last_block = add(found);
-    first_block = first_block == none ? last_block : first_block;
-    link_from(map, node, block, last_block);
+    last_chunk = add(found);
+    first_chunk = first_chunk == none ? last_chunk : first_chunk;
+    link_from(map, node, chunk, last_chunk);
   }
 
-  auto link_iterator = [&](address at, const layout::deque_iterator& iterator, index block) {
-    link(at + offsetof(layout::deque_iterator, current), iterator.current, block);
-    link(at + offsetof(layout::deque_iterator, first), iterator.first, block);
-    link(at + offsetof(layout::deque_iterator, last), iterator.last, block);
+  auto link_iterator = [&](address at, const layout::deque_iterator& iterator, index chunk) {
+    link(at + offsetof(layout::deque_iterator, current), iterator.current, chunk);
+    link(at + offsetof(layout::deque_iterator, first), iterator.first, chunk);
+    link(at + offsetof(layout::deque_iterator, last), iterator.last, chunk);
     link(at + offsetof(layout::deque_iterator, node), iterator.node, map);
   };
-  link_iterator(object.at + offsetof(layout::deque, start), deque.start, first_block);
-  link_iterator(object.at + offsetof(layout::deque, finish), deque.finish, last_block);
+  link_iterator(object.at + offsetof(layout::deque, start), deque.start, first_chunk);
+  link_iterator(object.at + offsetof(layout::deque, finish), deque.finish, last_chunk);
 }
 
-void walker::visit_list(const shape& type, place object) {
+void walker::visit_list(const type_table& type, place object) {
   if (!is_first_visit(type, object))
     return;
   const auto list = load<layout::list>(object.bytes);
@@ -154,7 +155,7 @@ void walker::visit_list(const shape& type, place object) {
 }
 
 /// The singly linked nodes that follow `head`.
-void walker::visit_chain(const shape& type, place object, place head) {
+void walker::visit_chain(const type_table& type, place object, place head) {
   address previous = head.at;
   index previous_piece = current_;
   // Threads that raced may have left a cycle, which brings the walk back to a node that it marked.
@@ -173,7 +174,7 @@ void walker::visit_chain(const shape& type, place object, place head) {
   }
 }
 
-void walker::visit_tree(const shape& type, place object) {
+void walker::visit_tree(const type_table& type, place object) {
   if (!is_first_visit(type, object))
     return;
   const auto tree = load<layout::tree>(object.bytes);
@@ -205,7 +206,7 @@ void walker::visit_tree(const shape& type, place object) {
   link(object.at + offsetof(layout::tree_node, right), tree.header.right, rightmost);
 }
 
-void walker::visit_hashtable(const shape& type, place object) {
+void walker::visit_hashtable(const type_table& type, place object) {
   if (!is_first_visit(type, object))
     return;
   const auto table = load<layout::hashtable>(object.bytes);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "marshal/device_view.hpp"
-#include "marshal/image.hpp"
 #include "marshal/libstdcxx.hpp"
+#include "marshal/move/image.hpp"
 #include "marshal/object_graph.hpp"
 #include "marshal/path.hpp"
 
@@ -26,7 +26,7 @@ struct host_allocation {
 /// A `[[host_only]]` member on the host.
 struct host_only_member {
   address at = 0;
-  const shape* type = nullptr;
+  const type_table* type = nullptr;
 
   auto operator<=>(const host_only_member&) const = default;
 };
@@ -67,13 +67,14 @@ private:
   using control_block = libstdcxx::disposing_block<disposal>;
 
   void convert(std::byte* root);
-  bool is_in_image(const segment& one) const {
-    return layout_ != nullptr && layout_->range().contains(one.start);
+  bool is_in_image(const segment& merged) const {
+    return layout_ != nullptr && layout_->range().contains(merged.start);
   }
   void allocate(index position);
   void share_objects();
+  void recount_copied_blocks();
   void resolve(slot& loose);
-  bool is_lasting_device_memory(address pointer);
+  bool is_lasting_device_memory(address value);
 
   object_graph& found_;
   device_view& view_;
@@ -86,6 +87,7 @@ private:
   std::vector<std::pair<index, host_allocation>> unclaimed_; ///< By segment.
   std::vector<host_allocation> unowned_;
   std::vector<std::unique_ptr<control_block>> blocks_;
+  std::vector<address> weakly_held_; ///< Copied control blocks that only weak pointers have.
   std::vector<host_only_member> holes_in_image_;
   std::vector<address> sent_device_pointers_;
 };

@@ -1,4 +1,4 @@
-#include "marshal/loans.hpp"
+#include "residency/loans.hpp"
 
 #include "base/thread_cache.hpp"
 
@@ -36,11 +36,11 @@ void take_loans(std::vector<address_range>& ranges) noexcept {
   loan_cache::keep(std::move(loans));
   std::ranges::sort(ranges, {}, &address_range::begin);
   std::size_t kept = 0;
-  for (const address_range one : ranges) {
-    if (kept != 0 && (one.begin < ranges[kept - 1].end || one.begin == ranges[kept - 1].begin))
-      ranges[kept - 1].end = std::max(ranges[kept - 1].end, one.end);
+  for (const address_range loan : ranges) {
+    if (kept != 0 && (loan.begin < ranges[kept - 1].end || loan.begin == ranges[kept - 1].begin))
+      ranges[kept - 1].end = std::max(ranges[kept - 1].end, loan.end);
     else
-      ranges[kept++] = one;
+      ranges[kept++] = loan;
   }
   ranges.resize(kept);
 }

@@ -2,6 +2,8 @@
 
 #include "marshal/object_graph.hpp"
 
+#include <map>
+#include <tuple>
 #include <vector>
 
 namespace kernelc::detail {
@@ -11,7 +13,7 @@ class visited_set {
 public:
   struct key {
     address start = 0;
-    const shape* type = nullptr;
+    const type_table* type = nullptr;
     std::size_t count = 0;
     bool is_const = false;
 
@@ -21,6 +23,9 @@ public:
   void clear();
   /// The value recorded for `wanted`; `none`, to be assigned, if it is new.
   index& operator[](const key& wanted);
+  /// Records an array of `type`, and leaves in `fresh` the parts of it that no earlier one had.
+  void cover(const type_table& type, bool is_const, address_range elements,
+             std::vector<address_range>& fresh);
 
 private:
   struct entry {
@@ -33,6 +38,8 @@ private:
 
   std::vector<entry> entries_;
   std::vector<index> buckets_; ///< Empty while a linear search is faster.
+  /// The starts and ends of disjoint arrays, by type, constness and the remainder of an element's address.
+  std::map<std::tuple<const type_table*, bool, address>, std::map<address, address>> covered_;
 };
 
 } // namespace kernelc::detail

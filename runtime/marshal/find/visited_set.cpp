@@ -1,5 +1,6 @@
-#include "marshal/visited_set.hpp"
+#include "marshal/find/visited_set.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace kernelc::detail {
@@ -7,6 +8,7 @@ namespace kernelc::detail {
 void visited_set::clear() {
   entries_.clear();
   buckets_.clear();
+  covered_.clear();
 }
 
 index& visited_set::bucket_for(const key& wanted) {
@@ -33,9 +35,9 @@ void visited_set::rehash() {
 index& visited_set::operator[](const key& wanted) {
   constexpr std::size_t few = 16;
   if (entries_.size() < few) {
-    for (entry& one : entries_)
-      if (one.what == wanted)
-        return one.value;
+    for (entry& known : entries_)
+      if (known.what == wanted)
+        return known.value;
     return entries_.emplace_back(entry{wanted}).value;
   }
   if (entries_.size() * 2 > buckets_.size())
@@ -46,6 +48,26 @@ index& visited_set::operator[](const key& wanted) {
     bucket = static_cast<index>(entries_.size() - 1);
   }
   return entries_[bucket].value;
+}
+
+void visited_set::cover(const type_table& type, bool is_const, address_range elements,
+                        std::vector<address_range>& fresh) {
+  std::map<address, address>& ends = covered_[{&type, is_const, elements.begin % type.size}];
+  fresh.clear();
+  auto next = ends.upper_bound(elements.begin);
+  if (next != ends.begin() && std::prev(next)->second >= elements.begin)
+    --next;
+  address_range joined = elements;
+  address done = elements.begin;
+  for (; next != ends.end() && next->first <= elements.end; next = ends.erase(next)) {
+    if (done < next->first)
+      fresh.push_back({done, next->first});
+    done = next->second;
+    joined = {std::min(joined.begin, next->first), std::max(joined.end, next->second)};
+  }
+  if (done < elements.end)
+    fresh.push_back({done, elements.end});
+  ends.emplace(joined.begin, joined.end);
 }
 
 } // namespace kernelc::detail

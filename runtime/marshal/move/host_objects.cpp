@@ -1,4 +1,4 @@
-#include "marshal/host_objects.hpp"
+#include "marshal/move/host_objects.hpp"
 
 #include "device/memory/allocation.hpp"
 
@@ -54,8 +54,8 @@ void host_objects::disposal::operator()() const noexcept {
 }
 
 host_objects::~host_objects() {
-  for (const host_allocation& one : allocations_)
-    one.free();
+  for (const host_allocation& made : allocations_)
+    made.free();
 }
 
 void host_objects::prepare(const path_finder& paths, const object_graph& sent, const image& layout) {
@@ -76,9 +76,9 @@ void host_objects::convert(std::byte* root) {
   if (root != nullptr && found_.segments[root_segment].size != found_.pieces[0].size)
     paths_->fail(none, 0, "refers to an object that it is itself a part of, so it cannot be copied alone");
   // All that can name a path comes first, while the view still holds device pointers.
-  for (slot& one : found_.slots)
-    if (one.kind == slot_kind::loose || one.kind == slot_kind::unused)
-      resolve(one);
+  for (slot& pointer : found_.slots)
+    if (pointer.kind == slot_kind::loose || pointer.kind == slot_kind::unused)
+      resolve(pointer);
   hosts_.resize(found_.segments.size());
   allocations_.reserve(found_.segments.size());
   for (index i = 0; i < found_.segments.size(); ++i)
@@ -87,58 +87,61 @@ void host_objects::convert(std::byte* root) {
     else
       allocate(i);
   share_objects();
+  if (layout_ == nullptr)
+    recount_copied_blocks();
 
   std::vector<host_only_member> new_members;
-  for (const slot& one : found_.slots) {
-    if (one.kind == slot_kind::hole)
-      (is_in_image(found_.segment_of(one.holder)) ? holes_in_image_ : new_members)
-          .push_back({to_host(one.holder, one.at), &one.hole_type()});
-    else if (one.kind == slot_kind::link || one.kind == slot_kind::constant)
-      store(view_.read(one.at, sizeof(address)),
-            one.kind == slot_kind::link ? to_host(one.target, one.value) : one.value);
+  for (const slot& pointer : found_.slots) {
+    if (pointer.kind == slot_kind::hole)
+      (is_in_image(found_.segment_of(pointer.holder)) ? holes_in_image_ : new_members)
+          .push_back({to_host(pointer.holder, pointer.at), &pointer.hole_type()});
+    else if (pointer.kind == slot_kind::link || pointer.kind == slot_kind::constant)
+      store(view_.read(pointer.at, sizeof(address)),
+            pointer.kind == slot_kind::link ? to_host(pointer.target, pointer.value) : pointer.value);
   }
   for (index i = 0; i < found_.segments.size(); ++i) {
-    const segment& one = found_.segments[i];
-    if (!is_in_image(one) && found_.pieces[found_.order[one.first_piece].piece].owner != ownership::stand_in)
-      std::memcpy(pointer_to(hosts_[i]), view_.read(one.start, one.used), one.used);
+    const segment& merged = found_.segments[i];
+    if (!is_in_image(merged) &&
+        found_.pieces[found_.order[merged.first_piece].piece].owner != ownership::stand_in)
+      std::memcpy(pointer_to(hosts_[i]), view_.read(merged.start, merged.used), merged.used);
   }
   sort_unique(holes_in_image_);
   sort_unique(new_members);
-  for (const host_only_member& one : new_members)
-    if (one.type->run_construct != nullptr)
-      one.type->run_construct(pointer_to(one.at));
+  for (const host_only_member& added : new_members)
+    if (added.type->run_construct != nullptr)
+      added.type->run_construct(pointer_to(added.at));
 }
 
 void host_objects::allocate(index position) {
-  const segment& one = found_.segments[position];
+  const segment& merged = found_.segments[position];
   const piece* whole = nullptr;
   std::size_t align = 1;
-  for (const auto& part : found_.pieces_of(one)) {
+  for (const auto& part : found_.pieces_of(merged)) {
     const piece& candidate = found_.pieces[part.piece];
     align = std::max<std::size_t>(align, candidate.align);
     if (whole == nullptr || (candidate.is_allocation() && !whole->is_allocation()))
       whole = &candidate;
   }
 
-  if (is_in_image(one)) {
-    const index origin = layout_->segment_at(one.start);
-    if (origin == none || one.end() - layout_->device_address(origin) > sent_->segments[origin].size)
+  if (is_in_image(merged)) {
+    const index origin = layout_->segment_at(merged.start);
+    if (origin == none || merged.end() - layout_->device_address(origin) > sent_->segments[origin].size)
       paths_->fail(whole->parent, whole->via, "has outgrown its storage");
-    hosts_[position] = sent_->segments[origin].start + (one.start - layout_->device_address(origin));
+    hosts_[position] = sent_->segments[origin].start + (merged.start - layout_->device_address(origin));
   } else if (whole->owner == ownership::stand_in) {
     hosts_[position] = address_of(blocks_.emplace_back(std::make_unique<control_block>()).get());
   } else if (whole->is_allocation()) {
-    if (whole->start != one.start || whole->size != one.size)
+    if (whole->start != merged.start || whole->size != merged.size)
       paths_->fail(whole->parent, whole->via, "owns storage that overlaps another object's");
     if (whole->is_self_allocated())
       paths_->fail(whole->parent, whole->via,
                    "was made by the kernel, but its class has its own operator new, which the host cannot "
                    "stand in for. Use std::make_shared, or hold it by value");
     hosts_[position] = address_of(
-        allocations_.emplace_back(host_allocation::make(one.size, whole->align, whole->owner)).data);
+        allocations_.emplace_back(host_allocation::make(merged.size, whole->align, whole->owner)).data);
   } else {
-    const std::size_t phase = one.start % align;
-    allocations_.push_back(host_allocation::make(phase + one.size, align, ownership::operator_new));
+    const std::size_t phase = merged.start % align;
+    allocations_.push_back(host_allocation::make(phase + merged.size, align, ownership::operator_new));
     hosts_[position] = address_of(allocations_.back().data) + phase;
     unclaimed_.emplace_back(position, allocations_.back());
   }
@@ -147,7 +150,7 @@ void host_objects::allocate(index position) {
 /// A stand-in from a resident has no control block on the host, so it gets one, which counts only the copies.
 void host_objects::share_objects() {
   for (const shared_use& use : found_.shared_uses) {
-    if (is_in_image(found_.segment_of(use.owner)))
+    if (is_in_image(found_.segment_of(use.owner)) || found_.pieces[use.owner].owner != ownership::stand_in)
       continue;
     const address block = hosts_[found_.piece_segments[use.owner]];
     libstdcxx::retain(block, use.is_weak ? 0 : 1, use.is_weak ? 1 : 0);
@@ -156,7 +159,7 @@ void host_objects::share_objects() {
     const piece& object = found_.pieces[use.object];
     const index holder = found_.piece_segments[use.object];
     auto storage =
-        std::ranges::lower_bound(unclaimed_, holder, {}, [](const auto& one) { return one.first; });
+        std::ranges::lower_bound(unclaimed_, holder, {}, [](const auto& entry) { return entry.first; });
     disposal& dispose = reinterpret_cast<control_block*>(pointer_to(block))->dispose;
     // An aliasing pointer sees only a part of what its block owns.
     if (dispose.storage.data != nullptr || storage == unclaimed_.end() || storage->first != holder ||
@@ -169,6 +172,22 @@ void host_objects::share_objects() {
   for (const auto& [position, storage] : unclaimed_)
     if (storage.data != nullptr)
       unowned_.push_back(storage);
+}
+
+/// A control block that a kernel made counts the pointers of all residents, but its copy has only these.
+void host_objects::recount_copied_blocks() {
+  for (const auto& [control, count] : found_.count_shared_uses()) {
+    const index position = found_.find_segment(control);
+    if (found_.pieces[found_.pieces_of(found_.segments[position]).front().piece].owner == ownership::stand_in)
+      continue;
+    std::byte* bytes = view_.read(control, sizeof(libstdcxx::control_block));
+    auto block = load<libstdcxx::control_block>(bytes);
+    if (block.uses != 0 && count.strong == 0)
+      weakly_held_.push_back(hosts_[position] + (control - found_.segments[position].start));
+    block.uses = block.uses != 0 ? std::max(count.strong, 1) : 0;
+    block.weaks = count.weak + (block.uses != 0 ? 1 : 0);
+    store(bytes, block);
+  }
 }
 
 void host_objects::resolve(slot& loose) {
@@ -188,17 +207,17 @@ void host_objects::resolve(slot& loose) {
       "makes in a container, a std::string or a smart pointer");
 }
 
-bool host_objects::is_lasting_device_memory(address pointer) {
+bool host_objects::is_lasting_device_memory(address value) {
   if (sent_ != nullptr && sent_device_pointers_.empty()) {
-    for (const slot& one : sent_->slots)
-      if (one.kind == slot_kind::device)
-        sent_device_pointers_.push_back(one.value);
+    for (const slot& pointer : sent_->slots)
+      if (pointer.kind == slot_kind::device)
+        sent_device_pointers_.push_back(pointer.value);
     sent_device_pointers_.push_back(0);
     sort_unique(sent_device_pointers_);
   }
-  if (std::ranges::binary_search(sent_device_pointers_, pointer))
+  if (std::ranges::binary_search(sent_device_pointers_, value))
     return true;
-  const pointer_info memory = classify(pointer_to(pointer));
+  const pointer_info memory = classify(pointer_to(value));
   if (memory.kind != memory_kind::device || memory.is_freed)
     return false;
   if (sent_ == nullptr || memory.tag != nullptr)
@@ -213,6 +232,8 @@ void host_objects::commit() noexcept {
   // Each block was made with one use of its own, so an object with only weak pointers ends here.
   for (std::unique_ptr<control_block>& block : blocks_)
     libstdcxx::release(address_of(block.release()), 1, 0);
+  for (const address block : weakly_held_)
+    libstdcxx::release(block, 1, 0);
 }
 
 } // namespace kernelc::detail

@@ -1,0 +1,52 @@
+// Walks host objects on their way to the device.
+//
+// Views and shared pointers bring what they refer to, unless that is device memory, which passes as it is. A
+// raw pointer has no length, so it brings nothing: once the pieces are merged, it must land in one of them or
+// in device memory. A control block stays on the host, and a stand-in with its counts travels instead.
+#pragma once
+
+#include "device/device_state.hpp"
+#include "marshal/find/walker.hpp"
+
+#include <span>
+#include <vector>
+
+namespace kernelc::detail {
+
+struct send_options {
+  const device_state& device;
+  /// A resident may hold classes of any module; a kernel can call only those of its own.
+  bool accepts_any_class = false;
+  std::span<const address_range> lent{};    ///< What `raw` has lent, sorted.
+  std::span<const address> unconstructed{}; ///< Static variables that hold no object yet.
+  address first_global = ~address{0};       ///< In the first piece, where the references to globals start.
+};
+
+class send_walker final : public walker {
+public:
+  send_walker(const walk_subject& subject, const send_options& options, object_graph& graph,
+              visited_set& visited)
+      : walker(subject, nullptr, graph, visited), options_(options) {}
+
+  /// Walks from the roots, merges the pieces, and finds where each raw pointer lands.
+  void complete();
+
+private:
+  void visit_pointer(const type_table& type, place pointer, address value) override;
+  void visit_view(const type_table& type, place pointer, slot& added, std::size_t count) override;
+  void visit_function(address at, address value) override;
+  void visit_shared(const type_table& type, place object) override;
+  void visit_device_handle(const type_table& type, place object) override;
+  vtable_match find_vtable(address pointer, address at) const override;
+  trait_direction direction_of_trait(address) const override { return trait_to_gpu; }
+  bool follows(const claim& what) override;
+
+  bool is_reached_from_global();
+  bool take_device_pointer(slot& pointer, const type_table* element, std::size_t size);
+  void resolve_loose_slots();
+
+  const send_options options_;
+  std::vector<bool> is_from_global_; ///< By piece, as far as it has been needed.
+};
+
+} // namespace kernelc::detail
