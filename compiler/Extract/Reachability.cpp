@@ -221,7 +221,7 @@ private:
         const SmallVector<Constant *> Slots = slotsOf(*VTable);
         const std::uint64_t Index = (Point + Use.Offset) / 8;
         auto *Target = Index < Slots.size() ? dyn_cast<Function>(Slots[Index]) : nullptr;
-        if (!Target || Target->getName().starts_with("__cxa_")) // Pure or deleted.
+        if (!Target || is_contained({"__cxa_pure_virtual", "__cxa_deleted_virtual"}, Target->getName()))
           continue;
         Live.Symbols.insert(Target);
         Targets.push_back({symbolKey(VTable->getName()) + Point, Target});

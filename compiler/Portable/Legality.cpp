@@ -8,6 +8,7 @@
 #include "Unit/TypeQueries.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
@@ -27,14 +28,48 @@ struct Problem {
 
 std::string spell(const GlobalValue &Symbol) { return demangle(Symbol.getName().split('.').first); }
 
+/// Whether a demangled name has one of these as a whole word. This chooses only an error's wording.
 bool isStreamOrFile(StringRef Name) {
-  static constexpr StringLiteral Parts[] = {"stream",          "std::ios_base", "std::basic_ios", "std::cout",
-                                            "std::cerr",       "std::clog",     "std::cin",       "filebuf",
-                                            "std::filesystem", "std::ctype"};
-  static constexpr StringLiteral Names[] = {"stdin",  "stdout", "stderr",  "fopen", "fclose",
-                                            "fread",  "fwrite", "fprintf", "fputs", "fputc",
-                                            "fflush", "fgets",  "scanf",   "open"};
-  return is_contained(Names, Name) || any_of(Parts, [&](StringRef Part) { return Name.contains(Part); });
+  static constexpr StringLiteral Words[] = {"basic_filebuf",
+                                            "basic_fstream",
+                                            "basic_ifstream",
+                                            "basic_ios",
+                                            "basic_iostream",
+                                            "basic_istream",
+                                            "basic_istringstream",
+                                            "basic_ofstream",
+                                            "basic_ostream",
+                                            "basic_ostringstream",
+                                            "basic_streambuf",
+                                            "basic_stringbuf",
+                                            "basic_stringstream",
+                                            "iostream",
+                                            "istream",
+                                            "ostream",
+                                            "ios_base",
+                                            "ctype",
+                                            "filesystem",
+                                            "cerr",
+                                            "cin",
+                                            "clog",
+                                            "cout",
+                                            "stderr",
+                                            "stdin",
+                                            "stdout",
+                                            "fclose",
+                                            "fflush",
+                                            "fgets",
+                                            "fopen",
+                                            "fprintf",
+                                            "fputc",
+                                            "fputs",
+                                            "fread",
+                                            "fwrite",
+                                            "open",
+                                            "scanf"};
+  SmallVector<StringRef> Found;
+  SplitString(Name, Found, " :<>(),*&[]");
+  return any_of(Found, [](StringRef Word) { return is_contained(Words, Word); });
 }
 
 Problem describeUndefined(const GlobalValue &Symbol, bool IsSystem) {

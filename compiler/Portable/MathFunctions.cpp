@@ -4,6 +4,8 @@
 
 #include "IR/IRHelpers.h"
 
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -131,9 +133,13 @@ void makePure(const MathFunction &Entry, CallInst &Call) {
 /// `std::generate_canonical` scales by a `long double` constant once or twice, in a loop. The products are
 /// constants only if it is unrolled, which a large engine would otherwise prevent.
 void unrollCanonicalLoop(Function &F) {
-  for (BasicBlock &Block : F)
-    if (Block.getTerminator()->hasMetadata(LLVMContext::MD_loop))
-      setLoopHints(*Block.getTerminator(), {"llvm.loop.unroll.full"});
+  if (F.isDeclaration())
+    return;
+  const DominatorTree Dominators(F);
+  const LoopInfo Loops(Dominators);
+  for (const Loop *Each : Loops.getLoopsInPreorder())
+    if (BasicBlock *Latch = Each->getLoopLatch())
+      setLoopHints(*Latch->getTerminator(), {"llvm.loop.unroll.full"});
 }
 
 } // namespace

@@ -41,6 +41,7 @@ function(add_kernel_library name)
                CXX_SCAN_FOR_MODULES OFF)
 
   _kernelc_add_device_link(${name} "${options}")
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _kernelc_link_openmp ${name})")
 endfunction()
 
 function(_kernelc_check_arguments)
@@ -113,6 +114,24 @@ function(_kernelc_find_archives name)
       endif()
     endif()
   endforeach()
+endfunction()
+
+# kernelc compiles OpenMP for LLVM's runtime, which g++ would not link. That runtime serves g++'s code too, so it goes
+# first on the link line: with two in use, neither would know the other's threads.
+function(_kernelc_link_openmp name)
+  _kernelc_linked_targets(${name} LINK_LIBRARIES linked)
+  get_property(options TARGET ${name} PROPERTY COMPILE_OPTIONS)
+  get_property(folder TARGET ${name} PROPERTY SOURCE_DIR)
+  get_directory_property(flags DIRECTORY "${folder}" DEFINITION CMAKE_CXX_FLAGS)
+  if(NOT "OpenMP::OpenMP_CXX" IN_LIST linked AND NOT "${options} ${flags} " MATCHES "-fopenmp[ ;>]")
+    return()
+  endif()
+  find_library(KERNELC_OPENMP_RUNTIME NAMES omp libomp.so.5 DOC "LLVM's OpenMP runtime")
+  if(NOT KERNELC_OPENMP_RUNTIME)
+    message(FATAL_ERROR "add_kernel_library(${name}): OpenMP needs LLVM's libomp. On Debian: apt-get install "
+                        "libomp-22-dev. Elsewhere, set KERNELC_OPENMP_RUNTIME to its path.")
+  endif()
+  target_link_options(${name} PUBLIC "LINKER:--push-state,--no-as-needed,${KERNELC_OPENMP_RUNTIME},--pop-state")
 endfunction()
 
 # The targets in `property` of `name`, and all that those bring along.

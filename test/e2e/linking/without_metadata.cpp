@@ -9,7 +9,7 @@
 
 #include <array>
 #include <cstddef>
-#include <string>
+#include <random>
 #include <typeinfo>
 
 struct root {
@@ -50,7 +50,18 @@ int inspect(const root& object, std::size_t index) {
   out = inspect(object, index) + add_up(object, &local::extra);
 }
 
+// The library scales by a long double here, which goes away only if its loop is found and unrolled.
+double first_draw(unsigned seed) {
+  std::mt19937 engine(seed);
+  return std::generate_canonical<double, 53>(engine);
+}
+[[kernel]] void draw(unsigned seed, double& out) { out = first_draw(seed); }
+
 int main() {
+  double drawn = 0;
+  kernelc::launch(draw, {}, 7, drawn);
+  CHECK_EQ(drawn, first_draw(7));
+
   const local object;
   int out = 0;
   kernelc::launch(run, {}, object, 0, out);

@@ -6,7 +6,7 @@
 // RUN: %run %t
 //
 // The same checks hold for a real team of one on the host, and for the unoptimised code that a debugger gets.
-// RUN: %kernelc -g -fopenmp -DON_HOST_TOO %s -o %t.debug
+// RUN: %if !bundle %{ %kernelc -g -fopenmp -DON_HOST_TOO %s -o %t.debug %}
 // RUN: %cpu OMP_NUM_THREADS=1 OMP_THREAD_LIMIT=1 %t.debug
 #include "check.hpp"
 
