@@ -5,6 +5,7 @@ target_include_directories(kernelc_compiler PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
                                                    "${PROJECT_SOURCE_DIR}/stdlib/include")
 target_include_directories(kernelc_compiler SYSTEM PUBLIC "${kernelc_llvm_includedir}")
 target_link_libraries(kernelc_compiler PUBLIC "${KERNELC_LIBCLANG_CPP}" "${KERNELC_LIBLLVM}")
+target_precompile_headers(kernelc_compiler PRIVATE Precompiled.h)
 
 # Nearly all of a compilation is spent inside LLVM's libraries, so -O2 here would only slow this build.
 target_compile_options(kernelc_compiler PUBLIC ${kernelc_warnings} $<$<CONFIG:>:-O1>)

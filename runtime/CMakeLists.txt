@@ -14,14 +14,16 @@ function(kernelc_add_runtime name output_name)
                                                     "${PROJECT_SOURCE_DIR}/stdlib/include")
   target_include_directories(${name}_objects SYSTEM PUBLIC "${KERNELC_BOOST_HEADERS}")
   target_compile_options(${name}_objects PRIVATE ${kernelc_warnings} -fno-lto -fno-semantic-interposition ${ARGN})
+  target_precompile_headers(${name}_objects PRIVATE precompiled.hpp)
 
   set(whole "${CMAKE_CURRENT_BINARY_DIR}/${output_name}.o")
+  set(objects "$<FILTER:$<TARGET_OBJECTS:${name}_objects>,EXCLUDE,/cmake_pch[^/]*$>")
   add_custom_command(
     OUTPUT "${whole}"
-    COMMAND "${CMAKE_LINKER}" -r $<TARGET_OBJECTS:${name}_objects> "${KERNELC_BOOST_CONTEXT}" -o "${whole}"
+    COMMAND "${CMAKE_LINKER}" -r "${objects}" "${KERNELC_BOOST_CONTEXT}" -o "${whole}"
     COMMAND "${KERNELC_LLVM_OBJCOPY}" --wildcard "--set-symbol-visibility=*kernelc*=hidden" "${whole}"
     COMMAND "${KERNELC_LLVM_OBJCOPY}" "--set-symbols-visibility=${exports}=default" "${whole}"
-    DEPENDS ${name}_objects $<TARGET_OBJECTS:${name}_objects> "${exports}"
+    DEPENDS ${name}_objects "${objects}" "${exports}"
     COMMENT "Merging ${output_name}.o"
     COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name} STATIC EXCLUDE_FROM_ALL "${whole}")
@@ -73,4 +75,6 @@ if(KERNELC_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   kernelc_add_runtime(kernelc_runtime_asan kernelc-asan -O0 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fsanitize-coverage=inline-8bit-counters,pc-table)
   kernelc_add_runtime(kernelc_runtime_tsan kernelc-tsan -O0 -fsanitize=thread)
+  # clang-tidy checks a file once for each command that the compilation database has for it.
+  set_target_properties(kernelc_runtime_asan_objects kernelc_runtime_tsan_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()

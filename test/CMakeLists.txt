@@ -7,6 +7,7 @@ set_tests_properties(build_test_programs PROPERTIES FIXTURES_SETUP programs)
 set_tests_properties(lit PROPERTIES FIXTURES_REQUIRED programs)
 
 add_custom_target(kernelc_test_programs)
+add_dependencies(kernelc_test_programs kernelc_tidy)
 
 function(kernelc_set_up_test_target name folder)
   target_include_directories(${name} PRIVATE include "${PROJECT_SOURCE_DIR}/runtime"

@@ -1,4 +1,5 @@
 file(GLOB opt_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kernelc-opt ${opt_sources})
 target_link_libraries(kernelc-opt PRIVATE kernelc_compiler)
+target_precompile_headers(kernelc-opt REUSE_FROM kernelc_compiler)
 set_target_properties(kernelc-opt PROPERTIES INSTALL_RPATH "${kernelc_llvm_libdir}" BUILD_WITH_INSTALL_RPATH ON)
