@@ -5,9 +5,9 @@
 #include "Extract/SupportLibrary.h"
 #include "Host/Registration.h"
 #include "IR/IRHelpers.h"
+#include "IR/StoredCode.h"
 #include "Pipeline/Report.h"
 #include "Support/DiagnosticTable.h"
-#include "Unit/StoredCode.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/Demangle/Demangle.h"

@@ -8,10 +8,10 @@
 #include "Frontend/PathMap.h"
 #include "Frontend/UnitBuilder.h"
 #include "Host/Registration.h"
+#include "IR/StoredCode.h"
 #include "Pipeline/Pipeline.h"
 #include "Pipeline/Report.h"
 #include "Support/DiagnosticTable.h"
-#include "Unit/StoredCode.h"
 #include "Unit/TraitPrinter.h"
 #include "Unit/TypeQueries.h"
 

@@ -1,6 +1,6 @@
 // The stored form of a unit: a magic word, a version, then the facts and the bitcode as sized strings.
 // Integers take eight bytes, little-endian. Later releases must keep reading every version.
-// StoredCode.cpp says how the bitcode of the versions differs.
+// IR/StoredCode.cpp says how the bitcode of the versions differs.
 #include "Unit/Unit.h"
 
 #include "Support/DiagnosticTable.h"

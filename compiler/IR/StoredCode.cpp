@@ -12,7 +12,7 @@
 //
 // Version 1 had the metadata alone, and told loops and resolvers by their names. It is read by way of
 // version 2.
-#include "Unit/StoredCode.h"
+#include "IR/StoredCode.h"
 
 #include "IR/IRHelpers.h"
 #include "Support/Assert.h"
