@@ -44,6 +44,7 @@ def features(path: str, build: Path) -> set[str]:
         "mpi": programs("mpicxx", "mpirun"),
         "clangd": programs("clangd-22"),
         "clang-tidy": programs("clang-tidy-22") and (build / "lint/libkernelc_tidy.so").exists(),
+        "ninja": (build / "build.ninja").exists(),
         "dpkg": programs("dpkg-deb", "dpkg-shlibdeps", "file"),
         "eigen": Path("/usr/include/eigen3").exists(),
         "glm": Path("/usr/include/glm").exists(),

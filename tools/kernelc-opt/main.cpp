@@ -20,7 +20,7 @@ static cl::list<std::string> Names("passes", cl::desc("The passes to run, in thi
                                    cl::cat(Ours));
 static cl::opt<std::string> For("target", cl::desc("cpu, emulated or a GPU architecture"), cl::init("sm_75"),
                                 cl::cat(Ours));
-static cl::opt<bool> Lists("list", cl::desc("List the passes"), cl::cat(Ours));
+static cl::opt<bool> Lists("list", cl::desc("List the passes, and whether each is optional"), cl::cat(Ours));
 static cl::opt<bool> HasDebugInfo("g", cl::desc("As in a build with -g and without -O"), cl::cat(Ours));
 static cl::opt<Printed> What(
     "print", cl::desc("What to write in the end"), cl::cat(Ours),
@@ -61,7 +61,7 @@ int main(int Argc, char **Argv) {
   cl::ParseCommandLineOptions(Argc, Argv);
   if (Lists) {
     for (const kernelc::Pass &P : allPasses())
-      outs() << P.Name << "\n";
+      outs() << P.Name << (P.Role == P.Optional ? " optional\n" : " needed\n");
     return 0;
   }
 

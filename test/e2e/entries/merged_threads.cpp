@@ -17,7 +17,7 @@ namespace gpu = kernelc;
 using input = std::span<const unsigned>;
 using output = std::span<unsigned>;
 
-/// The CPU device merges nothing, so it need not be filled.
+/// An emulated GPU is filled by a small grid.
 const int side = gpu::current_device().kind() == gpu::device_kind::cuda ? 1056 : 96;
 
 std::vector<unsigned> noise(int count) {
