@@ -1,8 +1,8 @@
 // A plugin that keeps clang-tidy out of system headers.
 //
-// clang-tidy reports nothing there, but its naming check and its map of parents still visit every declaration.
-// That takes most of its time, and reads the whole of a precompiled header. Both honour the AST's traversal
-// scope, which this plugin narrows before the checks run.
+// clang-tidy reports nothing there, but its naming check and its map of parents still visit every
+// declaration. That takes most of its time, and reads the whole of a precompiled header. Both honour the
+// AST's traversal scope, which this plugin narrows before the checks run.
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Basic/SourceManager.h"

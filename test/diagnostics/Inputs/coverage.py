@@ -30,7 +30,8 @@ def read_expectations(test: Path) -> Iterator[str]:
         yield from re.findall(r"expected-(?:error|warning|note)\S* (?:\d+ )?\{\{(.*)\}\}", text)
     if "FileCheck" in text:
         prefixes = ["CHECK", *",".join(re.findall(r"--check-prefix(?:es)?=([\w,-]+)", text)).split(",")]
-        for pattern in re.findall(rf"\b(?:{'|'.join(filter(None, prefixes))})(?:-NEXT|-SAME|-DAG|-COUNT-\d+)?: (.*)", text):
+        any_prefix = "|".join(filter(None, prefixes))
+        for pattern in re.findall(rf"\b(?:{any_prefix})(?:-NEXT|-SAME|-DAG|-COUNT-\d+)?: (.*)", text):
             yield pattern.replace(r"{{\[\[}}", "[[")
     yield from re.findall(rf"CHECK_THROWS\([\w:]+,\s*{STRING}", text)
 
@@ -46,7 +47,8 @@ def find_problems(compiler: Path, tests: Path) -> Iterator[str]:
     lines = read_table(compiler / "Support/DiagnosticTable.h")
     if not lines:
         yield "the table has no entries"
-    files = [path for path in tests.rglob("*") if path.suffix in (".cpp", ".test", ".ll") and "Inputs" not in path.parts[-3:]]
+    sources = (path for path in tests.rglob("*") if path.suffix in (".cpp", ".test", ".ll"))
+    files = [path for path in sources if "Inputs" not in path.parts[-3:]]
     expected = "\n".join(expectation for path in files for expectation in read_expectations(path))
     for line, name in lines.items():
         if not any(stretch in expected for stretch in telling_stretches(line, lines)):

@@ -41,7 +41,8 @@ def wrong_includes(root: Path, top: str) -> Iterator[str]:
         if source.parts[0] not in LEVELS[top]:
             yield f"{top}/{source}: its folder has no place in the order"
             continue
-        for used, rest in re.findall(r'^\s*#\s*include ["<]([^/">]+)/([^">]+)', (root / top / source).read_text(), re.M):
+        text = (root / top / source).read_text()
+        for used, rest in re.findall(r'^\s*#\s*include ["<]([^/">]+)/([^">]+)', text, re.M):
             if used in own_folders and not may_use(top, source.parts[0], used):
                 yield f"{top}/{source} includes {used}/{rest}"
 
