@@ -57,14 +57,16 @@ class Targets:
     def __init__(self, figures: Figures) -> None:
         self.figures = figures
         self.rows: list[Row] = []
+        self.missed: list[str] = []
 
     def get(self, key: str) -> float | None:
         program, name = key.split(":")
         return self.figures.get(program, {}).get(name)
 
     def at_least(self, what: str, against: str, detail: str, ratio: float, target: float) -> None:
-        verdict = "met" if ratio >= target else "MISSED"
-        self.rows.append([what, against, detail, f"{ratio:.2f}", f"≥ {target:.2f}", verdict])
+        self.rows.append([what, against, detail, f"{ratio:.2f}"])
+        if ratio < target:
+            self.missed.append(f"Missed: {what}, against {against}, should be at least {target:.2f}.\n")
 
     def faster(self, what: str, against: str, ours: str, theirs: str, target: float) -> None:
         our_time, their_time = self.get(ours), self.get(theirs)
@@ -74,7 +76,9 @@ class Targets:
 
     def at_most(self, what: str, key: str, limit: float, show: Callable[[float], str] = "{:g}".format) -> None:
         if (value := self.get(key)) is not None:
-            self.rows.append([what, "", "", show(value), f"≤ {show(limit)}", "met" if value <= limit else "MISSED"])
+            self.rows.append([what, "", "", show(value)])
+            if value > limit:
+                self.missed.append(f"Missed: {what} should be at most {show(limit)}.\n")
 
     def add_kernels(self) -> None:
         if ratios := speedups(self.figures, "suite", "suite_nvcc"):
@@ -123,6 +127,7 @@ def render(figures: Figures) -> str:
     tables = (
         table([*kernel_header, "first launch, ours / nvcc"], kernel_rows(figures)),
         table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
-        table(["what", "against", "ours / theirs", "result", "target", ""], targets.rows),
+        table(["what", "against", "ours / theirs", "result"], targets.rows),
+        "".join(targets.missed),
     )
     return "\n".join(filter(None, tables))
