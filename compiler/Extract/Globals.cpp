@@ -1,5 +1,6 @@
 #include "Extract/Globals.h"
 
+#include "Extract/StackChecks.h"
 #include "IR/HiddenArguments.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
@@ -66,6 +67,12 @@ std::vector<Services> bindGlobals(Module &M, UnitFacts &Facts, const StringSet<>
     ArgumentBlock &Block = Facts.Kernels[Position].Arguments;
     if (V.getName() == KernelNameVariable)
       return B.CreateGlobalString(Facts.Kernels[Position].Name);
+    if (V.getName() == StackFloorVariable) {
+      if (Block.StackOffset == format::no_offset)
+        Block.StackOffset = addSlot(Block);
+      Value *Slot = B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Body.getArg(0), Block.StackOffset);
+      return emitStackFloor(B, B.CreateLoad(B.getInt32Ty(), Slot));
+    }
     std::optional<std::uint32_t> Offset;
     if (const bool IsHeap = V.getName() == HeapVariable; IsHeap || V.getName() == FailureVariable) {
       std::uint32_t &Slot = IsHeap ? Block.HeapOffset : Block.FailureOffset;

@@ -1,5 +1,6 @@
 #include "Extract/Isolation.h"
 
+#include "Extract/StackChecks.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 
@@ -106,6 +107,9 @@ void isolateDeviceCode(Module &M, const UnitFacts &Facts, const LiveCode &Live) 
     Block.addAttr(Attribute::getWithAlignment(M.getContext(), Align(Kernel.Arguments.Align)));
     Body.addDereferenceableParamAttr(0, Kernel.Arguments.Size);
   }
+  Function *StackFailure = M.getFunction(StackFailureFunction);
+  if (StackFailure && mayOutgrowStack(M))
+    StackFailure->setLinkage(GlobalValue::ExternalLinkage);
   dropUnused(M);
 }
 

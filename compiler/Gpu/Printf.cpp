@@ -3,9 +3,12 @@
 
 #include "Gpu/Printf.h"
 
+#include "IR/IRHelpers.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -37,8 +40,8 @@ public:
   }
 
 private:
-  /// A `.*` precision, which the driver lacks: its digits are written into the format at run time.
-  struct Precision {
+  /// A place in the format that is written at run time, because it depends on an argument.
+  struct Patch {
     size_t Position;
     Value *Number;
   };
@@ -77,6 +80,8 @@ private:
       addInteger(Length, Kind == 'd' || Kind == 'i');
     else if (Kind != '%')
       Arguments.push_back(takeArgument());
+    if (Kind == 'F' && Arguments.back()->getType()->isFloatingPointTy())
+      UpperCaseReals.push_back({Text.size(), Arguments.back()});
     Text += Kind == 'F' ? 'f' : Kind;
   }
 
@@ -110,7 +115,7 @@ private:
 
   Value *emitFormat() {
     Value *Constant = B.CreateGlobalString(Text, "format");
-    if (Precisions.empty())
+    if (Precisions.empty() && UpperCaseReals.empty())
       return Constant;
     Value *Copy = allocate(ArrayType::get(B.getInt8Ty(), Text.size() + 1));
     B.CreateMemCpy(Copy, Align(), Constant, Align(), Text.size() + 1);
@@ -121,6 +126,9 @@ private:
                       B.CreateConstGEP1_64(B.getInt8Ty(), Copy, Position + Digit));
       }
     }
+    for (auto [Position, Number] : UpperCaseReals)
+      B.CreateStore(B.CreateSelect(B.createIsFPClass(Number, fcFinite), B.getInt8('f'), B.getInt8('E')),
+                    B.CreateConstGEP1_64(B.getInt8Ty(), Copy, Position));
     return Copy;
   }
 
@@ -145,8 +153,53 @@ private:
   ArrayRef<Value *> Remaining;
   std::string Text;
   SmallVector<Value *> Arguments;
-  SmallVector<Precision> Precisions;
+  SmallVector<Patch> Precisions; ///< The driver lacks `.*`, so its digits are written out.
+  /// The driver lacks `%F`, which is `%f` for a finite number and `%E` for any other.
+  SmallVector<Patch> UpperCaseReals;
 };
+
+/// The constant strings that `Format` is chosen from, by conditions or from a table. It may be none of them.
+SmallSetVector<GlobalValue *, 4> findFormats(Value *Format) {
+  SmallSetVector<GlobalValue *, 4> Formats;
+  SmallVector<const Value *> Sources;
+  getUnderlyingObjects(Format, Sources);
+  for (const Value *Source : Sources) {
+    if (const auto *Entry = dyn_cast<LoadInst>(Source))
+      Source = getUnderlyingObject(Entry->getPointerOperand());
+    auto *Variable = dyn_cast<GlobalVariable>(const_cast<Value *>(Source));
+    if (Variable && Variable->hasInitializer()) {
+      Formats.insert(Variable);
+      Formats.insert_range(findGlobals(*Variable->getInitializer()));
+    }
+  }
+  Formats.remove_if([&](GlobalValue *Candidate) {
+    StringRef Text;
+    return Candidate->getType() != Format->getType() || !getConstantStringInfo(Candidate, Text);
+  });
+  return Formats;
+}
+
+/// Gives each constant format that a call may print a call of its own, which can then be rewritten. Even a
+/// program that only has literal formats needs this, because the optimiser joins calls that differ in them.
+void separateFormats(CallInst &Call) {
+  Value *Format = Call.getArgOperand(0);
+  if (isa<Constant>(Format))
+    return;
+  for (GlobalValue *Known : findFormats(Format)) {
+    Instruction *Equal = nullptr;
+    Instruction *Other = nullptr;
+    SplitBlockAndInsertIfThenElse(IRBuilder<>(&Call).CreateICmpEQ(Format, Known), Call.getIterator(), &Equal,
+                                  &Other);
+    auto *Copy = cast<CallInst>(Call.clone());
+    Copy->setArgOperand(0, Known);
+    Copy->insertBefore(Equal->getIterator());
+    PHINode *Result = IRBuilder<>(&Call).CreatePHI(Call.getType(), 2);
+    Call.replaceAllUsesWith(Result);
+    Call.moveBefore(Other->getIterator());
+    Result->addIncoming(Copy, Copy->getParent());
+    Result->addIncoming(&Call, Call.getParent());
+  }
+}
 
 Value *lowerCall(CallInst &Call, StringRef Name) {
   SmallVector<Value *> Arguments(Call.args());
@@ -168,6 +221,10 @@ void lowerPrintf(Module &M) {
     Function *F = M.getFunction(Name);
     if (!F || !F->isDeclaration())
       continue;
+    if (Name == "printf")
+      for (User *U : to_vector(F->users()))
+        if (auto *Call = dyn_cast<CallInst>(U); Call && Call->getCalledFunction() == F)
+          separateFormats(*Call);
     for (User *U : make_early_inc_range(F->users())) {
       auto *Call = dyn_cast<CallInst>(U);
       if (!Call || Call->getCalledFunction() != F)

@@ -5,6 +5,7 @@
 #include "Analysis/CodeTraits.h"
 #include "Extract/Globals.h"
 #include "Extract/Reachability.h"
+#include "Extract/StackChecks.h"
 #include "Portable/Legality.h"
 #include "Support/Options.h"
 
@@ -17,6 +18,7 @@ namespace kernelc {
 /// One kernel, in the code for one target.
 struct KernelCode {
   Services Uses;
+  StackEstimate Stack;
   CodeTraits Traits;
   KernelAccesses Accesses;
   /// In order of preference. Each symbol names a function of the code.

@@ -17,7 +17,8 @@ static format::kernel describeKernel(const KernelFacts &Kernel) {
           .arguments_size = Kernel.Arguments.Size,
           .arguments_align = Kernel.Arguments.Align,
           .failure_offset = Kernel.Arguments.FailureOffset,
-          .heap_offset = Kernel.Arguments.HeapOffset};
+          .heap_offset = Kernel.Arguments.HeapOffset,
+          .stack_offset = Kernel.Arguments.StackOffset};
 }
 
 static format::compiled_kernel describeCode(const KernelCode &Kernel) {
@@ -25,7 +26,9 @@ static format::compiled_kernel describeCode(const KernelCode &Kernel) {
                     .allocates = Kernel.Uses.Allocates,
                     .cooperates = Kernel.Traits.Cooperates,
                     .stack = Kernel.Traits.NeedsStack,
-                    .shared_bytes = Kernel.Traits.SharedBytes},
+                    .shared_bytes = Kernel.Traits.SharedBytes,
+                    .stack_level_bytes = Kernel.Stack.LevelBytes,
+                    .stack_margin_bytes = Kernel.Stack.MarginBytes},
           .is_straight = Kernel.Traits.IsStraight,
           .stores_pointers = Kernel.Accesses.StoresPointers,
           .accesses = Kernel.Accesses.List,

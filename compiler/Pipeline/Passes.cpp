@@ -4,6 +4,7 @@
 #include "Cpu/Polling.h"
 #include "Extract/DirectCalls.h"
 #include "Extract/Isolation.h"
+#include "Extract/PrintCounts.h"
 #include "Extract/SupportLibrary.h"
 #include "Gpu/Atomics.h"
 #include "Gpu/BlockCopies.h"
@@ -56,6 +57,9 @@ static constexpr Pass Passes[] = {
     // Only the code that survives simplification is checked, and only the globals that it uses travel.
     {"simplify", Common, Needed, simplifyKernels},
     {"check", Common, Needed, checkKernels},
+    // These use the failure record, which `globals` provides.
+    {"stack-checks", Common, Needed, checkStacks},
+    {"count-prints", Common, Optional, onModule<countPrints>},
     {"globals", Common, Needed, bindPositionsAndGlobals},
 
     // From here on, each target has a copy of its own. The analysis of accesses has to see what really runs

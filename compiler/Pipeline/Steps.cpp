@@ -57,6 +57,14 @@ void checkKernels(Compilation &C, Code &K) {
                    (C.Live.IsOpen && C.Link == LinkPlan::Certain);
 }
 
+void checkStacks(Compilation &C, Code &K) {
+  for (auto [Kernel, Estimate] : zip_equal(K.Kernels, estimateStacks(*K.IR, C.Facts)))
+    Kernel.Stack = Estimate;
+  insertStackChecks(*K.IR);
+  if (C.Debuggable)
+    insertStackChecks(*C.Debuggable->IR);
+}
+
 void bindPositionsAndGlobals(Compilation &C, Code &K) {
   resolvePositions(*K.IR, C.Facts);
   const StringSet<> WithIdentity = findConstantsWithIdentity(*K.IR, C.Facts);

@@ -11,6 +11,7 @@ void findWhatKernelsReach(Compilation &C, Code &K);
 void keepDebuggableCopy(Compilation &C, Code &K);
 void simplifyKernels(Compilation &C, Code &K);
 void checkKernels(Compilation &C, Code &K);
+void checkStacks(Compilation &C, Code &K);
 void bindPositionsAndGlobals(Compilation &C, Code &K);
 
 // The code for any target.

@@ -45,6 +45,7 @@ struct ArgumentBlock {
   std::uint32_t Align = 8;
   std::uint32_t FailureOffset = format::no_offset;
   std::uint32_t HeapOffset = format::no_offset;
+  std::uint32_t StackOffset = format::no_offset;
 };
 
 struct KernelFacts {

@@ -1,9 +1,12 @@
 #include "device/capture.hpp"
+#include "device/current.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/live_streams.hpp"
 #include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/device.hpp>
+#include <kernelc/error.hpp>
 
 namespace kernelc {
 
@@ -20,9 +23,21 @@ memory_info device::memory() const {
 
 void device::synchronize() const {
   detail::check_not_capturing("waiting for a device");
+  const std::vector<stream> streams = detail::streams_of(*state_);
+  // The driver would refuse too, but spoil the capture.
+  for (const stream& item : streams) {
+    if (detail::active_capture_of(detail::state_of(item)) != 0)
+      throw error(
+          "cannot wait for a device while another library is capturing one of its streams into a graph");
+  }
   state_->native().wait();
-  for (const stream& item : detail::streams_of(*state_))
+  for (const stream& item : streams)
     item.synchronize();
+  for (const auto& channel : detail::foreign_graph_channels(*state_)) {
+    const stream& own = detail::default_stream_on(*state_);
+    detail::state_of(own).watch(channel);
+    own.synchronize();
+  }
 }
 
 int device_count() { return detail::count_devices(); }

@@ -1,4 +1,5 @@
 #include "device/capture.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/error.hpp>
@@ -15,7 +16,7 @@ public:
   native_event& outside_graphs(const char* operation) const {
     check_not_forked();
     check_not_capturing(operation);
-    if (is_captured)
+    if (is_captured || foreign_capture != 0)
       throw error("the event was last recorded while a graph was captured, and means nothing outside it");
     return *native;
   }
@@ -25,6 +26,7 @@ public:
   std::unique_ptr<native_event> native;
   std::atomic<bool> is_recorded = false;
   std::atomic<bool> is_captured = false;
+  std::atomic<std::uint64_t> foreign_capture = 0; ///< The id of the one that it was last recorded in, if any.
 };
 
 event::event(event_options options)
@@ -51,6 +53,7 @@ void event::record(const stream& on) {
   detail::event_state& self = detail::state_of(*this);
   detail::stream_state& target = detail::state_of(on);
   self.is_captured = detail::is_capturing();
+  self.foreign_capture = self.is_captured ? 0 : detail::active_capture_of(target);
   if (self.is_captured)
     return;
   // CUDA ties an event to a context.
@@ -58,7 +61,7 @@ void event::record(const stream& on) {
     self.native = target.device.native().make_event(self.options);
     self.device = &target.device;
   }
-  target.native().record(*self.native);
+  target.native_even_if_captured().record(*self.native);
   self.is_recorded = true;
 }
 
@@ -67,6 +70,8 @@ bool event::is_done() const {
   return detail::state_of(*this).outside_graphs("asking whether an event is done").is_done();
 }
 void* event::native_handle() const {
+  if (const detail::event_state& self = detail::state_of(*this); self.foreign_capture != 0)
+    return self.native->handle();
   return detail::state_of(*this).outside_graphs("another library's use of an event").handle();
 }
 
@@ -74,6 +79,13 @@ void stream::wait(const event& marker) const {
   // Within a graph, all that was captured earlier has ended.
   if (detail::is_capturing() && detail::state_of(marker).is_captured)
     return;
+  if (const detail::event_state& awaited = detail::state_of(marker); !detail::is_capturing()) {
+    if (awaited.foreign_capture != 0)
+      return detail::wait_in_capture(*state_, *awaited.native, awaited.foreign_capture);
+    // A graph cannot wait for work outside it, so the host does.
+    if (detail::active_capture_of(*state_) != 0)
+      return marker.synchronize();
+  }
   state_->native().wait_for(
       detail::state_of(marker).outside_graphs("waiting for an event recorded outside the graph"));
   state_->note_work();

@@ -1,6 +1,7 @@
 #include "base/host_copy.hpp"
 #include "device/capture.hpp"
 #include "device/current.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
 
@@ -110,6 +111,7 @@ void* mem_alloc(std::size_t bytes) {
   return to_raw(allocate(detail::state_of(current_device()), memory_kind::device, bytes));
 }
 void* mem_alloc_async(std::size_t bytes, const stream& on) {
+  const foreign_capture_scope captured(detail::state_of(on));
   return to_raw(detail::state_of(on).scratch(bytes));
 }
 void mem_free(void* address) { free_raw(address, nullptr); }
@@ -131,8 +133,10 @@ void mem_copy(void* destination, const void* source, std::size_t bytes) {
 }
 
 void mem_copy_async(void* destination, const void* source, std::size_t bytes, const stream& on) {
-  if (bytes != 0)
-    copy_job(destination, source, bytes).enqueue(detail::state_of(on));
+  if (bytes == 0)
+    return;
+  const foreign_capture_scope captured(detail::state_of(on));
+  copy_job(destination, source, bytes).enqueue(detail::state_of(on));
 }
 
 void mem_set(void* address, int byte, std::size_t bytes) {
@@ -152,6 +156,7 @@ void mem_set_async(void* address, int byte, std::size_t bytes, const stream& on)
   if (owner != nullptr && owner != &detail::state_of(on).device)
     throw error("mem_set_async: the memory is on " + owner->label() + ", but the stream on " +
                 detail::state_of(on).device.label());
+  const foreign_capture_scope captured(detail::state_of(on));
   detail::state_of(on).fill(address, static_cast<unsigned char>(byte), bytes);
 }
 

@@ -1,3 +1,4 @@
+#include "device/foreign_capture.hpp"
 #include "device/stream_state.hpp"
 #include "device/validate.hpp"
 
@@ -34,7 +35,7 @@ std::string read_file(const std::string& path) {
 } // namespace
 
 void detail::synchronize_unless_capturing() {
-  if (!is_capturing())
+  if (!is_capturing() && active_capture_of(state_of(current_stream())) == 0)
     current_stream().synchronize();
 }
 
@@ -96,6 +97,7 @@ void function::launch_raw(const stream& on, const config& shape, const void* con
     const auto* bytes = static_cast<const std::byte*>(arguments[index]);
     packed.insert(packed.end(), bytes, bytes + sizes[index]);
   }
+  const detail::foreign_capture_scope captured(detail::state_of(on));
   detail::state_of(on).launch({.shape = shape, .parameters = packed, .function = native_.get()});
 }
 

@@ -90,9 +90,14 @@ std::size_t heap_bytes() {
   return value;
 }
 
-std::size_t stack_bytes() {
-  static const std::size_t value = read("KERNELC_STACK", std::size_t{8} << 10, parse_size, a_size);
-  return value;
+std::optional<std::size_t> stack_bytes() {
+  static const std::size_t value = read("KERNELC_STACK", std::size_t{0}, parse_size, a_size);
+  return value != 0 ? std::optional(value) : std::nullopt;
+}
+
+std::optional<std::size_t> print_buffer_bytes() {
+  static const std::size_t value = read("KERNELC_PRINTF", std::size_t{0}, parse_size, a_size);
+  return value != 0 ? std::optional(value) : std::nullopt;
 }
 
 bool pooling_enabled() {

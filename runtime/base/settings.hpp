@@ -16,12 +16,13 @@ std::optional<device_choice> parse_device_choice(std::string_view text);
 /// A positive number of bytes, with an optional `K`, `M` or `G`, and `B` or `iB` after that.
 std::optional<std::size_t> parse_size(std::string_view text);
 
-device_choice chosen_device(); ///< KERNELC_DEVICE
-std::size_t heap_bytes();      ///< KERNELC_HEAP
-std::size_t stack_bytes();     ///< KERNELC_STACK
-bool pooling_enabled();        ///< KERNELC_POOL
-bool specializing_enabled();   ///< KERNELC_SPECIALIZE
-bool emulating_gpu();          ///< KERNELC_EMULATE_GPU
+device_choice chosen_device();                   ///< KERNELC_DEVICE
+std::size_t heap_bytes();                        ///< KERNELC_HEAP
+std::optional<std::size_t> stack_bytes();        ///< KERNELC_STACK
+std::optional<std::size_t> print_buffer_bytes(); ///< KERNELC_PRINTF
+bool pooling_enabled();                          ///< KERNELC_POOL
+bool specializing_enabled();                     ///< KERNELC_SPECIALIZE
+bool emulating_gpu();                            ///< KERNELC_EMULATE_GPU
 
 enum class entry_preference { any, general, tuned, merged };
 entry_preference preferred_entry(); ///< KERNELC_ENTRY

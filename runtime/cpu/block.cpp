@@ -112,6 +112,18 @@ void run_plain_block(cpu_entry* entry, const std::byte* arguments, const cpu_thr
 block_runner::block_runner() = default;
 block_runner::~block_runner() = default;
 
+void block_runner::run_plain(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
+  if (threads_.empty())
+    threads_.push_back(std::make_unique<device_thread>());
+  device_thread& all = *threads_.front();
+  all.entry = entry;
+  all.arguments = arguments;
+  all.registers = block;
+  plain_block_exit = &all.exit;
+  all.stack.resume();
+  plain_block_exit = nullptr;
+}
+
 void block_runner::start(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
   const unsigned* extent = &block.special[special_block_dim];
   const unsigned count = extent[0] * extent[1] * extent[2];

@@ -33,6 +33,8 @@ public:
   /// Calls `stalled` now and then while threads do nothing but poll memory, perhaps for another block.
   std::optional<deadlock> run(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block,
                               const std::function<void()>& stalled);
+  /// `run_plain_block` on a fiber, whose stack has a known size.
+  void run_plain(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
 
 private:
   /// Each member has a bit for each lane.

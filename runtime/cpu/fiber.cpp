@@ -1,7 +1,7 @@
 #include "cpu/fiber.hpp"
 
 #include "base/sanitizers.hpp"
-#include "base/settings.hpp"
+#include "device/stacks.hpp"
 
 #include <kernelc/error.hpp>
 
@@ -20,10 +20,10 @@ constexpr std::size_t guard_size = std::size_t{64} << 10;
 constinit std::atomic<int> guards_left = 16384;
 constinit std::atomic<std::size_t> fibers_made = 0;
 
-/// What a GPU thread can have in local variables, and frames that are much larger than a GPU's. Only what is
-/// touched takes memory.
+/// What a GPU thread can have in local variables, and the room for recursion. Only what is touched takes
+/// memory.
 std::size_t stack_size() {
-  const std::size_t size = (std::size_t{576} << 10) + 16 * stack_bytes();
+  const std::size_t size = (std::size_t{576} << 10) + largest_cpu_stack();
   return (size / guard_size + 2) * guard_size;
 }
 

@@ -131,15 +131,24 @@ private:
   }
 
   void run_plain_blocks(cpu_thread& block) {
+    // Code that checks its stack counts on having one of the full size, which the calling thread may lack.
+    std::unique_ptr<block_runner> runner;
+    if (kernel_.info.stack_offset != format::no_offset)
+      runner = spare_runners::instance().take();
     // Long runs keep the prefetcher busy and the counter quiet; enough of them keep the load even.
     const std::uint64_t batch = std::max<std::uint64_t>(1, blocks_ / (std::uint64_t{32} * core_count()));
     for (std::uint64_t first = next_.fetch_add(batch); first < blocks_; first = next_.fetch_add(batch)) {
       for (std::uint64_t index = first, end = std::min(first + batch, blocks_); index < end; ++index) {
         if (index == first || ++block.special[special_block] == shape_.grid.x)
           place(block, index);
-        run_plain_block(function_, arguments_, block);
+        if (runner)
+          runner->run_plain(function_, arguments_, block);
+        else
+          run_plain_block(function_, arguments_, block);
       }
     }
+    if (runner)
+      spare_runners::instance().give_back(std::move(runner));
   }
 
   void run_cooperative_blocks(cpu_thread& block) {

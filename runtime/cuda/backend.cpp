@@ -36,6 +36,17 @@ public:
     const context_scope scope(context_);
     (is_on ? driver.cuProfilerStart : driver.cuProfilerStop)();
   }
+  bool has_stacks() const noexcept override { return context_.stacks.is_raised(); }
+  std::size_t trim_stacks() override {
+    const context_scope scope(context_);
+    return context_.stacks.give_back() * resident_threads();
+  }
+  std::optional<std::size_t> print_buffer_bytes() override {
+    const context_scope scope(context_);
+    std::size_t bytes = 0;
+    driver.cuCtxGetLimit(&bytes, limit_print_buffer_size);
+    return bytes;
+  }
 
   void* allocate(memory_kind kind, std::size_t bytes) override {
     const bool is_pinned = kind == memory_kind::pinned;

@@ -1,6 +1,9 @@
 #include "cuda/context.hpp"
 
+#include "base/settings.hpp"
+
 #include <array>
+#include <cstdio>
 
 namespace kernelc::detail::cuda {
 namespace {
@@ -50,16 +53,21 @@ handle context::retain() {
   return handle_;
 }
 
-void context::reserve_stack(std::size_t bytes) {
-  const context_scope scope(*this);
+void context::size_print_buffer() {
+  const std::optional<std::size_t> bytes = print_buffer_bytes();
   const std::lock_guard lock(mutex_);
-  std::size_t current = 0;
-  driver.cuCtxGetLimit(&current, limit_stack_size);
-  if (current >= bytes)
+  if (!bytes || is_print_buffer_sized_)
     return;
-  if (const result code = driver.cuCtxSetLimit.unchecked(limit_stack_size, bytes); code != success)
-    throw_failure("giving each thread a stack of " + std::to_string(bytes) + " bytes (see KERNELC_STACK)",
+  const result code = driver.cuCtxSetLimit.unchecked(limit_print_buffer_size, *bytes);
+  // The size is fixed once any library's kernel has printed. An overflow is still reported.
+  if (code == error_invalid_value)
+    std::fprintf(stderr,
+                 "kernelc: the driver does not accept KERNELC_PRINTF: it is too large, or a kernel of "
+                 "another library has already printed\n");
+  else if (code != success)
+    throw_failure("giving printf a buffer of " + std::to_string(*bytes) + " bytes (see KERNELC_PRINTF)",
                   code);
+  is_print_buffer_sized_ = true;
 }
 
 void destroy(context& owner, const destroy_function& function, handle object) noexcept {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/driver.hpp"
+#include "cuda/stack_reservation.hpp"
 #include "device/device_state.hpp"
 
 #include <atomic>
@@ -21,22 +22,28 @@ public:
     handle known = handle_.load(std::memory_order_acquire);
     return known != nullptr ? known : retain();
   }
-  /// Raises the size of each thread's stack to at least `bytes`.
-  void reserve_stack(std::size_t bytes);
+  /// Applies `KERNELC_PRINTF`, the first time. Comes before code is loaded; the context must be current.
+  void size_print_buffer();
 
   const std::size_t slot;
   const int device; ///< The `CUdevice`.
   const device_properties properties;
+  stack_reservation stacks;
 
 private:
   handle retain();
 
   std::mutex mutex_;
   std::atomic<handle> handle_;
+  bool is_print_buffer_sized_ = false;
 };
 
-/// Makes a context current, and restores the caller's. A thread that had none keeps this one, as it would
-/// with CUDA's runtime, which makes the next call cheaper.
+/// Stands around every use of the driver. It makes a context current, and restores the caller's. A thread
+/// that had none keeps this one, as it would with CUDA's runtime, which makes the next call cheaper.
+///
+/// While another library captures a graph, the driver by default forbids all threads to allocate, load code
+/// or ask about events, in case the graph depends on that. No graph depends on kernelc's doing so, so the
+/// scope lifts that ban for this thread.
 class context_scope {
 public:
   explicit context_scope(handle wanted) {
@@ -45,17 +52,21 @@ public:
       previous_ = nullptr;
     else
       driver.cuCtxSetCurrent(wanted);
+    driver.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
   }
   explicit context_scope(context& wanted) : context_scope(wanted.get()) {}
   context_scope(const context_scope&) = delete;
   context_scope& operator=(const context_scope&) = delete;
   ~context_scope() {
+    if (capture_mode_ != capture_relaxed)
+      driver.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
     if (previous_ != nullptr)
       driver.cuCtxSetCurrent.unchecked(previous_);
   }
 
 private:
   handle previous_ = nullptr;
+  int capture_mode_ = capture_relaxed;
 };
 
 using destroy_function = driver_function<result(handle)>;

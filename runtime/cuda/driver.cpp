@@ -17,10 +17,9 @@ namespace {
 
 constexpr std::string_view library_name = "libcuda.so.1";
 
-/// Whether the context is lost for good.
-bool is_hardware_fault(result code) {
-  return code == error_illegal_address || code == error_uncorrectable || code == error_launch_timeout ||
-         code == error_assert || (code >= error_hardware_stack && code <= error_launch_failed);
+bool is_fault_of_a_kernel(result code) {
+  return code == error_illegal_address || code == error_assert ||
+         (code >= error_hardware_stack && code <= error_launch_failed);
 }
 
 std::string describe(result code) {
@@ -35,11 +34,17 @@ std::string describe(result code) {
 }
 
 std::string advice(result code) {
-  if (is_hardware_fault(code))
+  if (is_fault_of_a_kernel(code))
     return ". A kernel caused a hardware fault, after which the GPU is unusable until this process restarts. "
-           "To "
-           "find an index out of bounds, compile with --check, or run with KERNELC_DEVICE=cpu and "
+           "To find an index out of bounds, compile with --check, or run with KERNELC_DEVICE=cpu and "
            "-fsanitize=address; if the kernel is recursive, raise KERNELC_STACK";
+  if (code == error_launch_timeout)
+    return ". The watchdog of a GPU that drives a display ended a kernel that ran for too long, after which "
+           "the GPU is unusable until this process restarts. Split the work into shorter launches, or use a "
+           "GPU without a display";
+  if (code == error_uncorrectable)
+    return ". The GPU's memory has a defect that its error correction could not mend, which is no fault of "
+           "the program. The GPU is unusable until this process restarts";
   if (code == error_deinitialized)
     return ". The process is exiting, and the driver has already shut down. Only statics and atexit handlers "
            "that were set up after the first use of the GPU can still use it";

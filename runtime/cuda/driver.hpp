@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace kernelc::detail::cuda {
@@ -52,6 +53,10 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(cuStreamGetCtx, , handle, handle*)                                                                       \
   X(cuStreamBeginCapture, _v2, handle, int)                                                                  \
   X(cuStreamEndCapture, , handle, handle*)                                                                   \
+  X(cuStreamGetCaptureInfo, _v2, handle, int*, std::uint64_t*, handle*, const handle**, std::size_t*)        \
+  X(cuThreadExchangeStreamCaptureMode, , int*)                                                               \
+  X(cuUserObjectCreate, , handle*, void*, void (*)(void*), unsigned, unsigned)                               \
+  X(cuGraphRetainUserObject, , handle, handle, unsigned, unsigned)                                           \
   X(cuEventCreate, , handle*, unsigned)                                                                      \
   X(cuEventDestroy, _v2, handle)                                                                             \
   X(cuEventRecord, , handle, handle)                                                                         \
@@ -62,6 +67,10 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(cuGraphLaunch, , handle, handle)                                                                         \
   X(cuGraphDestroy, , handle)                                                                                \
   X(cuGraphExecDestroy, , handle)                                                                            \
+  X(cuLinkCreate, _v2, unsigned, int*, void**, handle*)                                                      \
+  X(cuLinkAddData, _v2, handle, int, void*, std::size_t, const char*, unsigned, int*, void**)                \
+  X(cuLinkComplete, , handle, void**, std::size_t*)                                                          \
+  X(cuLinkDestroy, , handle)                                                                                 \
   X(cuModuleLoadData, , handle*, const void*)                                                                \
   X(cuModuleLoadDataEx, , handle*, const void*, unsigned, int*, void**)                                      \
   X(cuModuleUnload, , handle)                                                                                \
@@ -75,6 +84,7 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
 // X(our name, CUDA's name, value)
 #define KERNELC_CUDA_CONSTANTS(X)                                                                            \
   X(success, CUDA_SUCCESS, 0)                                                                                \
+  X(error_invalid_value, CUDA_ERROR_INVALID_VALUE, 1)                                                        \
   X(error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                        \
   X(error_deinitialized, CUDA_ERROR_DEINITIALIZED, 4)                                                        \
   X(error_stub_library, CUDA_ERROR_STUB_LIBRARY, 34)                                                         \
@@ -88,6 +98,7 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(error_assert, CUDA_ERROR_ASSERT, 710)                                                                    \
   X(error_hardware_stack, CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                              \
   X(error_launch_failed, CUDA_ERROR_LAUNCH_FAILED, 719)                                                      \
+  X(error_capture_implicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                         \
   X(device_max_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                              \
   X(device_multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                    \
   X(device_l2_cache_size, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                             \
@@ -97,6 +108,7 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(device_registers_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)           \
   X(device_max_shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                      \
   X(limit_stack_size, CU_LIMIT_STACK_SIZE, 0)                                                                \
+  X(limit_print_buffer_size, CU_LIMIT_PRINTF_FIFO_SIZE, 1)                                                   \
   X(host_alloc_portable, CU_MEMHOSTALLOC_PORTABLE, 1)                                                        \
   X(host_alloc_mapped, CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                         \
   X(pointer_memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                \
@@ -108,10 +120,15 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(memory_type_device, CU_MEMORYTYPE_DEVICE, 2)                                                             \
   X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                                                          \
   X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                      \
+  X(capture_none, CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                          \
+  X(capture_active, CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                                                      \
+  X(user_object_no_destructor_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                                    \
+  X(user_object_move, CU_GRAPH_USER_OBJECT_MOVE, 1)                                                          \
   X(event_blocking_sync, CU_EVENT_BLOCKING_SYNC, 1)                                                          \
   X(event_disable_timing, CU_EVENT_DISABLE_TIMING, 2)                                                        \
   X(jit_error_log, CU_JIT_ERROR_LOG_BUFFER, 5)                                                               \
   X(jit_error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                               \
+  X(jit_input_ptx, CU_JIT_INPUT_PTX, 1)                                                                      \
   X(function_max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                        \
   X(function_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                           \
   X(function_local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                             \
@@ -120,6 +137,12 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
 #define KERNELC_DECLARE_CONSTANT(name, cuda_name, value) inline constexpr int name = value;
 KERNELC_CUDA_CONSTANTS(KERNELC_DECLARE_CONSTANT)
 #undef KERNELC_DECLARE_CONSTANT
+
+// Handles that stand for a stream of the current context. A null handle is the legacy stream too.
+// NOLINTBEGIN(performance-no-int-to-ptr)
+inline handle legacy_stream() noexcept { return reinterpret_cast<handle>(1); }
+inline handle per_thread_stream() noexcept { return reinterpret_cast<handle>(2); }
+// NOLINTEND(performance-no-int-to-ptr)
 
 /// Throws `out_of_memory` or `driver_error`. `log` is what the JIT compiler said, if anything.
 [[noreturn]] void throw_failure(const std::string& operation, result code, const std::string& log = {});

@@ -2,6 +2,8 @@
 
 #include "cuda/code/kernel_code.hpp"
 #include "cuda/code/user_module.hpp"
+#include "cuda/per_thread_order.hpp"
+#include "cuda/stream_capture.hpp"
 #include "device/command_list.hpp"
 
 #include <kernelc/error.hpp>
@@ -61,7 +63,10 @@ class cuda_stream final : public native_stream {
 public:
   /// Refers to `stream`.
   cuda_stream(context& owner, void* stream)
-      : context_(owner), owned_(owner, driver.cuStreamDestroy), stream_(stream) {}
+      : context_(owner), owned_(owner, driver.cuStreamDestroy), stream_(stream) {
+    if (stream == per_thread_stream())
+      per_thread_.emplace(owner);
+  }
 
   cuda_stream(context& owner, stream_options& options) : cuda_stream(owner, nullptr) {
     const context_scope scope(owner);
@@ -77,15 +82,15 @@ public:
   }
 
   void copy(void* destination, const void* source, std::size_t bytes) override {
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     driver.cuMemcpyAsync(destination, source, bytes, stream_);
   }
   void fill(void* destination, unsigned char byte, std::size_t bytes) override {
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     driver.cuMemsetD8Async(destination, byte, bytes, stream_);
   }
   void launch(const kernel_launch& work) override {
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     if (work.function != nullptr)
       launch_user_function(work, stream_);
     else
@@ -93,32 +98,61 @@ public:
   }
   void replay(const std::shared_ptr<native_graph>& graph) override {
     auto& replayed = static_cast<cuda_graph&>(*graph);
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     const std::lock_guard lock(replayed.launching);
     driver.cuGraphLaunch(replayed.executable.get(), stream_);
   }
   void record(native_event& marker) override {
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     driver.cuEventRecord(marker.handle(), stream_);
   }
   void wait_for(native_event& marker) override {
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     driver.cuStreamWaitEvent(stream_, marker.handle(), 0);
   }
   void wait() override {
     const context_scope scope(context_);
+    follow_other_threads(); // They may go on meanwhile.
     driver.cuStreamSynchronize(stream_);
   }
   bool is_done() override {
-    const context_scope scope(context_);
+    const use_scope scope(*this);
     return query(driver.cuStreamQuery, stream_);
   }
+
+  bool can_be_captured() const noexcept override { return stream_ != nullptr && stream_ != legacy_stream(); }
+  capture_status foreign_capture() override {
+    const context_scope scope(context_);
+    return capture_status_of(stream_);
+  }
+  bool record_unless_captured(native_event& marker) override {
+    const context_scope scope(context_);
+    return record_outside_capture(marker.handle(), per_thread_ ? per_thread_->stream_behind_all() : stream_);
+  }
+  void set_when_graph_is_gone(std::atomic<bool>& flag) override {
+    const context_scope scope(context_);
+    cuda::set_when_graph_is_gone(stream_, flag);
+  }
+
   void* handle() noexcept override { return stream_; }
 
 private:
+  /// Stands around a use of `stream_`.
+  struct use_scope {
+    explicit use_scope(cuda_stream& stream) : current(stream.context_), turn(stream.follow_other_threads()) {}
+
+    context_scope current;
+    std::unique_lock<std::mutex> turn;
+  };
+
+  std::unique_lock<std::mutex> follow_other_threads() {
+    return per_thread_ ? per_thread_->continue_here() : std::unique_lock<std::mutex>();
+  }
+
   context& context_;
   owned owned_;
   void* stream_;
+  std::optional<per_thread_order> per_thread_;
 };
 
 /// Loads what launches need, which is not allowed while a stream is captured.
@@ -145,6 +179,9 @@ std::unique_ptr<native_stream> make_stream(context& owner, stream_options& optio
 
 std::unique_ptr<native_stream> wrap_stream(context& owner, handle stream, stream_options& options) {
   const context_scope scope(owner);
+  // The driver refuses to describe a stream that is being captured, and may spoil the capture.
+  if (capture_status_of(stream).state != capture_status::none)
+    return std::make_unique<cuda_stream>(owner, stream);
   handle home = nullptr;
   driver.cuStreamGetCtx(stream, &home);
   if (home != owner.get())

@@ -5,7 +5,9 @@
 #include <kernelc/config.hpp>
 #include <kernelc/device.hpp>
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -73,6 +75,17 @@ public:
   virtual void launch(const kernel_launch& work) = 0;
 };
 
+/// Whether another library is capturing a stream into a CUDA graph.
+struct capture_status {
+  enum {
+    none,
+    active,
+    invalidated, ///< An error has spoilt the capture, which has yet to be ended.
+    blocked,     ///< This is CUDA's null stream, and a stream that is ordered with it is being captured.
+  } state = none;
+  std::uint64_t id = 0; ///< Of an active capture; never zero or reused.
+};
+
 class native_stream : public work_sink {
 public:
   virtual void replay(const std::shared_ptr<native_graph>& graph) = 0;
@@ -84,6 +97,14 @@ public:
   virtual std::optional<std::string> take_failure() { return std::nullopt; }
   /// While set, this thread waits for whatever it enqueues, so the work may as well run at once.
   virtual void expect_wait(bool) noexcept {}
+
+  virtual bool can_be_captured() const noexcept { return false; }
+  virtual capture_status foreign_capture() { return {}; }
+  /// Records the end of the work that really runs, unless a capture is in the way.
+  virtual bool record_unless_captured(native_event& marker) { return record(marker), true; }
+  /// The capture must be active. `flag` is set, on any thread, once its graph can no longer run.
+  virtual void set_when_graph_is_gone(std::atomic<bool>& /*flag*/) {}
+
   virtual void* handle() noexcept = 0;
 };
 
@@ -104,6 +125,12 @@ public:
   virtual void wait() = 0;
   virtual void* handle() = 0;
   virtual void set_profiling(bool) {}
+  /// Whether memory is reserved for the stacks of recursive kernels.
+  virtual bool has_stacks() const noexcept { return false; }
+  /// Gives that back, and returns its size.
+  virtual std::size_t trim_stacks() { return 0; }
+  /// The size of the buffer that holds what kernels print until the host waits, if there is one.
+  virtual std::optional<std::size_t> print_buffer_bytes() { return std::nullopt; }
 
   /// Aligned to `allocation_alignment`, or null if there is no room. Pinned memory has the same address on
   /// every device.

@@ -13,16 +13,22 @@ void capture::copy(void* destination, const void* source, std::size_t bytes) {
   keep(destination);
   keep(source);
   commands->copy(destination, source, bytes);
+  if (captured_stream != nullptr)
+    captured_stream->copy(destination, source, bytes);
 }
 
 void capture::fill(void* destination, unsigned char byte, std::size_t bytes) {
   keep(destination);
   commands->fill(destination, byte, bytes);
+  if (captured_stream != nullptr)
+    captured_stream->fill(destination, byte, bytes);
 }
 
 void capture::launch(const kernel_launch& work) {
   keep_pointees(work.parameters, 1);
   commands->launch(work);
+  if (captured_stream != nullptr)
+    captured_stream->launch(work);
 }
 
 void capture::keep(const void* address) {

@@ -29,6 +29,8 @@ public:
   std::shared_ptr<failure_channel> failures; ///< Null if no kernel can fail.
   memory_handle heap;                        ///< Serves every kernel in turn.
   statistics per_replay;
+  /// If another library makes the graph, the stream that it captures, which gets the work too.
+  work_sink* captured_stream = nullptr;
 
 private:
   void keep_pointees(std::span<const std::byte> bytes, std::size_t stride);

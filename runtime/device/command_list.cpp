@@ -3,8 +3,22 @@
 #include <kernelc/error.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 namespace kernelc::detail {
+namespace {
+
+constinit std::atomic<std::size_t> lists_that_need_stack = 0;
+
+} // namespace
+
+command_list::~command_list() {
+  if (needs_stack_)
+    --lists_that_need_stack;
+}
+
+bool command_list::any_needs_stack() noexcept { return lists_that_need_stack != 0; }
 
 void command_list::copy(void* destination, const void* source, std::size_t bytes) {
   commands_.emplace_back(copy_command{destination, source, bytes});
@@ -19,6 +33,8 @@ void command_list::launch(const kernel_launch& work) {
     std::shared_ptr<const registered_module> owner = work.kernel->module.shared_from_this();
     if (std::ranges::find(modules_, owner) == modules_.end())
       modules_.push_back(std::move(owner));
+    if (work.kernel->compiled_for(*work.target).needs.stack && !std::exchange(needs_stack_, true))
+      ++lists_that_need_stack;
   }
   commands_.emplace_back(
       launch_command{work,

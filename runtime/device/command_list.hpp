@@ -12,6 +12,14 @@ namespace kernelc::detail {
 
 class command_list final : public work_sink {
 public:
+  command_list() = default;
+  command_list(const command_list&) = delete;
+  command_list& operator=(const command_list&) = delete;
+  ~command_list() override;
+
+  /// Whether any list in the process launches a kernel that needs the stacks to stay as large as they are.
+  static bool any_needs_stack() noexcept;
+
   void copy(void* destination, const void* source, std::size_t bytes) override;
   void fill(void* destination, unsigned char byte, std::size_t bytes) override;
   void launch(const kernel_launch& work) override;
@@ -39,6 +47,7 @@ private:
 
   std::vector<std::variant<copy_command, fill_command, launch_command>> commands_;
   std::vector<std::shared_ptr<const registered_module>> modules_;
+  bool needs_stack_ = false;
 };
 
 } // namespace kernelc::detail

@@ -8,6 +8,11 @@
 #include <string>
 
 namespace kernelc::detail {
+namespace {
+
+constinit std::atomic<device_table*> finished_table = nullptr;
+
+} // namespace
 
 device_table& device_table::instance() {
   check_not_forked();
@@ -21,6 +26,16 @@ device_table::device_table() {
   const int chosen_index = find_devices(*this);
   count_ = static_cast<int>(used_);
   chosen_ = &at(chosen_index);
+  finished_table = hand_over(this);
+}
+
+std::vector<device_state*> device_table::all_found() {
+  std::vector<device_state*> found;
+  if (device_table* table = take_over(finished_table.load())) {
+    for (std::size_t slot = 0; slot < table->used_; ++slot)
+      found.push_back(table->slots_[slot].get());
+  }
+  return found;
 }
 
 device_state& device_table::add(int index,

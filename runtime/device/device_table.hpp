@@ -5,8 +5,10 @@
 #include "device/device_state.hpp"
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace kernelc::detail {
 
@@ -15,6 +17,8 @@ class device_table {
 public:
   /// The first call finds the devices. If that fails, every call tries again and reports the cause anew.
   static device_table& instance();
+  /// Every device and context that is in use. Does not look for any.
+  static std::vector<device_state*> all_found();
 
   /// `make` is given the slot that the device will have. Calls must not overlap.
   device_state& add(int index, const std::function<std::unique_ptr<backend>(std::size_t slot)>& make);
@@ -28,7 +32,7 @@ private:
   device_table();
 
   std::array<std::unique_ptr<device_state>, max_devices> slots_;
-  std::size_t used_ = 0;
+  std::atomic<std::size_t> used_ = 0;
   int count_ = 0;
   device_state* chosen_ = nullptr;
 };

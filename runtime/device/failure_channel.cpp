@@ -5,6 +5,7 @@
 #include <kernelc/detail/abi.hpp>
 
 #include <atomic>
+#include <cstdio>
 #include <cstring>
 #include <new>
 
@@ -14,6 +15,7 @@ namespace {
 struct host_side {
   failure_report report;
   failure_state initial;
+  std::uint64_t print_calls; ///< Fetched from the state.
 };
 
 host_side& view(const memory_handle& memory) {
@@ -30,6 +32,15 @@ std::string spell(dim3 index) {
          ")";
 }
 
+std::string describe(const failure_report& report) {
+  return describe_failure(text(report.kernel), {report.block[0], report.block[1], report.block[2]},
+                          {report.thread[0], report.thread[1], report.thread[2]}, text(report.where),
+                          text(report.message));
+}
+
+/// What the driver's buffer gives to one call of `printf`.
+constexpr std::size_t bytes_per_print = 256;
+
 } // namespace
 
 failure_channel::failure_channel(device_state& device)
@@ -43,8 +54,7 @@ void failure_channel::arm(stream_state& stream) {
   const std::lock_guard lock(mutex_);
   if (is_armed_)
     return;
-  stream.native().copy(state_.data(), &view(host_side_).initial, sizeof(failure_state));
-  stream.note_work();
+  stream.copy(state_.data(), &view(host_side_).initial, sizeof(failure_state), direction::within);
   is_armed_ = true;
 }
 
@@ -56,9 +66,7 @@ std::optional<std::string> failure_channel::take(stream_state& stream) {
   const std::lock_guard lock(mutex_);
   if (failed.load() == 0)
     return std::nullopt;
-  std::string result = describe_failure(
-      text(report.kernel), {report.block[0], report.block[1], report.block[2]},
-      {report.thread[0], report.thread[1], report.thread[2]}, text(report.where), text(report.message));
+  std::string result = describe(report);
   failed.store(0);
   try {
     stream.native().fill(state_.data(), 0, sizeof(failure_state::claimed));
@@ -69,6 +77,41 @@ std::optional<std::string> failure_channel::take(stream_state& stream) {
   stream.note_work();
   stream.wait();
   return result;
+}
+
+void failure_channel::print_unreported(const char* subject) noexcept {
+  failure_report& report = view(host_side_).report;
+  const std::lock_guard lock(mutex_);
+  if (std::atomic_ref(report.failed).exchange(0) == 0)
+    return;
+  try {
+    std::fprintf(stderr, "kernelc: %s a failure that synchronize() never reported: %s\n", subject,
+                 describe(report).c_str());
+  } catch (const std::bad_alloc&) {
+    std::fprintf(stderr, "kernelc: %s a failure that synchronize() never reported\n", subject);
+  }
+}
+
+void failure_channel::check_printing(stream_state& stream) {
+  host_side& host = view(host_side_);
+  const std::atomic_ref has_printed(host.report.has_printed);
+  if (has_printed.load(std::memory_order_relaxed) == 0)
+    return;
+  const std::lock_guard lock(mutex_);
+  const std::optional<std::size_t> room = stream.device.native().print_buffer_bytes();
+  if (has_printed.exchange(0) == 0 || !room)
+    return;
+  std::byte* const counter = state_.data() + offsetof(failure_state, print_calls);
+  stream.copy(&host.print_calls, counter, sizeof host.print_calls, direction::within);
+  stream.fill(counter, 0, sizeof host.print_calls);
+  stream.wait();
+  const std::size_t calls = host.print_calls;
+  if (calls > *room / bytes_per_print)
+    std::fprintf(
+        stderr,
+        "kernelc: printf was called %zu times since the host last waited, but the GPU's buffer holds "
+        "only %zu calls, so output may have been dropped; set KERNELC_PRINTF=%zuM\n",
+        calls, *room / bytes_per_print, (calls * bytes_per_print >> 20) + 1);
 }
 
 std::string describe_failure(std::string_view kernel, dim3 block, dim3 thread, std::string_view where,

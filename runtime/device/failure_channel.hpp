@@ -23,6 +23,10 @@ public:
   void arm(stream_state& stream);
   /// The text of the failure since the last call, if any. Uses `stream` to get ready for the next.
   std::optional<std::string> take(stream_state& stream);
+  /// Prints that failure instead, if any, where no stream can be used. `subject` starts the sentence.
+  void print_unreported(const char* subject) noexcept;
+  /// Warns if kernels have printed more since the last call than the device can hold. Uses `stream`.
+  void check_printing(stream_state& stream);
 
 private:
   std::mutex mutex_;

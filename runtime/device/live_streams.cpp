@@ -37,10 +37,19 @@ fence_list all_pending_work() {
   return result;
 }
 
+void wait_quietly(const fence_list& fences) noexcept {
+  for (const std::shared_ptr<fence>& pending : fences) {
+    try {
+      pending->wait();
+    } catch (const std::exception&) {
+      continue; // A fault, which the streams report, or a capture.
+    }
+  }
+}
+
 void wait_for_all_work() noexcept {
   try {
-    for (const std::shared_ptr<fence>& pending : all_pending_work())
-      pending->wait();
+    wait_quietly(all_pending_work());
   } catch (const std::exception&) {
     return; // Nothing runs after a fault, which the streams report.
   }

@@ -10,7 +10,9 @@ namespace kernelc::detail {
 
 /// Fences behind all work, on every stream, that is not known to have ended.
 fence_list all_pending_work();
-/// Waits for that work, or until the device is found to have faulted.
+/// Waits for each of these that can be waited for.
+void wait_quietly(const fence_list& fences) noexcept;
+/// Waits for all that work, or until the device is found to have faulted.
 void wait_for_all_work() noexcept;
 /// The streams on `device` that have an owner, each with a share taken for the caller.
 std::vector<stream> streams_of(const device_state& device);

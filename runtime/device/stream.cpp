@@ -3,6 +3,7 @@
 #include "device/capture.hpp"
 #include "device/current.hpp"
 #include "device/fence.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/error.hpp>
@@ -16,10 +17,19 @@ void follow(detail::stream_state& waiting, detail::stream_state& other) {
   detail::check_not_forked();
   if (detail::is_capturing() || &waiting == &other)
     return;
-  if (const std::shared_ptr<detail::fence> pending = other.pending_work()) {
-    waiting.native().wait_for(pending->event());
-    waiting.note_work();
+  if (const std::uint64_t capture_id = detail::active_capture_of(other)) {
+    const std::unique_ptr<detail::native_event> marker = other.device.native().make_event({.timing = false});
+    other.native_even_if_captured().record(*marker);
+    return detail::wait_in_capture(waiting, *marker, capture_id);
   }
+  const std::shared_ptr<detail::fence> pending = other.pending_work();
+  if (!pending)
+    return;
+  // A graph cannot wait for work outside it, so the host does.
+  if (detail::active_capture_of(waiting) != 0 || pending->is_postponed())
+    return pending->wait();
+  waiting.native().wait_for(pending->event());
+  waiting.note_work();
 }
 
 } // namespace
@@ -75,7 +85,7 @@ device stream::device() const noexcept { return detail::handle_of(state_->device
 
 void* stream::native_handle() const {
   detail::check_not_capturing("another library's work on a native stream");
-  void* handle = state_->native().handle();
+  void* handle = state_->native_even_if_captured().handle();
   if (!state_->device.is_cpu)
     state_->expose();
   return handle;

@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "device/capture.hpp"
 #include "device/failure_channel.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/live_streams.hpp"
 #include "device/memory/memory_pool.hpp"
 
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <iterator>
 
 namespace kernelc::detail {
 namespace {
@@ -25,20 +27,33 @@ stream_state::stream_state(device_state& owner, std::unique_ptr<native_stream> n
                            stream_options settings, bool is_wrapped)
     : device(owner), options(settings), id(++last_stream_id), native_(std::move(native)),
       is_wrapped_(is_wrapped), is_exposed_(is_wrapped) {
+  // What others enqueued before the stream was wrapped is not kernelc's concern.
+  note_idle_before(foreign_capture().id);
   add_stream(*this);
 }
 
 stream_state::~stream_state() {
-  std::shared_ptr<fence> unfinished;
-  bool must_wait = !is_wrapped_ || failures_ || !watched_.empty();
+  remove_stream(*this, close());
+  if (last_fence_)
+    last_fence_->forget_stream();
+}
+
+std::shared_ptr<fence> stream_state::close() noexcept {
   try {
-    unfinished = must_wait ? nullptr : pending_work();
-  } catch (const std::exception&) {
-    must_wait = true;
+    if (foreign_capture().state != capture_status::none) {
+      // Waiting would spoil the capture.
+      if (failures_)
+        failures_->print_unreported("a stream ended with");
+      return completed_ == enqueued_ ? nullptr : pending_work();
+    }
+    if (last_fence_)
+      last_fence_->catch_up();
+    if (is_wrapped_ && !failures_ && watched_.empty())
+      return pending_work();
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): without a fence, it has to wait.
   }
-  if (must_wait)
-    abandon();
-  remove_stream(*this, std::move(unfinished));
+  abandon();
+  return nullptr;
 }
 
 void stream_state::abandon() noexcept {
@@ -56,8 +71,19 @@ void stream_state::abandon() noexcept {
 }
 
 native_stream& stream_state::native() const {
+  if (const capture_status status = foreign_capture(); status.state != capture_status::none)
+    refuse_captured_stream(status);
+  return *native_;
+}
+
+native_stream& stream_state::native_even_if_captured() const {
   check_not_forked();
   return *native_;
+}
+
+capture_status stream_state::foreign_capture() const {
+  check_not_forked();
+  return is_exposed() ? native_->foreign_capture() : capture_status{};
 }
 
 work_sink& stream_state::sink() const {
@@ -68,6 +94,11 @@ work_sink& stream_state::sink() const {
     throw error("work on " + device.label() + " cannot be captured in a graph on " +
                 recording->device.label());
   return *recording;
+}
+
+void stream_state::note_enqueued() noexcept {
+  if (!is_capturing())
+    note_work();
 }
 
 memory_handle stream_state::scratch(std::size_t bytes) {
@@ -110,8 +141,13 @@ memory_handle stream_state::new_heap(std::size_t spare) {
 
 void* stream_state::failure_address() {
   if (capture* const recording = active_capture()) {
-    if (!recording->failures)
-      recording->failures = std::make_shared<failure_channel>(recording->device);
+    if (!recording->failures) {
+      const auto made = std::make_shared<failure_channel>(recording->device);
+      // Nothing of kernelc's runs before another library's graph, so that graph arms the channel itself.
+      if (recording->captured_stream != nullptr)
+        made->arm(*this);
+      recording->failures = made;
+    }
     return recording->failures->address();
   }
   if (void* known = failure_address_.load(std::memory_order_acquire))
@@ -130,7 +166,7 @@ void stream_state::copy(void* destination, const void* source, std::size_t bytes
   if (bytes == 0)
     return;
   sink().copy(destination, source, bytes);
-  note_work();
+  note_enqueued();
   count_transfer(way, bytes);
 }
 
@@ -138,7 +174,7 @@ void stream_state::fill(void* destination, unsigned char byte, std::size_t bytes
   if (bytes == 0)
     return;
   sink().fill(destination, byte, bytes);
-  note_work();
+  note_enqueued();
 }
 
 void stream_state::launch(const kernel_launch& work) {
@@ -150,7 +186,7 @@ void stream_state::launch(const kernel_launch& work) {
       throw;
     sink().launch(work);
   }
-  note_work();
+  note_enqueued();
   count_launches(1);
 }
 
@@ -169,7 +205,7 @@ void stream_state::synchronize() {
 }
 
 void stream_state::check_failures() {
-  std::optional<std::string> failure = native().take_failure();
+  std::optional<std::string> failure = native_even_if_captured().take_failure();
   std::vector<std::shared_ptr<failure_channel>> watched;
   failure_channel* own = nullptr;
   {
@@ -178,8 +214,12 @@ void stream_state::check_failures() {
     // Work that another thread has enqueued meanwhile has yet to be looked at.
     watched = completed_ == enqueued_ ? std::exchange(watched_, {}) : watched_;
   }
+  // Another library can replay its graph on any stream that it knows.
+  if (is_exposed())
+    std::ranges::move(foreign_graph_channels(device), std::back_inserter(watched));
   // A thread's own failure comes first: it may be why the others could not go on.
   const auto look_at = [&](failure_channel& channel) {
+    channel.check_printing(*this);
     if (std::optional<std::string> text = channel.take(*this))
       failure = std::move(text);
   };
@@ -193,14 +233,21 @@ void stream_state::check_failures() {
 
 std::shared_ptr<fence> stream_state::pending_work() {
   const std::uint64_t position = enqueued_.load(std::memory_order_acquire);
-  const bool is_exposed = is_exposed_.load(std::memory_order_relaxed);
+  const bool is_exposed = this->is_exposed();
   if (!is_exposed && completed_.load(std::memory_order_acquire) >= position) {
     take_over(&completed_);
     return nullptr;
   }
+  if (const std::uint64_t capture_id = idle_before_capture_; capture_id != 0) {
+    if (foreign_capture().id == capture_id)
+      return nullptr;
+  }
   const std::lock_guard lock(mutex_);
+  // A fence that is still postponed will follow this work too.
+  if (last_fence_ && !last_fence_->catch_up())
+    return last_fence_;
   if (is_exposed || !last_fence_ || last_fence_position_ < position) {
-    last_fence_ = std::make_shared<fence>(device, *native_);
+    last_fence_ = std::make_shared<fence>(device, *native_, is_exposed);
     last_fence_position_ = position;
   }
   return last_fence_;

@@ -61,11 +61,17 @@ public:
   /// Waits, and throws `kernel_error` if a kernel has failed since the last time.
   void synchronize();
 
-  /// For what enqueues by itself, and then calls `note_work`.
+  /// For what enqueues by itself, and then calls `note_work`. Throws `error` if another library is capturing
+  /// the stream.
   native_stream& native() const;
+  native_stream& native_even_if_captured() const;
+  capture_status foreign_capture() const;
+  /// Says that the stream held no work when it became part of this capture.
+  void note_idle_before(std::uint64_t capture_id) noexcept { idle_before_capture_ = capture_id; }
   void note_work() noexcept { enqueued_.fetch_add(1, std::memory_order_release); }
   /// Others may enqueue through the native handle from now on, so the stream never counts as idle.
   void expose() noexcept { is_exposed_.store(true, std::memory_order_relaxed); }
+  bool is_exposed() const noexcept { return is_exposed_.load(std::memory_order_relaxed); }
   /// Marks the end of the work enqueued so far; null if that is known to have ended.
   std::shared_ptr<fence> pending_work();
   /// Has `synchronize` look at these too, until it has done so once.
@@ -84,13 +90,18 @@ private:
 
   /// The graph being captured, or else the native stream.
   work_sink& sink() const;
+  /// `note_work`, unless it went into a graph.
+  void note_enqueued() noexcept;
   bool is_in_turn() const noexcept;
+  /// Ends the stream's use of its handle, and returns a fence behind the work that it does not wait for.
+  std::shared_ptr<fence> close() noexcept;
 
   std::unique_ptr<native_stream> native_;
   const bool is_wrapped_;
   std::atomic<bool> is_exposed_;
   std::atomic<std::uint64_t> enqueued_ = 0;
   std::atomic<std::uint64_t> completed_ = 0;
+  std::atomic<std::uint64_t> idle_before_capture_ = 0;
 
   std::mutex turn_mutex_;
   std::atomic<std::thread::id> turn_holder_;

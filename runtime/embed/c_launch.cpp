@@ -111,7 +111,7 @@ void launch_from_c(const function& target, const config& shape, launch_mode mode
   }
   target.launch_raw(current_stream(), shape, values.data());
   if (mode == launch_mode::wait)
-    current_stream().synchronize();
+    synchronize_unless_capturing();
 }
 
 } // namespace kernelc::detail

@@ -127,6 +127,8 @@ struct needs {
   bool cooperates = false; ///< Barriers, warp operations or polling.
   bool stack = false;      ///< Recursion, or an array of run-time size.
   std::uint32_t shared_bytes = 0;
+  std::uint32_t stack_level_bytes = 0;  ///< About what one level of its recursion takes on a GPU.
+  std::uint32_t stack_margin_bytes = 0; ///< How far a thread can exceed its stack before a check notices.
 };
 
 struct compiled_kernel {
@@ -170,6 +172,8 @@ struct kernel {
   std::uint32_t arguments_align = 8;
   std::uint32_t failure_offset = no_offset; ///< Where it holds the `failure_state*`, if any.
   std::uint32_t heap_offset = no_offset;    ///< Where it holds the `heap_control*`, if any.
+  /// If its code checks for stack overflow: where it holds the stack's size, as 32 bits.
+  std::uint32_t stack_offset = no_offset;
 };
 
 struct module {

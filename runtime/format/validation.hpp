@@ -71,7 +71,7 @@ inline const char* check(const module& owner, const kernel& value) {
         !fits(item.offset, owner.types[item.type].size, value.arguments_size))
       return "has a parameter out of range";
   }
-  for (const std::uint32_t offset : {value.failure_offset, value.heap_offset}) {
+  for (const std::uint32_t offset : {value.failure_offset, value.heap_offset, value.stack_offset}) {
     if (offset != no_offset && !fits(offset, sizeof(void*), value.arguments_size))
       return "has a hidden parameter out of range";
   }

@@ -21,7 +21,8 @@ struct layout_2 : shared_layout {
        v.transform);
   }
   static void members(auto& io, maybe_const<needs> auto& v) {
-    io(v.can_fail, v.allocates, v.cooperates, v.stack, v.shared_bytes);
+    io(v.can_fail, v.allocates, v.cooperates, v.stack, v.shared_bytes, v.stack_level_bytes,
+       v.stack_margin_bytes);
   }
   static void members(auto& io, maybe_const<compiled_kernel> auto& v) {
     io(v.needs, v.is_straight, v.stores_pointers, v.accesses, v.entries);
@@ -31,7 +32,7 @@ struct layout_2 : shared_layout {
   }
   static void members(auto& io, maybe_const<kernel> auto& v) {
     io(v.name, v.signature, v.function, v.max_threads, v.parameters, v.arguments_size, v.arguments_align,
-       v.failure_offset, v.heap_offset);
+       v.failure_offset, v.heap_offset, v.stack_offset);
   }
   static void members(auto& io, maybe_const<module> auto& v) {
     io(v.source, v.is_linked, v.types, v.classes, v.anchors, v.functions, v.host_owner_vtable, v.kernels,

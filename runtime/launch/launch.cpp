@@ -12,6 +12,8 @@
 #include <kernelc/launch.hpp>
 
 #include "device/capture.hpp"
+#include "device/foreign_capture.hpp"
+#include "device/stacks.hpp"
 #include "device/validate.hpp"
 #include "launch/entry_choice.hpp"
 #include "launch/extents.hpp"
@@ -205,6 +207,8 @@ void launch_job::provide_services() {
   std::byte* bytes = work_.argument_block.data();
   if (kernel_.code.needs.can_fail && info.failure_offset != format::no_offset)
     store(bytes + info.failure_offset, stream_.failure_address());
+  if (info.stack_offset != format::no_offset)
+    store(bytes + info.stack_offset, stack_bytes_for(kernel_.code.needs, stream_.device.properties()));
   if (!kernel_.code.needs.allocates || info.heap_offset == format::no_offset)
     return;
   if (residents_.must_settle()) {
@@ -308,6 +312,7 @@ void launch_kernel(const void* function, const config& shape, const stream& on, 
     const workspace_lease work;
     take_loans((*work).lent);
     const registered_kernel& kernel = find_kernel(function);
+    const foreign_capture_scope captured(state_of(on));
     if (validate(shape, kernel, state_of(on).device))
       launch_job(kernel, shape, state_of(on), *work, mode == launch_mode::wait && !is_capturing())
           .perform(arguments);

@@ -1,123 +1,131 @@
 #include "launch/trace.hpp"
 
 #include "base/hand_over.hpp"
+#include "base/loading_timer.hpp"
+#include "launch/timeline_file.hpp"
 
 #include <kernelc/error.hpp>
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
+#include <memory>
 #include <string>
-#include <system_error>
 
 namespace kernelc::detail {
 namespace {
 
-/// Written after every launch and overwritten by the next, so that the file is valid however the program
-/// ends.
-constexpr std::string_view json_end = "\n]}\n";
+using clock = std::chrono::steady_clock;
 
 struct destination {
   bool is_on = false;
-  std::FILE* timeline = nullptr;
-  std::mutex mutex;
+  std::unique_ptr<timeline_file> timeline; ///< Otherwise the trace goes to standard error.
 };
 
 destination* open_destination() {
   const char* setting = std::getenv("KERNELC_TRACE"); // NOLINT(concurrency-mt-unsafe)
   const std::string value = setting != nullptr ? setting : "";
-  std::FILE* timeline = nullptr;
-  if (value.ends_with(".json")) {
-    timeline = std::fopen(value.c_str(), "we");
-    if (timeline == nullptr)
-      throw error("KERNELC_TRACE: cannot write " + value + ": " + std::generic_category().message(errno));
-    std::fprintf(timeline,
-                 R"({"traceEvents":[)"
-                 "\n"
-                 R"({"name":"process_name","ph":"M","pid":%d,"args":{"name":"kernelc"}}%s)",
-                 getpid(), json_end.data());
-    std::fflush(timeline);
-  } else if (!value.empty() && value != "0" && value != "1") {
+  if (value.ends_with(".json"))
+    return new destination{true, std::make_unique<timeline_file>(value)};
+  if (!value.empty() && value != "0" && value != "1")
     throw error("KERNELC_TRACE is '" + value + "'; it must be 0, 1 or the name of a .json file");
-  }
-  return new destination{!value.empty() && value != "0", timeline, {}};
+  return new destination{value == "1", nullptr};
 }
 
 destination& the_destination() {
   return immortal([] { return open_destination(); });
 }
 
-double microseconds(std::chrono::steady_clock::duration span) {
-  return std::chrono::duration<double, std::micro>(span).count();
-}
+/// The time from one moment to a later one. Code is loaded as a phase begins, so that part comes first.
+struct interval {
+  interval(const launch_trace& launch, int from, int to)
+      : start(launch.times[from].time), end(launch.times[to].time),
+        loaded(start + (launch.times[to].loading - launch.times[from].loading)) {}
+
+  clock::time_point start;
+  clock::time_point end;
+  clock::time_point loaded;
+};
+
+double milliseconds(clock::duration span) { return std::chrono::duration<double, std::milli>(span).count(); }
 
 void write_line(const launch_trace& launch) {
-  auto milliseconds = [&](int phase) {
-    return microseconds(launch.times[phase + 1] - launch.times[phase]) / 1000;
+  const auto own_time = [&](int from) {
+    const interval phase(launch, from, from + 1);
+    return milliseconds(phase.end - phase.loaded);
   };
+  std::array<char, 64> compiling{};
+  if (const interval whole(launch, launch_trace::started, launch_trace::ended); whole.loaded != whole.start)
+    std::snprintf(compiling.data(), compiling.size(), ", and %.3f ms to compile and load",
+                  milliseconds(whole.loaded - whole.start));
   const config& shape = launch.shape;
   std::fprintf(stderr,
                "kernelc: %.*s: up %zu bytes in %.3f ms, kernel %s%.3f ms, down %zu bytes in %.3f ms "
-               "(grid %ux%ux%u, block %ux%ux%u, %s entry%s)\n",
+               "(grid %ux%ux%u, block %ux%ux%u, %s entry%s)%s\n",
                static_cast<int>(launch.kernel.size()), launch.kernel.data(), launch.bytes_up,
-               milliseconds(launch_trace::started), launch.waits ? "" : "enqueued in ",
-               milliseconds(launch_trace::uploaded), launch.bytes_down, milliseconds(launch_trace::ran),
-               shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y, shape.block.z,
-               launch.entry, launch.has_failed ? ", failed" : "");
+               own_time(launch_trace::started), launch.waits ? "" : "enqueued in ",
+               own_time(launch_trace::uploaded), launch.bytes_down, own_time(launch_trace::ran), shape.grid.x,
+               shape.grid.y, shape.grid.z, shape.block.x, shape.block.y, shape.block.z, launch.entry,
+               launch.has_failed ? ", failed" : "", compiling.data());
 }
 
-/// Leaves the event's arguments open. Times are printed as integers, which no locale gives a decimal comma.
-void begin_event(std::FILE* file, std::string_view name, const launch_trace& launch, int from, int to) {
-  std::fputs(",\n{\"name\":\"", file);
-  for (const unsigned char c : name) {
-    if (c < ' ' || c == '"' || c == '\\')
-      std::fprintf(file, "\\u%04x", c);
-    else
-      std::fputc(c, file);
-  }
-  const long long start = std::chrono::nanoseconds(launch.times[from].time_since_epoch()).count();
-  const long long length = std::chrono::nanoseconds(launch.times[to] - launch.times[from]).count();
-  std::fprintf(file, R"(","ph":"X","pid":%d,"tid":%d,"ts":%lld.%03lld,"dur":%lld.%03lld,"args":{)", getpid(),
-               gettid(), start / 1000, start % 1000, length / 1000, length % 1000);
+/// Printed as two integers, which no locale gives a decimal comma.
+std::string microseconds(clock::duration span) {
+  const auto nanoseconds = std::chrono::nanoseconds(span).count();
+  return std::to_string(nanoseconds / 1000) + "." + std::to_string(1000 + nanoseconds % 1000).substr(1);
 }
 
-void write_events(std::FILE* file, const launch_trace& launch) {
-  const config& shape = launch.shape;
-  std::fseek(file, -static_cast<long>(json_end.size()), SEEK_END);
-  begin_event(file, launch.kernel, launch, launch_trace::started, launch_trace::ended);
-  std::fprintf(file, R"("grid":[%u,%u,%u],"block":[%u,%u,%u],"entry":"%s","memo":%s,"failed":%s}})",
-               shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y, shape.block.z,
-               launch.entry, launch.is_repeat ? "true" : "false", launch.has_failed ? "true" : "false");
-  begin_event(file, "up", launch, launch_trace::started, launch_trace::uploaded);
-  std::fprintf(file, R"("bytes":%zu}})", launch.bytes_up);
-  begin_event(file, launch.waits ? "kernel" : "enqueue", launch, launch_trace::uploaded, launch_trace::ran);
-  std::fputs("}}", file);
-  if (launch.waits) {
-    begin_event(file, "down", launch, launch_trace::ran, launch_trace::ended);
-    std::fprintf(file, R"("bytes":%zu}})", launch.bytes_down);
-  }
-  std::fputs(json_end.data(), file);
-  std::fflush(file);
+std::string json_event(std::string_view name, clock::time_point start, clock::time_point end,
+                       const std::string& arguments = {}) {
+  return R"({"name":)" + json_string(name) + R"(,"ph":"X","pid":)" + std::to_string(getpid()) + R"(,"tid":)" +
+         std::to_string(gettid()) + R"(,"ts":)" + microseconds(start.time_since_epoch()) + R"(,"dur":)" +
+         microseconds(end - start) + R"(,"args":{)" + arguments + "}}";
+}
+
+std::string json_array(dim3 extents) {
+  return "[" + std::to_string(extents.x) + "," + std::to_string(extents.y) + "," + std::to_string(extents.z) +
+         "]";
+}
+
+std::string json_events(const launch_trace& launch) {
+  const interval whole(launch, launch_trace::started, launch_trace::ended);
+  std::string events = json_event(
+      launch.kernel, whole.start, whole.end,
+      R"("grid":)" + json_array(launch.shape.grid) + R"(,"block":)" + json_array(launch.shape.block) +
+          R"(,"entry":)" + json_string(launch.entry) + R"(,"memo":)" + (launch.is_repeat ? "true" : "false") +
+          R"(,"failed":)" + (launch.has_failed ? "true" : "false"));
+  const auto add_phase = [&](const char* name, int from, const std::string& arguments) {
+    const interval phase(launch, from, from + 1);
+    if (phase.loaded != phase.start)
+      events += ",\n" + json_event("compile", phase.start, phase.loaded);
+    events += ",\n" + json_event(name, phase.loaded, phase.end, arguments);
+  };
+  add_phase("up", launch_trace::started, R"("bytes":)" + std::to_string(launch.bytes_up));
+  add_phase(launch.waits ? "kernel" : "enqueue", launch_trace::uploaded, {});
+  if (launch.waits)
+    add_phase("down", launch_trace::ran, R"("bytes":)" + std::to_string(launch.bytes_down));
+  return events;
 }
 
 } // namespace
 
 void launch_trace::mark(moment now) {
-  std::fill(times.begin() + now, times.end(), std::chrono::steady_clock::now());
+  std::fill(times.begin() + now, times.end(), reading{clock::now(), loading_timer::total_of_this_thread()});
 }
 
 bool is_tracing() { return the_destination().is_on; }
 
 void write_trace(const launch_trace& launch) noexcept {
-  destination& out = the_destination();
-  if (out.timeline == nullptr)
-    return write_line(launch);
-  const std::scoped_lock lock(out.mutex);
-  write_events(out.timeline, launch);
+  try {
+    if (const std::unique_ptr<timeline_file>& timeline = the_destination().timeline)
+      timeline->add(json_events(launch));
+    else
+      write_line(launch);
+  } catch (const std::exception& cause) {
+    std::fprintf(stderr, "kernelc: a launch is missing from the trace: %s\n", cause.what());
+  }
 }
 
 } // namespace kernelc::detail

@@ -12,6 +12,10 @@ namespace kernelc::detail {
 
 struct launch_trace {
   enum moment { started, uploaded, ran, ended, moment_count };
+  struct reading {
+    std::chrono::steady_clock::time_point time;
+    std::chrono::steady_clock::duration loading; ///< How long the thread had waited for code until then.
+  };
 
   std::string_view kernel{};
   config shape{};
@@ -21,7 +25,7 @@ struct launch_trace {
   bool has_failed = false;
   std::size_t bytes_up = 0;
   std::size_t bytes_down = 0;
-  std::array<std::chrono::steady_clock::time_point, moment_count> times{};
+  std::array<reading, moment_count> times{};
 
   /// Also sets the later moments, which a launch that fails does not reach.
   void mark(moment now);

@@ -106,6 +106,6 @@ class ScriptTest(lit.formats.base.FileBasedTest):  # type: ignore[misc]
         status, output = run_script(script, folder, test.config.environment, TIMEOUT_SECONDS)
         if status != 0:
             return lit.Test.Result(lit.Test.FAIL, output)
-        if len(lines) < len(written) and not any(uses(line, "cpu", "emulated") for line in lines):
+        if len(lines) < len(written) and not any(uses(line, "cpu", "emulated", "fake_driver") for line in lines):
             return lit.Test.Result(lit.Test.UNSUPPORTED, "compiled, but runs only on a GPU")
         return lit.Test.Result(lit.Test.PASS, output)

@@ -19,6 +19,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <thread>
 
 namespace {
@@ -290,6 +291,70 @@ TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {
   fake().max_threads = 1024;
 }
 
+TEST_F(Cuda, StacksFitTheRecursionAndAreGivenBack) {
+  const test_kernel kernel([](format::module& module) {
+    module.targets[0].kernels[0].needs = {
+        .stack = true, .stack_level_bytes = 300, .stack_margin_bytes = 1000};
+  });
+  auto target = buffer<int>::zeros(1);
+  const auto launch = [&] { kernel.enqueue(current_stream(), target.data(), 1); };
+  mem_trim();
+  launch();
+  EXPECT_EQ(fake().stack_size, 64 * 300 + 1000U);
+  mem_trim();
+  EXPECT_EQ(fake().stack_size, 1024U);
+  {
+    const graph recursive(launch);
+    mem_trim();
+    EXPECT_EQ(fake().stack_size, 64 * 300 + 1000U);
+  }
+  fake().stack_size = 50'000; // The application's own choice.
+  mem_trim();
+  EXPECT_EQ(std::exchange(fake().stack_size, 1024), 50'000U);
+}
+
+TEST_F(Cuda, ForeignGraphKeepsMemoryUntilItIsGone) {
+  const stream captured({.blocking = false});
+  auto target = buffer<int>::zeros(1);
+  const std::size_t used = current_device().memory().used;
+  void* made = nullptr;
+  driver.cuStreamBeginCapture(captured.native_handle(), 0);
+  mem_set_async(target.data(), 1, sizeof(int), captured);
+  driver.cuStreamEndCapture(captured.native_handle(), &made);
+  target = {};
+  mem_trim();
+  EXPECT_EQ(current_device().memory().used, used);
+  driver.cuGraphDestroy(made);
+  mem_trim();
+  EXPECT_LT(current_device().memory().used, used);
+}
+
+TEST_F(Cuda, MemoryFreedDuringAForeignCaptureWaitsForEarlierWork) {
+  const test_kernel kernel;
+  for (const bool wrapper_outlives_capture : {true, false}) {
+    auto target = buffer<int>::zeros(1);
+    int* const address = target.data();
+    mem_trim();
+    void* native = nullptr;
+    driver.cuStreamCreateWithPriority(&native, detail::cuda::stream_non_blocking, 0);
+    std::optional wrapped = stream::wrap(native);
+    kernel.enqueue(*wrapped, address, 1);
+    driver.cuStreamBeginCapture(native, 0);
+    target = {};
+    if (!wrapper_outlives_capture)
+      wrapped.reset();
+    EXPECT_NE(buffer<int>(1).data(), address);
+    void* made = nullptr;
+    driver.cuStreamEndCapture(native, &made);
+    EXPECT_NE(buffer<int>(1).data(), address);
+    mem_trim(); // AddressSanitizer sees it if this frees the memory before the kernel has run.
+    EXPECT_EQ(current_device().memory().cached, 0U);
+    wrapped.reset();
+    driver.cuGraphDestroy(made);
+    driver.cuStreamDestroy(native);
+  }
+}
+
 TEST_F(Cuda, OnlyRecurringArgumentsAreSpecializedAndOnlySoMany) {
   test_kernel kernel;
   auto target = buffer<int>::zeros(1);
@@ -301,6 +366,7 @@ TEST_F(Cuda, OnlyRecurringArgumentsAreSpecializedAndOnlySoMany) {
   for (int amount = 100; amount < 200; ++amount)
     launch(amount);
   EXPECT_EQ(fake().modules, 1);
+  const int blocking_before = fake().compilations_that_block;
   for (int round = 0; round < 4; ++round)
     launch(17);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "mov.b32 %r1, 0x11;", launch(17));
@@ -308,6 +374,7 @@ TEST_F(Cuda, OnlyRecurringArgumentsAreSpecializedAndOnlySoMany) {
   for (int round = 0; round < 3600; ++round)
     launch(round / 300);
   EXPECT_EQ(fake().modules, 9);
+  EXPECT_EQ(fake().compilations_that_block, blocking_before);
 }
 
 TEST_F(Cuda, UnreadableModuleNamesTheCause) {
@@ -326,6 +393,15 @@ TEST_F(Cuda, HardwareFaultSaysWhatToDo) {
   const std::string text = thrown<driver_error>([&] { faulted.synchronize(); });
   for (const char* part : {"(700)", "restart", "--check"})
     EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text);
+}
+
+TEST_F(Cuda, WatchdogIsNotTakenForABadIndex) {
+  const stream ended;
+  fake().failure = detail::cuda::error_launch_timeout;
+  fake().fail_in = 1;
+  const std::string text = thrown<driver_error>([&] { ended.synchronize(); });
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "watchdog", text);
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "index", text);
 }
 
 /// Runs `action` in a process that has not used a device yet, and returns its exit status.

@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "cuda/code/module_code.hpp"
 #include "device/launch_transform.hpp"
+#include "device/stacks.hpp"
 
 #include <cassert>
 
@@ -27,8 +28,6 @@ loaded_function& entry_code::load(std::size_t tier) {
   if (!code)
     return *owners_[0]; // Whose launch says what the limit is.
   auto function = std::make_unique<loaded_function>(std::move(code), entry_.symbol);
-  if (kernel_.compiled_for(file.target()).needs.stack)
-    context_.reserve_stack(stack_bytes() + function->local_bytes());
   if (tier == 0 && specializing_enabled())
     specializer_ = specializer::make(context_, kernel_, file.target(), entry_, function->local_bytes());
   owners_[tier] = std::move(function);
@@ -47,8 +46,17 @@ loaded_function& entry_code::for_block(unsigned threads) {
   return threads <= compiled.max_threads() ? compiled : get(threads <= tier_threads[1] ? 1 : 2);
 }
 
+std::unique_lock<std::mutex> entry_code::hold_stacks(const kernel_launch& work, const loaded_function& code,
+                                                     handle stream) {
+  const format::needs& needs = kernel_.compiled_for(*work.target).needs;
+  if (!needs.stack)
+    return {};
+  return context_.stacks.hold(
+      code.local_bytes() + stack_bytes_for(needs, context_.properties) + needs.stack_margin_bytes, stream);
+}
+
 void entry_code::prepare(const kernel_launch& work) {
-  for_block(threads_in(transformed(work.shape, entry_.transform).block));
+  hold_stacks(work, for_block(threads_in(transformed(work.shape, entry_.transform).block)), nullptr);
 }
 
 void entry_code::launch(const kernel_launch& work, handle stream) {
@@ -64,6 +72,7 @@ void entry_code::launch(const kernel_launch& work, handle stream) {
     parameters.add(work.parameters.data() + entry_.block_address_position);
   if (takes_extent(entry_))
     parameters.add(reinterpret_cast<const std::byte*>(&work.shape.grid.x));
+  const std::unique_lock stacks = hold_stacks(work, *function, stream);
   function->launch(kernel_.info.name, shape, parameters.data(), stream);
 }
 

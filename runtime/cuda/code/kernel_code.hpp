@@ -24,6 +24,8 @@ public:
 
 private:
   loaded_function& load(std::size_t tier);
+  std::unique_lock<std::mutex> hold_stacks(const kernel_launch& work, const loaded_function& code,
+                                           handle stream);
 
   context& context_;
   const registered_kernel& kernel_;

@@ -1,34 +1,75 @@
 #include "cuda/code/loaded_code.hpp"
 
 #include "base/limits.hpp"
+#include "base/loading_timer.hpp"
 
 #include <kernelc/error.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 namespace kernelc::detail::cuda {
+namespace {
+
+/// Where the JIT compiler writes its errors.
+class error_log {
+public:
+  error_log() = default;
+  error_log(const error_log&) = delete;
+  error_log& operator=(const error_log&) = delete;
+
+  unsigned count() const noexcept { return static_cast<unsigned>(options_.size()); }
+  int* options() noexcept { return options_.data(); }
+  void** values() noexcept { return values_.data(); }
+  std::string text() const { return text_.substr(0, text_.find('\0')); }
+
+private:
+  std::string text_ = std::string(std::size_t{16} << 10, '\0');
+  std::array<int, 2> options_{jit_error_log, jit_error_log_size};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the size in place of a pointer.
+  std::array<void*, 2> values_{text_.data(), reinterpret_cast<void*>(text_.size() - 1)};
+};
+
+} // namespace
+
+// Given PTX, `cuModuleLoadData` holds up every thread's launches until it has compiled it. The linker does
+// not.
+std::string compile_ptx(context& owner, const std::string& ptx, const std::string& origin) {
+  const loading_timer timer;
+  error_log log;
+  owned linker(owner, driver.cuLinkDestroy);
+  handle made = nullptr;
+  driver.cuLinkCreate(log.count(), log.options(), log.values(), &made);
+  linker.set(made);
+  void* cubin = nullptr;
+  std::size_t size = 0;
+  result code = driver.cuLinkAddData.unchecked(made, jit_input_ptx, const_cast<char*>(ptx.c_str()),
+                                               ptx.size() + 1, "kernelc", 0, nullptr, nullptr);
+  if (code == success)
+    code = driver.cuLinkComplete.unchecked(made, &cubin, &size);
+  if (code != success)
+    throw_failure("compiling " + origin, code, log.text());
+  return {static_cast<const char*>(cubin), size};
+}
 
 loaded_module::loaded_module(context& owner, const std::string& image, const std::string& origin)
     : module_(owner, driver.cuModuleUnload) {
+  const loading_timer timer;
+  owner.size_print_buffer();
   handle made = nullptr;
   if (driver.cuModuleLoadData.unchecked(&made, image.c_str()) != success) {
     // Only this call gives the log.
-    std::string log(std::size_t{16} << 10, '\0');
-    std::array options{jit_error_log, jit_error_log_size};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the size in place of a pointer.
-    std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-    const result code = driver.cuModuleLoadDataEx.unchecked(&made, image.c_str(), options.size(),
-                                                            options.data(), values.data());
-    log.resize(std::strlen(log.c_str()));
+    error_log log;
+    const result code =
+        driver.cuModuleLoadDataEx.unchecked(&made, image.c_str(), log.count(), log.options(), log.values());
     if (code != success)
-      throw_failure("loading " + origin + " (cuModuleLoadData)", code, log);
+      throw_failure("loading " + origin + " (cuModuleLoadData)", code, log.text());
   }
   module_.set(made);
 }
 
 loaded_function::loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol)
     : module_(std::move(module)) {
+  const loading_timer timer;
   driver.cuModuleGetFunction(&function_, module_->get(), symbol.c_str());
   const auto attribute = [&](int which) {
     int value = 0;

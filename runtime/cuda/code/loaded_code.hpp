@@ -10,6 +10,9 @@
 
 namespace kernelc::detail::cuda {
 
+/// Returns a cubin. Other threads can launch meanwhile. `origin` says in messages what the code is.
+std::string compile_ptx(context& owner, const std::string& ptx, const std::string& origin);
+
 class loaded_module {
 public:
   /// `image` is PTX or a cubin; `origin` says in messages what it is.

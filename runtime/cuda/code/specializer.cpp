@@ -99,8 +99,9 @@ std::unique_ptr<loaded_function> specializer::build(const key& wanted) const {
     const std::optional<ptx::variant> source = ptx::make_variant(text_, symbol_, assumed);
     if (!source || source->replaced == 0 || source->text.size() > max_text_size)
       return nullptr;
+    const std::string cubin = compile_ptx(context_, source->text, "a variant");
     auto function = std::make_unique<loaded_function>(
-        std::make_shared<loaded_module>(context_, source->text, "a variant"), std::string(symbol_));
+        std::make_shared<loaded_module>(context_, cubin, "a variant"), std::string(symbol_));
     // Unrolling that spills registers costs more than it gains.
     if (function->local_bytes() > local_bytes_)
       return nullptr;

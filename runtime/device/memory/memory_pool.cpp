@@ -6,7 +6,9 @@
 
 #include "base/hand_over.hpp"
 #include "base/settings.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/live_streams.hpp"
+#include "device/stacks.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/error.hpp>
@@ -43,14 +45,10 @@ bool is_ready(allocation& block) noexcept {
   return block.fences.empty();
 }
 
-void wait_quietly(const fence_list& fences) noexcept {
-  for (const std::shared_ptr<fence>& item : fences) {
-    try {
-      item->wait();
-    } catch (const std::exception&) {
-      continue; // The device has faulted, which its streams report.
-    }
-  }
+/// Not if a stream whose earlier work may use the block is being captured.
+bool can_wait_for(allocation& block) noexcept {
+  return std::ranges::all_of(block.fences,
+                             [](const std::shared_ptr<fence>& item) { return item->can_wait(); });
 }
 
 /// Marks the work that may still use `block`, or failing that waits for it.
@@ -221,7 +219,7 @@ std::size_t memory_pool::evict(pool& from, std::size_t keep, bool may_wait) noex
         if (candidate.first == nullptr)
           continue;
         const bool ready = is_ready(*candidate.first);
-        if (ready || (is_over && may_wait))
+        if (ready || (is_over && may_wait && can_wait_for(*candidate.first)))
           chosen = &candidate;
         if (ready)
           break;
@@ -242,12 +240,13 @@ std::size_t memory_pool::evict(pool& from, std::size_t keep, bool may_wait) noex
 
 std::size_t memory_pool::trim() {
   check_not_forked();
+  release_ended_graphs();
   std::size_t freed = 0;
   for (std::array<pool, 3>& of_device : pools_) {
     for (pool& item : of_device)
       freed += evict(item, 0, true);
   }
-  return freed;
+  return freed + trim_stacks();
 }
 
 void memory_pool::measure(const device_state& device, memory_info& result) {

@@ -58,7 +58,8 @@ public:
   allocation* allocate(device_state& device, const memory_request& request);
   /// Gives up a share; see `memory_handle`.
   void release(allocation* block, stream_state* only_user) noexcept;
-  /// Waits for the work that still uses freed memory, and frees that for good. Returns the bytes.
+  /// Waits for the work that still uses freed memory, and frees that and the stacks for good. Returns the
+  /// bytes.
   std::size_t trim();
   void measure(const device_state& device, memory_info& result);
 

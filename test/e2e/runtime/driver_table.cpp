@@ -20,7 +20,9 @@ extern "C" CUresult cuProfilerStop();
 template <class Ours, class Theirs>
 constexpr bool passes() {
   using pointee = std::remove_pointer_t<Ours>;
-  if constexpr (std::is_pointer_v<Ours> && !std::is_void_v<pointee>)
+  if constexpr (std::is_function_v<pointee>)
+    return std::is_same_v<Ours, Theirs>;
+  else if constexpr (std::is_pointer_v<Ours> && !std::is_void_v<pointee>)
     return std::is_pointer_v<Theirs> && sizeof(pointee) == sizeof(std::remove_pointer_t<Theirs>);
   else
     return sizeof(Ours) == sizeof(Theirs) && !std::is_floating_point_v<Theirs>;
@@ -32,6 +34,13 @@ constexpr bool agree(int (*)(Ours...), CUresult (*)(Theirs...)) {
 }
 
 #define SPELL(symbol) #symbol
+// CUDA 13 gives this name to a later version, and declares the earlier one only for its own use.
+#if CUDA_VERSION >= 13000
+#undef cuStreamGetCaptureInfo
+#define cuStreamGetCaptureInfo cuStreamGetCaptureInfo_v2
+extern "C" CUresult cuStreamGetCaptureInfo(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                                           const CUgraphNode**, std::size_t*);
+#endif
 // The first version of cuEventElapsedTime is still there, and the second only from CUDA 12.8.
 #define CHECK_FUNCTION(name, suffix, ...)                                                                    \
   static_assert(std::string_view(SPELL(name)) == #name #suffix ||                                            \

@@ -22,7 +22,7 @@ class Vector:
         fields = struct.pack("PiiiBBHPPQPP", data, HOST, 0, 1, FLOAT, bits, 1, shape, shape + 8, 0, 0, 0)
         self.record = ctypes.create_string_buffer(fields)
 
-    def __dlpack__(self) -> object:
+    def __dlpack__(self, *, stream: int | None = None) -> object:
         return new_capsule(self.record, CAPSULE_NAME, None)
 
 

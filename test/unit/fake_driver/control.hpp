@@ -40,6 +40,9 @@ struct control {
   std::size_t pinned_bytes = 0;
   std::size_t peak_pinned_bytes = 0;
   std::size_t stack_size = 1024;
+  std::size_t print_buffer_size = std::size_t{1} << 20;
+  /// Modules that were loaded as PTX, which the driver compiles while all launches wait.
+  std::atomic<int> compilations_that_block = 0;
 };
 
 } // namespace fake_driver

@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1 with two GPUs whose memory is the host's. It runs no PTX. Enqueued work runs as
-// late as CUDA allows, so that a missing wait shows, and any use that CUDA forbids aborts.
+// late as CUDA allows, so that a missing wait shows, and any use that CUDA forbids aborts. That includes
+// what would invalidate the capture of a graph.
 #include "cuda/driver.hpp"
 #include "control.hpp"
 
@@ -14,6 +15,8 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -21,8 +24,10 @@ using namespace kernelc::detail::cuda;
 
 namespace {
 
-constexpr result invalid_value = 1;
 constexpr result invalid_ptx = 218;
+constexpr int capture_global = 0;
+/// What the linker puts before PTX to make a cubin of it.
+constexpr std::string_view linked_mark = "\177ELF";
 
 struct context {
   int device;
@@ -44,6 +49,16 @@ struct queue {
   std::size_t completed = 0;
 };
 
+struct object;
+
+/// Lasts from `cuStreamBeginCapture` to `cuStreamEndCapture`.
+struct capture {
+  std::uint64_t id;
+  int mode;
+  std::thread::id thread;
+  object* graph;
+};
+
 /// Stands for an object of any kind.
 struct object {
   context* owner = nullptr;
@@ -51,9 +66,14 @@ struct object {
   std::size_t position = 0;
   unsigned flags = 0;
   int priority = 0;
-  bool is_capturing = false;
+  bool is_stream = false;
+  /// The one that a stream is part of, or that an event was recorded in.
+  std::weak_ptr<capture> in_capture{};
+  bool was_captured = false; ///< An event's last recording.
   work_list captured{};
+  std::vector<std::shared_ptr<void>> user_objects{};
   std::string text{};
+  char* log = nullptr;
   object* module = nullptr;
   int dynamic_shared = 48 * 1024;
   std::map<std::string, std::unique_ptr<object>> functions{};
@@ -70,15 +90,30 @@ struct world {
   fake_driver::control control;
   std::array<context, 3> contexts{{{0}, {1}, {0}}}; ///< The last is not a primary one.
   std::set<object*> objects;
+  std::map<context*, object*> legacy_streams;
+  std::vector<std::shared_ptr<capture>> captures;
+  std::uint64_t last_capture_id = 0;
   std::map<const char*, memory> allocations;
 };
 world& the = *new world;
 thread_local context* current = nullptr;
+thread_local std::array<object*, 3> per_thread_streams{}; ///< For each context.
+thread_local int capture_mode = capture_global;
 
 void require(bool condition, const char* rule) {
   if (!condition) {
     std::fprintf(stderr, "fake driver: %s\n", rule);
     std::abort();
+  }
+}
+
+/// For the calls that do not go into a graph, although one might depend on them.
+void require_allowed_during_captures() {
+  for (const std::shared_ptr<capture>& active : the.captures) {
+    const bool is_banned = active->thread == std::this_thread::get_id()
+                               ? active->mode != capture_relaxed && capture_mode != capture_relaxed
+                               : active->mode == capture_global && capture_mode == capture_global;
+    require(!is_banned, "a call that is unsafe during a capture is made without the relaxed mode");
   }
 }
 
@@ -110,6 +145,62 @@ object& make(handle* out, std::atomic<int>& count) {
   return *made;
 }
 
+object& get_stream(handle stream) {
+  if (stream != nullptr && stream != legacy_stream() && stream != per_thread_stream())
+    return get(stream);
+  object*& known = stream == per_thread_stream()
+                       ? per_thread_streams.at(static_cast<std::size_t>(current - the.contexts.data()))
+                       : the.legacy_streams[current];
+  if (known == nullptr) {
+    known = new object{.owner = current, .work = std::make_shared<queue>(), .is_stream = true};
+    the.objects.insert(known);
+  }
+  return *known;
+}
+
+bool is_legacy(const object& stream) { return &stream == the.legacy_streams[stream.owner]; }
+
+/// The legacy stream is ordered with all blocking streams, and they with it.
+std::vector<object*> streams_ordered_with(const object& stream) {
+  std::vector<object*> found;
+  for (object* other : the.objects) {
+    if (other->is_stream && other->owner == stream.owner && is_legacy(*other) != is_legacy(stream) &&
+        ((other->flags | stream.flags) & stream_non_blocking) == 0)
+      found.push_back(other);
+  }
+  return found;
+}
+
+bool is_blocked_by_capture(const object& stream) {
+  return is_legacy(stream) && std::ranges::any_of(streams_ordered_with(stream), [](const object* other) {
+           return !other->in_capture.expired();
+         });
+}
+
+/// The stream's queue, which from here on follows the work of the streams that it is ordered with.
+queue& live_queue(handle stream) {
+  object& target = get_stream(stream);
+  require(target.in_capture.expired(), "a stream that is being captured is waited for or asked about");
+  require(!is_blocked_by_capture(target), "the legacy stream is used while a blocking one is being captured");
+  for (const object* other : streams_ordered_with(target)) {
+    if (!other->work->pending.empty())
+      target.work->pending.emplace_back(
+          [work = other->work, end = other->work->end()] { work->run_until(end); });
+  }
+  return *target.work;
+}
+
+object& described_stream(handle stream) {
+  require(get_stream(stream).in_capture.expired(), "a stream's properties are asked for during its capture");
+  return get_stream(stream);
+}
+
+object& live_event(handle event) {
+  require_allowed_during_captures();
+  require(!get(event).was_captured, "an event that was recorded in a capture is waited for or asked about");
+  return get(event);
+}
+
 /// A destructor has no remedy for a failure, so the object goes either way.
 result destroy(const char* name, handle item, std::atomic<int>& count) {
   const std::lock_guard lock(the.mutex);
@@ -122,12 +213,12 @@ result destroy(const char* name, handle item, std::atomic<int>& count) {
 }
 
 result enqueue(handle stream, std::function<void()> work) {
-  object& target = get(stream);
+  const object& target = get_stream(stream);
   require(target.owner == current, "a stream is used in another context");
-  if (target.is_capturing)
-    target.captured.push_back(std::move(work));
+  if (const std::shared_ptr<capture> active = target.in_capture.lock())
+    active->graph->captured.push_back(std::move(work));
   else
-    target.work->pending.push_back(std::move(work));
+    live_queue(stream).pending.push_back(std::move(work));
   return success;
 }
 
@@ -147,6 +238,7 @@ auto find_allocation(const void* pointer) {
 }
 
 result allocate(void** out, std::size_t size, int device) {
+  require_allowed_during_captures();
   fake_driver::control& control = the.control;
   if (device >= 0 && size > control.free_bytes)
     return error_out_of_memory;
@@ -165,6 +257,7 @@ result allocate(void** out, std::size_t size, int device) {
 
 result deallocate(const char* name, void* pointer, bool is_pinned) {
   const std::lock_guard lock(the.mutex);
+  require_allowed_during_captures();
   const auto found = the.allocations.find(static_cast<char*>(pointer));
   require(found != the.allocations.end() && (found->second.device < 0) == is_pinned,
           "memory is freed twice or wrongly");
@@ -179,8 +272,7 @@ result deallocate(const char* name, void* pointer, bool is_pinned) {
   return should_fail(name) ? the.control.failure : success;
 }
 
-result load(handle* out, const void* image, char* log) {
-  const std::string text = static_cast<const char*>(image);
+result check_ptx(const std::string& text, char* log) {
   if (text.find(".version 99") != std::string::npos)
     return error_unsupported_ptx_version;
   if (text.find(".version") == std::string::npos) {
@@ -188,6 +280,18 @@ result load(handle* out, const void* image, char* log) {
       std::sprintf(log, "ptxas fatal: missing .version directive");
     return invalid_ptx;
   }
+  return success;
+}
+
+result load(handle* out, const void* image, char* log) {
+  require_allowed_during_captures();
+  std::string text = static_cast<const char*>(image);
+  if (const result code = check_ptx(text, log); code != success)
+    return code;
+  if (text.starts_with(linked_mark))
+    text.erase(0, linked_mark.size());
+  else
+    ++the.control.compilations_that_block;
   make(out, the.control.modules).text = text;
   if (const char* prefix = std::getenv("FAKE_DRIVER_SAVES_PTX"))
     std::ofstream(prefix + std::to_string(the.control.modules) + ".ptx") << text;
@@ -270,19 +374,21 @@ result cuCtxGetDevice(int* device) {
 }
 result cuCtxSynchronize() {
   ENTER_CONTEXT();
+  require(the.captures.empty(), "the context is waited for during a capture");
   for (object* item : the.objects) {
     if (item->work && item->owner == current)
       item->work->run_until(item->work->end());
   }
   return success;
 }
-result cuCtxGetLimit(std::size_t* value, int) {
+result cuCtxGetLimit(std::size_t* value, int which) {
   ENTER_CONTEXT();
-  return give(value, the.control.stack_size);
+  return give(value, which == limit_stack_size ? the.control.stack_size : the.control.print_buffer_size);
 }
-result cuCtxSetLimit(int, std::size_t value) {
+result cuCtxSetLimit(int which, std::size_t value) {
   ENTER_CONTEXT();
-  return give(&the.control.stack_size, value);
+  require(which != limit_stack_size || the.captures.empty(), "stacks are resized during a capture");
+  return give(which == limit_stack_size ? &the.control.stack_size : &the.control.print_buffer_size, value);
 }
 result cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   ENTER_CONTEXT();
@@ -344,22 +450,36 @@ result cuStreamCreateWithPriority(handle* out, unsigned flags, int priority) {
   ENTER_CONTEXT();
   object& made = make(out, the.control.streams);
   made.work = std::make_shared<queue>();
+  made.is_stream = true;
   made.flags = flags;
   return give(&made.priority, priority);
 }
 result cuStreamDestroy_v2(handle stream) { return destroy(__func__, stream, the.control.streams); }
 result cuStreamSynchronize(handle stream) {
   ENTER_CONTEXT();
-  queue& work = *get(stream).work;
+  require_allowed_during_captures();
+  queue& work = live_queue(stream);
   work.run_until(work.end());
   return success;
 }
 result cuStreamQuery(handle stream) {
   ENTER_CONTEXT();
-  return poll(get(stream).work.get(), get(stream).work->end());
+  require_allowed_during_captures();
+  queue& work = live_queue(stream);
+  return poll(&work, work.end());
 }
 result cuStreamWaitEvent(handle stream, handle event, unsigned) {
   ENTER_CONTEXT();
+  object& waiting = get_stream(stream);
+  if (get(event).was_captured) {
+    const std::shared_ptr<capture> joined = get(event).in_capture.lock();
+    require(joined && !is_legacy(waiting) &&
+                (waiting.in_capture.expired() || waiting.in_capture.lock() == joined),
+            "a stream waits for an event of a capture that it cannot join");
+    waiting.in_capture = joined;
+    return success;
+  }
+  require(waiting.in_capture.expired(), "a capture waits for work outside it");
   return enqueue(stream, [work = get(event).work, position = get(event).position] {
     if (work)
       work->run_until(position);
@@ -367,24 +487,50 @@ result cuStreamWaitEvent(handle stream, handle event, unsigned) {
 }
 result cuStreamGetPriority(handle stream, int* priority) {
   ENTER_CONTEXT();
-  return give(priority, get(stream).priority);
+  return give(priority, described_stream(stream).priority);
 }
 result cuStreamGetFlags(handle stream, unsigned* flags) {
   ENTER_CONTEXT();
-  return give(flags, get(stream).flags);
+  return give(flags, described_stream(stream).flags);
 }
 result cuStreamGetCtx(handle stream, handle* out) {
   ENTER_CONTEXT();
-  return give(out, get(stream).owner);
+  return give(out, described_stream(stream).owner);
 }
-result cuStreamBeginCapture_v2(handle stream, int) {
+result cuStreamBeginCapture_v2(handle stream, int mode) {
   ENTER_CONTEXT();
-  return give(&get(stream).is_capturing, true);
+  object& origin = get_stream(stream);
+  require(!is_legacy(origin) && origin.in_capture.expired(), "a stream cannot be captured");
+  handle graph = nullptr;
+  origin.in_capture = the.captures.emplace_back(new capture{
+      ++the.last_capture_id, mode, std::this_thread::get_id(), &make(&graph, the.control.graphs)});
+  return success;
 }
 result cuStreamEndCapture(handle stream, handle* graph) {
+  const std::lock_guard lock(the.mutex);
+  const std::shared_ptr<capture> ended = get_stream(stream).in_capture.lock();
+  require(ended != nullptr, "a capture is ended that has not begun");
+  std::erase(the.captures, ended);
+  if (!should_fail(__func__))
+    return give(graph, ended->graph);
+  cuGraphDestroy(ended->graph);
+  return the.control.failure;
+}
+result cuStreamGetCaptureInfo_v2(handle stream, int* state, std::uint64_t* id, handle* graph, const handle**,
+                                 std::size_t*) {
   ENTER_CONTEXT();
-  make(graph, the.control.graphs).captured = std::move(get(stream).captured);
-  return give(&get(stream).is_capturing, false);
+  if (is_blocked_by_capture(get_stream(stream)))
+    return error_capture_implicit;
+  const std::shared_ptr<capture> active = get_stream(stream).in_capture.lock();
+  if (active && id != nullptr)
+    *id = active->id;
+  if (active && graph != nullptr)
+    *graph = active->graph;
+  return give(state, active ? capture_active : capture_none);
+}
+result cuThreadExchangeStreamCaptureMode(int* mode) {
+  std::swap(*mode, capture_mode);
+  return success;
 }
 
 result cuEventCreate(handle* out, unsigned flags) {
@@ -394,17 +540,21 @@ result cuEventCreate(handle* out, unsigned flags) {
 result cuEventDestroy_v2(handle event) { return destroy(__func__, event, the.control.events); }
 result cuEventRecord(handle event, handle stream) {
   ENTER_CONTEXT();
-  require(get(event).owner == get(stream).owner, "an event is recorded in another context");
-  get(event).work = get(stream).work;
-  return give(&get(event).position, get(stream).work->end());
+  object& marker = get(event);
+  const object& target = get_stream(stream);
+  require(marker.owner == target.owner, "an event is recorded in another context");
+  marker.in_capture = target.in_capture;
+  marker.was_captured = !target.in_capture.expired();
+  marker.work = target.work;
+  return marker.was_captured ? success : give(&marker.position, live_queue(stream).end());
 }
 result cuEventQuery(handle event) {
   ENTER_CONTEXT();
-  return poll(get(event).work.get(), get(event).position);
+  return poll(live_event(event).work.get(), get(event).position);
 }
 result cuEventSynchronize(handle event) {
   ENTER_CONTEXT();
-  if (get(event).work)
+  if (live_event(event).work)
     get(event).work->run_until(get(event).position);
   return success;
 }
@@ -417,18 +567,53 @@ result cuEventElapsedTime(float* elapsed, handle start, handle stop) {
 
 result cuGraphInstantiateWithFlags(handle* out, handle graph, unsigned long long) {
   ENTER_CONTEXT();
-  make(out, the.control.graphs).captured = get(graph).captured;
+  object& made = make(out, the.control.graphs);
+  made.captured = get(graph).captured;
+  made.user_objects = get(graph).user_objects;
   return success;
 }
 result cuGraphLaunch(handle graph, handle stream) {
   ENTER_CONTEXT();
-  return enqueue(stream, [all = get(graph).captured] {
+  require(get_stream(stream).in_capture.expired(), "a graph is launched into a capture");
+  return enqueue(stream, [all = get(graph).captured, kept = get(graph).user_objects] {
     for (const auto& work : all)
       work();
   });
 }
 result cuGraphDestroy(handle graph) { return destroy(__func__, graph, the.control.graphs); }
 result cuGraphExecDestroy(handle graph) { return destroy(__func__, graph, the.control.graphs); }
+
+result cuUserObjectCreate(handle* out, void* argument, void (*release)(void*), unsigned, unsigned) {
+  ENTER_CONTEXT();
+  object& made = make(out, the.control.graphs);
+  made.captured.emplace_back([=] { release(argument); });
+  return success;
+}
+result cuGraphRetainUserObject(handle graph, handle user_object, unsigned, unsigned flags) {
+  ENTER_CONTEXT();
+  require(flags == user_object_move, "the stand-in can only move a user object");
+  get(graph).user_objects.emplace_back(nullptr,
+                                       [release = get(user_object).captured.at(0)](void*) { release(); });
+  return destroy(__func__, user_object, the.control.graphs);
+}
+
+result cuLinkCreate_v2(unsigned, int* options, void** values, handle* out) {
+  ENTER_CONTEXT();
+  return give(&make(out, the.control.modules).log, options[0] == jit_error_log ? values[0] : nullptr);
+}
+result cuLinkAddData_v2(handle linker, int, void* ptx, std::size_t size, const char*, unsigned, int*,
+                        void**) {
+  ENTER_CONTEXT();
+  require(size == std::strlen(static_cast<char*>(ptx)) + 1, "the size of PTX leaves out its final null");
+  get(linker).text = std::string(linked_mark) + static_cast<char*>(ptx);
+  return check_ptx(get(linker).text, get(linker).log);
+}
+result cuLinkComplete(handle linker, void** cubin, std::size_t* size) {
+  ENTER_CONTEXT();
+  *size = get(linker).text.size();
+  return give(cubin, get(linker).text.data());
+}
+result cuLinkDestroy(handle linker) { return destroy(__func__, linker, the.control.modules); }
 
 result cuModuleLoadData(handle* out, const void* image) {
   ENTER_CONTEXT();
@@ -468,7 +653,7 @@ result cuLaunchKernel(handle function, unsigned, unsigned, unsigned, unsigned x,
   const object& entry = *static_cast<object*>(function);
   require(get(entry.module).owner == current, "a function is launched in another context");
   if (shared > static_cast<unsigned>(entry.dynamic_shared))
-    return invalid_value;
+    return error_invalid_value;
   return the.control.on_launch
              ? enqueue(stream, the.control.on_launch({entry.module->text, entry.text, x * y * z, parameters}))
              : success;

@@ -34,6 +34,9 @@ inline constexpr std::size_t indices_per_grid_row = std::size_t{1} << 30;
 inline constexpr unsigned reduction_warps = 8;
 inline constexpr unsigned reduction_tile = 512; ///< Operands that a warp takes at a time.
 
+/// The CPU device's frames are larger than a GPU's, above all when unoptimised, so its stacks are too.
+inline constexpr std::size_t cpu_stack_factor = 16;
+
 /// What the CPU device hands to a kernel's entry.
 struct cpu_thread {
   std::byte* shared;         ///< The block's `[[shared]]` variables, aligned to 256 bytes.
@@ -63,12 +66,14 @@ struct failure_report {
   char kernel[484];   ///< The kernel's source name. All three texts end in a null and may be cut short.
   char where[512];    ///< `FILE:LINE` in the user's code, or empty.
   char message[1024]; ///< `what()`, the asserted expression, ...
+  std::uint32_t has_printed; ///< Set by whichever thread raises `failure_state::print_calls` from zero.
 };
 
 /// In device memory, so that a million failing threads do not contend across the bus.
 struct failure_state {
   std::uint32_t claimed; ///< Zero until a thread fails; the runtime clears it once it has reported.
   failure_report* report;
+  std::uint64_t print_calls; ///< Those of `printf` and its kin on a GPU; the runtime clears it when it looks.
 };
 
 /// The start of the device heap. Before each launch that allocates, the runtime zeroes all of it but

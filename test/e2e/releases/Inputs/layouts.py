@@ -9,7 +9,9 @@ import sys
 from pathlib import Path
 
 # Stored code never makes one of these, or else says by its module's version how much of one it made.
-GROWS_AT_END = {f"kernelc::detail::{name}" for name in ("cpu_thread", "failure_state", "module_record")}
+GROWS_AT_END = {
+    f"kernelc::detail::{name}" for name in ("cpu_thread", "failure_report", "failure_state", "module_record")
+}
 
 
 def read_layouts(include: Path) -> dict[str, list[str]]:
