@@ -6,6 +6,7 @@
 #include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
 
+#include "clang/Basic/LangStandard.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Tool.h"
@@ -134,12 +135,24 @@ static bool prepareLink(Compilation &C, Command &Link, const Options &Opts) {
   return true;
 }
 
+/// Projects that use the parallel algorithms mostly ask for C++17, and kernelc's headers need C++20. These
+/// turn off what of that would break or warn about their code.
+static void raiseCxx17(const Compilation &C, ArgStringList &Arguments) {
+  const LangStandard *Asked =
+      LangStandard::getLangStandardForName(C.getArgs().getLastArgValue(options::OPT_std_EQ));
+  if (Asked && Asked->isCPlusPlus17() && !Asked->isCPlusPlus20())
+    llvm::append_values(Arguments, Asked->isGNUMode() ? "-std=gnu++20" : "-std=c++20", "-fno-char8_t",
+                        "-Wno-deprecated", "-Wno-ambiguous-reversed-operator");
+}
+
 static void prepareCompileJob(const Compilation &C, Command &Job, const Options &Opts) {
   ArgStringList Arguments = Job.getArguments();
   for (const std::string &Option : spellOptions(Opts))
     Arguments.push_back(C.getArgs().MakeArgString(Option));
   if (compilesCxx(Job) && !C.getArgs().hasArg(options::OPT_std_EQ, options::OPT_ansi))
     Arguments.push_back("-std=c++20");
+  if (compilesCxx(Job) && Opts.Stdpar)
+    raiseCxx17(C, Arguments);
   Job.replaceArguments(Arguments);
   Job.replaceExecutable(C.getArgs().MakeArgString(executablePath()));
 }
@@ -194,6 +207,8 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesF
   std::vector<std::string> Line = {
       KERNELC_CLANG_PATH, "--driver-mode=g++", "--start-no-unused-arguments", "-fclang-abi-compat=17",
       "-D__KERNELC__=1",  includeOption(),     installedPath("include"),      "--end-no-unused-arguments"};
+  if (Opts.Stdpar)
+    Line.insert(std::prev(Line.end()), {"-isystem", installedPath("include/kernelc/stdpar")});
   if (Opts.Emit != Output::Object)
     llvm::append_values(Line, "-S", "-Wno-unused-command-line-argument");
   if (Opts.Emit != Output::Object &&

@@ -115,6 +115,14 @@ static void print(const Message &M, StringRef Level) {
          << ": " << M.Text << "\n";
 }
 
+static void print(ArrayRef<Diagnostic> Problems, StringRef Level) {
+  for (const Diagnostic &D : Problems) {
+    print(D.Error, Level);
+    for (const Message &Note : D.Notes)
+      print(Note, "note");
+  }
+}
+
 static Error writeObject(const Module &M, const BuildFacts &Build, StringRef OutputPath) {
   SmallString<128> Bitcode;
   if (std::error_code Problem = sys::fs::createTemporaryFile("kernelc", "bc", Bitcode))
@@ -159,11 +167,8 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
     if (!Program)
       return Program.takeError();
     append_range(Program->Errors, Program->Undefined);
-    for (const Diagnostic &D : Program->Errors) {
-      print(D.Error, "error");
-      for (const Message &Note : D.Notes)
-        print(Note, "note");
-    }
+    print(Program->Warnings, "warning");
+    print(Program->Errors, "error");
     if (!Program->Errors.empty())
       return LinkResult::Failed;
     if (Opts.Report)

@@ -25,6 +25,7 @@ options and inputs (-c -o -I -D -O -g -std= -shared -l -fsanitize= @file ...).
   --gpu-arch=sm_90[,...]  targets to embed (default sm_75; newer GPUs run it)
   --emit=ptx|llvm|traits  write that instead of an object, to -o FILE
   --check                 bounds checks in device code
+  --stdpar                run std::execution::par and par_unseq on the device
   --report                per kernel: how arguments travel, memory, registers
   --cubin                 also embed machine code (needs ptxas)
   --runtime=static|shared link libkernelc.a (default) or libkernelc.so

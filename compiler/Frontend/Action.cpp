@@ -4,6 +4,7 @@
 
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
+#include "Frontend/IteratorBounds.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/PathMap.h"
 #include "Frontend/UnitBuilder.h"
@@ -42,6 +43,13 @@ public:
   DeviceConsumer(CompilerInstance &CI, const Options &Opts, CodeGenAction &Host, HostPlan &Plan)
       : CI(CI), Opts(Opts), Host(Host), Plan(Plan) {}
 
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    if (CI.hasSema() && !CI.getDiagnostics().hasErrorOccurred())
+      for (Decl *Parsed : Group)
+        passIteratorBounds(CI.getSema(), *Parsed, Opts.Check);
+    return ParseLog::HandleTopLevelDecl(Group);
+  }
+
   void HandleTranslationUnit(ASTContext &) override {
     if (CI.getDiagnostics().hasErrorOccurred())
       return;
@@ -70,6 +78,10 @@ private:
         compileKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link, Opts.Passes);
     if (!Program)
       return report({{Start, toString(Program.takeError())}, {}});
+    for (const Diagnostic &Warning : Program->Warnings)
+      report(Warning, DiagnosticsEngine::Warning);
+    llvm::erase_if(Facts.Kernels,
+                   [&](const KernelFacts &Kernel) { return Program->LeftOut.contains(Kernel.Body); });
     if (IsAlone)
       llvm::append_range(Program->Errors, Program->Undefined);
     for (const Diagnostic &Error : Program->Errors)
@@ -117,8 +129,8 @@ private:
     Engine.Report(At, Engine.getCustomDiagID(Level, "%0")) << Prefix + M.Text;
   }
 
-  void report(const Diagnostic &D) {
-    report(D.Error, DiagnosticsEngine::Error);
+  void report(const Diagnostic &D, DiagnosticsEngine::Level Level = DiagnosticsEngine::Error) {
+    report(D.Error, Level);
     for (const Message &Note : D.Notes)
       report(Note, DiagnosticsEngine::Note);
   }

@@ -15,8 +15,9 @@ namespace kernelc {
 namespace {
 
 constexpr std::array<const char *, 4> PlainNames = {"kernel", "shared", "host_only", "launch_bounds"};
-constexpr std::array<const char *, 4> ScopedNames = {"kernelc::kernel", "kernelc::shared",
-                                                     "kernelc::host_only", "kernelc::launch_bounds"};
+constexpr std::array<const char *, 5> ScopedNames = {"kernelc::kernel", "kernelc::shared",
+                                                     "kernelc::host_only", "kernelc::launch_bounds",
+                                                     "kernelc::algorithm"};
 
 /// Why `D` cannot carry the mark, or nothing.
 std::string findMisuse(const Decl &D, Mark Which) {

@@ -11,7 +11,8 @@ class Decl;
 
 namespace kernelc {
 
-enum class Mark : std::uint8_t { Kernel, Shared, HostOnly, LaunchBounds };
+/// `Algorithm` is no attribute for users: the headers write its annotation themselves.
+enum class Mark : std::uint8_t { Kernel, Shared, HostOnly, LaunchBounds, Algorithm };
 
 /// Makes Clang's parser know the attributes.
 void registerAttributes();

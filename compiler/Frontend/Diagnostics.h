@@ -1,6 +1,8 @@
 // The errors that the front end finds in the AST.
 #pragma once
 
+#include "Support/DiagnosticTable.h"
+
 #include "clang/Basic/Diagnostic.h"
 
 namespace kernelc {
@@ -15,6 +17,13 @@ inline void reportError(clang::DiagnosticsEngine &Engine, clang::SourceLocation 
     Engine.Report(Where, Engine.getCustomDiagID(Level, "%0")) << Line;
     Rest = Next;
   }
+}
+
+/// Says why a call under `--stdpar` runs on the host. The remedies in `Problem` are left out, since it works.
+inline void reportHostCall(clang::DiagnosticsEngine &Engine, clang::SourceLocation Where,
+                           llvm::StringRef Problem) {
+  Engine.Report(Where, Engine.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
+      << diag::RunsOnHost(Problem.split('\n').first);
 }
 
 } // namespace kernelc

@@ -1,5 +1,6 @@
 #include "Frontend/KernelSignature.h"
 
+#include "Frontend/Algorithms.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/TypeDescriber.h"
@@ -13,6 +14,7 @@
 #include "clang/CodeGen/CGFunctionInfo.h"
 #include "clang/CodeGen/CodeGenABITypes.h"
 #include "clang/CodeGen/ModuleBuilder.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace clang;
@@ -79,13 +81,19 @@ static std::string readLaunchBounds(const FunctionDecl &Kernel, KernelFacts &Fac
 }
 
 std::optional<KernelFacts> describeKernel(const FunctionDecl &Kernel, TypeDescriber &Describer,
-                                          const TypeTables &Tables) {
+                                          const TypeTables &Tables, const AlgorithmCalls *Calls,
+                                          std::string &Refusal) {
   ASTContext &Ctx = Kernel.getASTContext();
   bool IsFit = true;
   auto Check = [&](SourceLocation Where, const std::string &Problem) {
     if (Problem.empty())
       return;
-    reportError(Ctx.getDiagnostics(), findUsersLocation(Kernel, Where), Problem);
+    if (!Calls)
+      reportError(Ctx.getDiagnostics(), findUsersLocation(Kernel, Where), Problem);
+    else if (!Calls->MayRunOnHost)
+      reportError(Ctx.getDiagnostics(), Calls->Places.front(), Problem);
+    else
+      Refusal = Problem;
     IsFit = false;
   };
 
@@ -94,9 +102,16 @@ std::optional<KernelFacts> describeKernel(const FunctionDecl &Kernel, TypeDescri
   Policy.SuppressUnwrittenScope = true;
   llvm::raw_string_ostream Name(Facts.Name);
   Kernel.getNameForDiagnostic(Name, Policy, /*Qualified=*/true);
-  const PresumedLoc Where =
-      Ctx.getSourceManager().getPresumedLoc(findUsersLocation(Kernel, Kernel.getLocation()));
-  Facts.Where = {Where.getFilename(), Where.getLine(), Where.getColumn()};
+  auto Locate = [&](SourceLocation Place) {
+    const PresumedLoc Where = Ctx.getSourceManager().getPresumedLoc(Place);
+    return Location{Where.getFilename(), Where.getLine(), Where.getColumn()};
+  };
+  Facts.Where = Locate(Calls ? Calls->Places.front() : findUsersLocation(Kernel, Kernel.getLocation()));
+  if (Calls) {
+    Facts.Name = llvm::join(Calls->Names, " or ");
+    llvm::append_range(Facts.Calls, llvm::map_range(Calls->Places, Locate));
+    Facts.MayRunOnHost = Calls->MayRunOnHost;
+  }
   Check(Kernel.getLocation(), findSignatureProblem(Kernel, Describer));
   Check(Kernel.getLocation(), readLaunchBounds(Kernel, Facts));
 

@@ -13,11 +13,15 @@ class FunctionDecl;
 namespace kernelc {
 
 class TypeDescriber;
+struct AlgorithmCalls;
 
 /// Lays out the kernel's parameters. Reports what makes the function unfit to be a kernel, and then returns
 /// nothing.
+/// `Calls` is null unless it is a parallel algorithm's. If those may run on the host, the problem is left in
+/// `Refusal` instead.
 std::optional<KernelFacts> describeKernel(const clang::FunctionDecl &Kernel, TypeDescriber &Describer,
-                                          const TypeTables &Tables);
+                                          const TypeTables &Tables, const AlgorithmCalls *Calls,
+                                          std::string &Refusal);
 
 /// Defines `Facts.Body` in the generator's module. The x86 ABI splits, merges and drops parameters, so the
 /// call is built from the AST's types.

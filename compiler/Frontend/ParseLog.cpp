@@ -35,6 +35,8 @@ void ParseLog::note(const Decl &D) {
       return;
     if (findMark(D, Mark::Kernel))
       Kernels.push_back(Function);
+    if (findMark(D, Mark::Algorithm))
+      Algorithms.push_back(Function);
     if (Function->getOverloadedOperator() == OO_Subscript)
       Subscripts.push_back(cast<CXXMethodDecl>(Function));
     if (!isUsers(D))

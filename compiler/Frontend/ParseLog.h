@@ -23,6 +23,7 @@ public:
 
   // What traits are generated for. Instantiations made later add to these, so walk them by index.
   std::vector<const clang::FunctionDecl *> Kernels;
+  std::vector<const clang::FunctionDecl *> Algorithms;
   std::vector<const clang::VarDecl *> Variables;            ///< The user's, of static storage.
   std::vector<const clang::CXXRecordDecl *> DynamicClasses; ///< Those that are not abstract.
   std::vector<const clang::CXXMethodDecl *> Subscripts;     ///< Each `operator[]` that was instantiated.

@@ -2,6 +2,7 @@
 // of that IR to its declaration, and through that to the host's symbol.
 #include "Frontend/UnitBuilder.h"
 
+#include "Frontend/Algorithms.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/DeviceCodeGen.h"
 #include "Frontend/Diagnostics.h"
@@ -172,11 +173,34 @@ private:
                    .EmulatesGpu = Opts.EmulateGpu};
   }
 
+  void leaveToHost(SourceLocation Call, StringRef Problem) {
+    if (HostCalls.insert(Call).second)
+      reportHostCall(CI.getDiagnostics(), Call, Problem);
+  }
+
+  void addAlgorithms() {
+    if (std::exchange(AlgorithmCount, Log.Algorithms.size()) == Log.Algorithms.size())
+      return;
+    Algorithms = findAlgorithmUses(Log.Algorithms);
+    for (const SourceLocation Call : Algorithms.Stepping)
+      leaveToHost(Call, diag::NotRandomAccess());
+  }
+
   void addKernel(const FunctionDecl &Kernel) {
-    std::optional<KernelFacts> Described = describeKernel(Kernel, Describer, Facts.Tables);
+    const auto Found = Algorithms.ByKernel.find(Kernel.getCanonicalDecl());
+    const AlgorithmCalls *Calls = Found != Algorithms.ByKernel.end() ? &Found->second : nullptr;
+    std::string Refusal;
+    std::optional<KernelFacts> Described = describeKernel(Kernel, Describer, Facts.Tables, Calls, Refusal);
+    if (!Refusal.empty()) {
+      for (const SourceLocation Call : Calls->Places)
+        leaveToHost(Call, Refusal);
+      Plan.Kernels.push_back({Host.GetMangledName(&Kernel).str(), *Calls->Names.begin()});
+    }
     if (!Described)
       return;
     Described->Where.File = Paths.remapPath(Described->Where.File);
+    for (Location &Call : Described->Calls)
+      Call.File = Paths.remapPath(Call.File);
     Described->Key = exportFunction(Kernel);
     Described->Signature = Describer.identity(Kernel.getType());
     Described->Body = "kernelc.body." + std::to_string(Kernels.size()) + "." + Facts.Id;
@@ -223,7 +247,11 @@ private:
   void generateTraits() {
     for (std::size_t Before = -1; std::exchange(Before, Handled.size() + Facts.Tables.Types.size()) !=
                                   Handled.size() + Facts.Tables.Types.size();) {
-      forEachNew(Log.Kernels, [&](const FunctionDecl &Kernel) { addKernel(Kernel); });
+      forEachNew(Log.Kernels, [&](const FunctionDecl &Kernel) {
+        addAlgorithms();
+        addKernel(Kernel);
+      });
+      addAlgorithms();
       forEachNew(Log.Variables, [&](const VarDecl &Variable) {
         if (Variable.isUsed() && !Variable.isConstexpr())
           Describer.describe(Variable.getType());
@@ -271,6 +299,9 @@ private:
     const bool IsSystem = isSystem(Source) || Source.getBuiltinID();
     if (IsSystem) {
       F.addFnAttr(SystemAttribute);
+      // Inlined all at once, an algorithm's many layers are optimised once rather than once for each layer.
+      if (!F.isDeclaration() && !F.hasFnAttribute(llvm::Attribute::NoInline) && implementsAlgorithm(Source))
+        F.addFnAttr(llvm::Attribute::AlwaysInline);
       if (const llvm::DISubprogram *Scope = F.getSubprogram(); Scope && isSystem(Source))
         Facts.SystemFiles.insert(pathOf(*Scope));
       if (Source.getPrimaryTemplate() && Source.getPrimaryTemplate() == Sema.findHook("inline_ptx")) {
@@ -394,6 +425,9 @@ private:
   Instantiator Sema;
   TypeDescriber Describer;
   llvm::DenseSet<const Decl *> Handled;
+  AlgorithmUses Algorithms; ///< Of the first `AlgorithmCount` in the log.
+  std::size_t AlgorithmCount = 0;
+  llvm::DenseSet<SourceLocation> HostCalls;
   std::vector<const FunctionDecl *> Kernels; ///< In the order of `Facts.Kernels`.
   std::vector<std::pair<const CXXMethodDecl *, const CXXMethodDecl *>> Bounds;
   std::vector<std::pair<const CXXRecordDecl *, ClassFacts>> Classes;

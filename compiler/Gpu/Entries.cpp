@@ -255,8 +255,12 @@ private:
 };
 
 /// Without pointers there is nothing to assume.
-SmallVector<format::entry_kind> kindsFor(const KernelAccesses &Accesses) {
-  if (Accesses.List.size() > 1)
+SmallVector<format::entry_kind> kindsFor(const KernelAccesses &Accesses, const KernelFacts &Kernel) {
+  // The passes of an algorithm gain from a tuned entry only if it spares them loads, and it doubles their
+  // code.
+  const bool GainsNothing = !Kernel.Calls.empty() && Kernel.MaxThreads &&
+                            none_of(Accesses.Fixed, [](const FixedLoad &L) { return L.Source; });
+  if (Accesses.List.size() > 1 && !GainsNothing)
     return {format::entry_kind::tuned, format::entry_kind::general};
   return {format::entry_kind::general};
 }
@@ -266,7 +270,7 @@ SmallVector<format::entry_kind> kindsFor(const KernelAccesses &Accesses) {
 std::vector<format::entry> planEntries(Function &Body, const KernelAccesses &Accesses,
                                        const KernelFacts &Kernel) {
   std::vector<format::entry> Entries;
-  for (const format::entry_kind Kind : kindsFor(Accesses))
+  for (const format::entry_kind Kind : kindsFor(Accesses, Kernel))
     Entries.push_back(EntryBuilder(Body, Accesses, Kernel, Kind).record());
   return Entries;
 }
@@ -274,7 +278,7 @@ std::vector<format::entry> planEntries(Function &Body, const KernelAccesses &Acc
 std::vector<format::entry> buildEntries(Function &Body, const KernelAccesses &Accesses,
                                         const KernelFacts &Kernel) {
   std::vector<format::entry> Entries;
-  for (const format::entry_kind Kind : kindsFor(Accesses)) {
+  for (const format::entry_kind Kind : kindsFor(Accesses, Kernel)) {
     EntryBuilder Builder(Body, Accesses, Kernel, Kind);
     // The one that usually runs has the kernel's own name in a profiler.
     Builder.build(Entries.empty() ? "" : "_general");

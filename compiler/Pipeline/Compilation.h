@@ -51,8 +51,10 @@ struct Compilation {
   std::vector<format::symbol_key> AddressTaken = {};
   std::optional<Code> Debuggable = {}; ///< For the CPU device, in a build with -g and without -O.
   Illegal Problems = {};
-  bool IsIncomplete = false; ///< Only a device link can finish the kernels.
-  std::string Failure = {};  ///< Why a pass could not do its work, such as a missing library.
+  std::vector<Diagnostic> Warnings = {};
+  std::set<std::string> LeftOut = {}; ///< The bodies of the kernels whose calls run on the host.
+  bool IsIncomplete = false;          ///< Only a device link can finish the kernels.
+  std::string Failure = {};           ///< Why a pass could not do its work, such as a missing library.
 
   /// Whether any more passes can run.
   bool canGoOn() const { return Problems.Errors.empty() && !IsIncomplete && Failure.empty(); }

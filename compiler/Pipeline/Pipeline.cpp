@@ -102,7 +102,7 @@ Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions 
   std::vector<Code> Targets;
   if (!C.Facts.Kernels.empty()) {
     runPassesOn(Shared, C, Asked);
-    if (C.canGoOn())
+    if (C.canGoOn() && !C.Facts.Kernels.empty())
       Targets = copyForEachTarget(Shared, C.Facts.Build);
     for (Code &Copy : Targets)
       runPassesOn(Copy, C, Asked);
@@ -113,6 +113,8 @@ Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions 
   DeviceProgram Out;
   Out.Module = describeModule(C, Targets, Out.HostFunctions);
   Out.Errors = std::move(C.Problems.Errors);
+  Out.Warnings = std::move(C.Warnings);
+  Out.LeftOut = std::move(C.LeftOut);
   Out.Undefined = std::move(C.Problems.Undefined);
   Out.IsIncomplete = C.IsIncomplete;
   Out.IsOpen = C.Live.IsOpen;

@@ -8,6 +8,8 @@ namespace kernelc {
 
 struct DeviceProgram {
   std::vector<Diagnostic> Errors;
+  std::vector<Diagnostic> Warnings;
+  std::set<std::string> LeftOut; ///< The bodies of the kernels whose calls run on the host.
   /// Set if the kernels need what only another file can define: the errors to give if there is none.
   std::vector<Diagnostic> Undefined;
   bool IsIncomplete =

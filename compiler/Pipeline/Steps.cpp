@@ -12,6 +12,7 @@
 #include "IR/Optimizer.h"
 #include "IR/Positions.h"
 #include "IR/Primitives.h"
+#include "Pipeline/HostFallback.h"
 #include "Portable/Simplification.h"
 #include "Support/Assert.h"
 #include "Support/DiagnosticTable.h"
@@ -52,7 +53,8 @@ void simplifyKernels(Compilation &, Code &K) {
 }
 
 void checkKernels(Compilation &C, Code &K) {
-  C.Problems = findIllegal(*K.IR, C.Facts);
+  leaveCallsToHost(C, K);
+  C.Problems = findIllegal(*K.IR, C.Facts, C.Facts.Kernels);
   C.IsIncomplete = !C.Problems.Undefined.empty() || (C.Live.LacksVTables && C.Link != LinkPlan::Never) ||
                    (C.Live.IsOpen && C.Link == LinkPlan::Certain);
 }

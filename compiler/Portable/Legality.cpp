@@ -292,9 +292,9 @@ bool isPlainlyUnsupported(Function &F) {
          });
 }
 
-Illegal findIllegal(Module &M, const UnitFacts &Facts) {
+Illegal findIllegal(Module &M, const UnitFacts &Facts, ArrayRef<KernelFacts> Kernels) {
   Checker Check(Facts);
-  for (const KernelFacts &Kernel : Facts.Kernels)
+  for (const KernelFacts &Kernel : Kernels)
     Check.check(Kernel, *M.getFunction(Kernel.Body));
   return std::move(Check.Result);
 }

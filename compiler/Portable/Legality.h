@@ -10,7 +10,7 @@ struct Illegal {
   std::vector<Diagnostic> Undefined; ///< Errors unless another file defines the symbol.
 };
 
-Illegal findIllegal(llvm::Module &M, const UnitFacts &Facts);
+Illegal findIllegal(llvm::Module &M, const UnitFacts &Facts, llvm::ArrayRef<KernelFacts> Kernels);
 
 /// Whether the unoptimised `F` itself, not counting its callees, is sure to fail the check.
 bool isPlainlyUnsupported(llvm::Function &F);

@@ -10,6 +10,8 @@ struct Location {
   std::string File;
   unsigned Line = 0;
   unsigned Column = 0;
+
+  bool operator==(const Location &) const = default;
 };
 
 struct Message {

@@ -131,6 +131,11 @@ constexpr Entry UnsupportedOpenMp{"this OpenMP directive needs '{0}' of the host
 constexpr Entry OpenMpGlobalState{"this OpenMP clause keeps its state in a global, which all device threads would share\n"
                                   "leave out the clause or directive in functions that a kernel calls"};
 
+// Under --stdpar. The value of the first is the first line of one of the above, or the entry that follows.
+constexpr Entry RunsOnHost{"this call runs on the host: {0}"};
+constexpr Entry NotRandomAccess{"its iterators are not random-access"};
+constexpr Entry CauseOfRunningOnHost{"this is what the device cannot do"};
+
 // Notes on those.
 constexpr Entry UseDynamicShared{"kernelc::dynamic_shared<T>() can give more"};
 constexpr Entry InLibrary{"in '{0}', reached through '{1}'"};

@@ -35,6 +35,7 @@ struct Switch {
 constexpr Switch Switches[] = {{"--check", &Options::Check},
                                {"--report", &Options::Report},
                                {"--cubin", &Options::Cubin},
+                               {"--stdpar", &Options::Stdpar},
                                {"--emulate-gpu", &Options::EmulateGpu},
                                {"--runtime=shared", &Options::SharedRuntime},
                                {"--internal-explicit-contraction", &Options::ContractionIsExplicit}};

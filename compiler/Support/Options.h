@@ -45,6 +45,7 @@ struct Options {
   bool Cubin = false;
   bool EmulateGpu = false;
   bool SharedRuntime = false;
+  bool Stdpar = false;
   bool ContractionIsExplicit = false; ///< The user gave -ffp-contract= or -ffp-model=.
   PassOptions Passes;
 };

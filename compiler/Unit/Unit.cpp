@@ -29,6 +29,8 @@ void members(auto &Io, format::anchor &V) { Io(V.function, V.type); }
 void members(auto &Io, KernelFacts &V) {
   Io(V.Body, V.Where, V.MinBlocks, V.Name, V.Signature, V.Key, V.Arguments.Parameters, V.Arguments.Size,
      V.Arguments.Align, V.MaxThreads);
+  if (Io.Version >= 2)
+    Io(V.Calls, V.MayRunOnHost);
 }
 void members(auto &Io, VariableFacts &V) { Io(V.Name, V.Reference, V.Guard, V.Pointees); }
 void members(auto &Io, ClassFacts &V) { Io(V.Record, V.Bases); }

@@ -57,6 +57,8 @@ struct KernelFacts {
   unsigned MaxThreads = 0; ///< Its launch bounds, or zero.
   unsigned MinBlocks = 0;
   ArgumentBlock Arguments;
+  std::vector<Location> Calls; ///< For a kernel of a parallel algorithm, the user's calls of that.
+  bool MayRunOnHost = false;   ///< Those calls can do without it, so a problem in it is only a warning.
 };
 
 struct VariableFacts {

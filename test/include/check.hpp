@@ -13,7 +13,7 @@ namespace check_detail {
 template <class T>
 concept plain_integer =
     std::is_integral_v<T> && sizeof(T) <= sizeof(long long) && !std::is_same_v<T, bool> &&
-    !std::is_same_v<T, char> && !std::is_same_v<T, wchar_t> && !std::is_same_v<T, char8_t> &&
+    !std::is_same_v<T, char> && !std::is_same_v<T, wchar_t> && !std::is_same_v<T, decltype(u8' ')> &&
     !std::is_same_v<T, char16_t> && !std::is_same_v<T, char32_t>;
 
 template <class T>

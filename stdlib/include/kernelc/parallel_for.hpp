@@ -83,37 +83,72 @@ constexpr void require_kernelc() {
 #endif
 }
 
+template <class Body>
+void start_loop(const stream& on, launch_mode mode, extents<1> count, Body& body) {
+  detail::require_kernelc<std::decay_t<Body>>();
+  using argument = callable_argument<Body, std::size_t>;
+  detail::launch_unwrapped(parallel_for_index<argument>, cover_indices(count.counts[0]), on, mode, nullptr,
+                           count.counts[0], body);
+}
+
+template <class Body>
+void start_loop(const stream& on, launch_mode mode, extents<2> size, Body& body) {
+  detail::require_kernelc<std::decay_t<Body>>();
+  using argument = callable_argument<Body, std::size_t, std::size_t>;
+  index_space space{1, size.counts[0], size.counts[1]};
+  const config shape = cover_indices(space);
+  detail::launch_unwrapped(parallel_for_point<2, argument>, shape, on, mode, nullptr, space, body);
+}
+
+template <class Body>
+void start_loop(const stream& on, launch_mode mode, extents<3> size, Body& body) {
+  detail::require_kernelc<std::decay_t<Body>>();
+  using argument = callable_argument<Body, std::size_t, std::size_t, std::size_t>;
+  index_space space{size.counts[0], size.counts[1], size.counts[2]};
+  const config shape = cover_indices(space);
+  detail::launch_unwrapped(parallel_for_point<3, argument>, shape, on, mode, nullptr, space, body);
+}
+
 } // namespace detail
 
 /// Calls `body(i)` for each `i` below `count`, in any order and at the same time.
 template <class Body>
   requires std::is_invocable_v<Body&, std::size_t>
 void parallel_for(detail::extents<1> count, Body&& body) {
-  detail::require_kernelc<std::decay_t<Body>>();
-  kernelc::launch(detail::parallel_for_index<detail::callable_argument<Body, std::size_t>>,
-                  detail::cover_indices(count.counts[0]), count.counts[0], body);
+  detail::start_loop(current_stream(), detail::launch_mode::wait, count, body);
 }
 
 /// Calls `body(row, column)` for each pair below `{rows, columns}`. Neighbouring threads differ in the last.
 template <class Body>
   requires std::is_invocable_v<Body&, std::size_t, std::size_t>
 void parallel_for(detail::extents<2> size, Body&& body) {
-  detail::require_kernelc<std::decay_t<Body>>();
-  detail::index_space space{1, size.counts[0], size.counts[1]};
-  const config shape = detail::cover_indices(space);
-  kernelc::launch(detail::parallel_for_point<2, detail::callable_argument<Body, std::size_t, std::size_t>>,
-                  shape, space, body);
+  detail::start_loop(current_stream(), detail::launch_mode::wait, size, body);
 }
 
 template <class Body>
   requires std::is_invocable_v<Body&, std::size_t, std::size_t, std::size_t>
 void parallel_for(detail::extents<3> size, Body&& body) {
-  detail::require_kernelc<std::decay_t<Body>>();
-  detail::index_space space{size.counts[0], size.counts[1], size.counts[2]};
-  const config shape = detail::cover_indices(space);
-  kernelc::launch(
-      detail::parallel_for_point<3, detail::callable_argument<Body, std::size_t, std::size_t, std::size_t>>,
-      shape, space, body);
+  detail::start_loop(current_stream(), detail::launch_mode::wait, size, body);
+}
+
+/// Enqueues the loop. What `body` captures of the host has been read on return, and none of it may need to
+/// come back.
+template <class Body>
+  requires std::is_invocable_v<Body&, std::size_t>
+void parallel_for_async(const stream& on, detail::extents<1> count, Body&& body) {
+  detail::start_loop(on, detail::launch_mode::enqueue, count, body);
+}
+
+template <class Body>
+  requires std::is_invocable_v<Body&, std::size_t, std::size_t>
+void parallel_for_async(const stream& on, detail::extents<2> size, Body&& body) {
+  detail::start_loop(on, detail::launch_mode::enqueue, size, body);
+}
+
+template <class Body>
+  requires std::is_invocable_v<Body&, std::size_t, std::size_t, std::size_t>
+void parallel_for_async(const stream& on, detail::extents<3> size, Body&& body) {
+  detail::start_loop(on, detail::launch_mode::enqueue, size, body);
 }
 
 } // namespace kernelc

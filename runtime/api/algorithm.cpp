@@ -1,0 +1,160 @@
+// The part of the parallel algorithms that does not depend on types.
+#include <kernelc/detail/algorithms/call_base.hpp>
+#include <kernelc/detail/algorithms/team.hpp>
+#include <kernelc/device.hpp>
+#include <kernelc/memory.hpp>
+
+#include "base/hand_over.hpp"
+#include "device/memory/allocation.hpp"
+#include "device/stream_state.hpp"
+#include "marshal/schema.hpp"
+#include "module/registry.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kernelc::detail::parallel {
+namespace {
+
+/// Asking the system costs more than a shorter range takes to travel.
+constexpr std::size_t least_probed_bytes = std::size_t{1} << 20;
+
+bool has_unmapped_page(const void* data, std::size_t bytes) {
+  constexpr std::uintptr_t page = 4096;
+  const std::size_t before = reinterpret_cast<std::uintptr_t>(data) % page;
+  void* start = const_cast<std::byte*>(static_cast<const std::byte*>(data) - before);
+  return msync(start, before + bytes, MS_ASYNC) != 0 && errno == ENOMEM;
+}
+
+bool is_first_report(const call_site& site, const char* name) {
+  struct reported_sites {
+    std::mutex mutex;
+    std::set<std::string> names;
+  };
+  reported_sites& reported = immortal([] { return new reported_sites; });
+  const std::scoped_lock lock(reported.mutex);
+  return reported.names.insert(site.file + (":" + std::to_string(site.line)) + name).second;
+}
+
+} // namespace
+
+// Device code has its own.
+bool launch_has_failed() noexcept { return false; }
+void end_thread() noexcept { std::abort(); }
+
+bool is_flat(const void* anchor) {
+  const std::optional<found_type> found = find_anchor(anchor);
+  return found && schema::of(*found->module).type(found->type)->is_flat;
+}
+
+bool is_device_memory(const void* address) { return classify(address).kind == memory_kind::device; }
+
+struct call_base::memory {
+  std::vector<memory_handle> on_device;
+  std::vector<std::unique_ptr<std::byte[]>> on_host;
+};
+
+call_base::~call_base() { delete memory_; }
+
+void call_base::fail(const char* problem) const { throw error(name_ + (": " + std::string(problem))); }
+
+std::size_t call_base::room_at(const void* data) const {
+  const address start = address_of(data);
+  // A span may show only a part of another container of the call, so the largest room counts.
+  std::optional<std::size_t> in_container;
+  for (const call_site::bounds& container : std::span(site_.containers, site_.container_count)) {
+    const auto begin = reinterpret_cast<address>(container.begin);
+    const auto end = reinterpret_cast<address>(container.end);
+    // The end of one container may be the start of another, which the call does not name.
+    if (start == begin || (start > begin && start < end))
+      in_container = std::max(in_container.value_or(0), end - start);
+  }
+  if (in_container)
+    return *in_container;
+  const pointer_info memory = classify(data);
+  return memory.kind == memory_kind::device ? address_of(memory.base) + memory.size - start : unknown_room;
+}
+
+void call_base::check_array(const void* data, std::size_t count, std::size_t element_size,
+                            bool is_output) const {
+  if (count == 0)
+    return;
+  std::size_t bytes = 0;
+  const std::size_t room = room_at(data);
+  if (data != nullptr && !__builtin_mul_overflow(count, element_size, &bytes) && bytes <= room &&
+      (room != unknown_room || bytes < least_probed_bytes || !has_unmapped_page(data, bytes)))
+    return;
+  const std::string elements = std::to_string(count) + " elements";
+  fail((is_output
+            ? "the output is too short for " + elements
+            : "a range of " + elements +
+                  " does not lie in one array: it is too short, or its iterators are of different containers")
+           .c_str());
+}
+
+bool call_base::attempt(void (*work)(void*), void* context) {
+  try {
+    work(context);
+    return true;
+  } catch (const error& failure) {
+    // The compiler has left the kernel out, and has said why.
+    if (lacks_kernel_)
+      return false;
+    const bool concerns_data = dynamic_cast<const marshal_error*>(&failure) != nullptr ||
+                               dynamic_cast<const out_of_memory*>(&failure) != nullptr;
+    if (!concerns_data || has_changed_data_)
+      throw;
+    if (is_first_report(site_, name_))
+      std::fprintf(stderr, "kernelc: %s:%u: %s runs on the host: %s\n", site_.file, site_.line, name_,
+                   failure.what());
+    return false;
+  }
+}
+
+void* call_base::allocate(std::size_t count, std::size_t element_size, std::size_t align, bool zeroes) {
+  if (count == 0)
+    return nullptr;
+  const std::size_t slack = align > allocation_alignment ? align : 0;
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, element_size, &bytes) || __builtin_add_overflow(bytes, slack, &bytes))
+    throw out_of_memory(name_ + std::string(": the size of its scratch memory overflows"));
+  if (memory_ == nullptr)
+    memory_ = new memory;
+  stream_state& stream = state_of(current_stream());
+  void* data = memory_->on_device.emplace_back(stream.scratch(bytes)).data();
+  if (zeroes)
+    stream.fill(data, 0, bytes);
+  return std::align(align, bytes - slack, data, bytes);
+}
+
+void* call_base::allocate_on_host(std::size_t bytes) {
+  if (memory_ == nullptr)
+    memory_ = new memory;
+  return memory_->on_host.emplace_back(std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
+}
+
+bool call_base::is_on_gpu() const { return current_device().kind() == device_kind::cuda; }
+
+std::size_t call_base::processors() const { return current_device().properties().multiprocessors; }
+
+void call_base::launch(const void* kernel, const config& shape, const void* first, const void* code) {
+  lacks_kernel_ = true;
+  find_kernel(kernel);
+  lacks_kernel_ = false;
+  const void* const values[] = {first, code};
+  const output_range outputs[] = {{}, std::exchange(output_, {})};
+  launch_kernel(kernel, shape, current_stream(), launch_mode::wait, {values, std::size(values), outputs});
+}
+
+} // namespace kernelc::detail::parallel

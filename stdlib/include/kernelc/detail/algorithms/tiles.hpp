@@ -1,0 +1,287 @@
+// What the threads of a block do together with a tile of plain values: stage it in shared memory, combine it,
+// and learn what the tiles before it came to.
+#pragma once
+
+#include <kernelc/detail/algorithms/team.hpp>
+#include <kernelc/detail/algorithms/tuning.hpp>
+
+#include <bit>
+#include <new>
+#include <type_traits>
+
+namespace kernelc::detail::parallel {
+
+/// A copy of its bytes is a copy of it. Unlike "trivially copyable", that holds for pairs and tuples.
+template <class T>
+concept bitwise = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
+
+/// It can be kept in registers and in shared memory.
+template <class T>
+concept plain = bitwise<T> && std::is_copy_assignable_v<T> && sizeof(T) <= 64 && alignof(T) <= 16;
+
+/// Room for a plain value, which need not have a default constructor.
+template <class T>
+union cell {
+  cell() {}
+  cell(const T& initial) : value(initial) {}
+  void set(const T& next) { ::new (static_cast<void*>(this)) T(next); }
+
+  T value;
+};
+
+/// A plain value as the words that shuffles and atomics move.
+template <class T>
+struct in_words {
+  static constexpr unsigned size = divide_up(sizeof(T), sizeof(unsigned));
+  unsigned words[size];
+
+  static in_words of(const T& value) {
+    in_words result{};
+    __builtin_memcpy(result.words, __builtin_addressof(value), sizeof(T));
+    return result;
+  }
+  T value() const {
+    cell<T> result;
+    __builtin_memcpy(static_cast<void*>(&result), words, sizeof(T));
+    return result.value;
+  }
+};
+
+template <class T>
+[[gnu::always_inline]] inline T from_lane(const T& value, unsigned lane) {
+  sync_lanes();
+  return kernelc::shuffle(in_words<T>::of(value), lane).value();
+}
+
+/// A running total, for operations that have no neutral element.
+template <class T>
+struct running {
+  cell<T> total;
+  bool is_empty = true;
+
+  template <class Combine>
+  void append(T next, const Combine& combine) {
+    total.set(is_empty ? next : static_cast<T>(combine(total.value, next)));
+    is_empty = false;
+  }
+};
+
+/// The block's dynamic shared memory, which each step uses in its own way.
+template <class T>
+[[gnu::always_inline]] inline T* shared_memory() {
+  return static_cast<T*>(__builtin_assume_aligned(__kernelc_dynamic_shared(), 16));
+}
+
+/// The most values that fit a thread's `bytes`. The number is odd, so that neighbouring threads' values lie
+/// in different banks of shared memory.
+template <class T>
+constexpr unsigned odd_count(unsigned bytes, unsigned most) {
+  const unsigned fitting = least(static_cast<unsigned>(bytes / sizeof(T)), most);
+  return fitting < 3 ? 1 : (fitting - 1) | 1;
+}
+
+/// Has a warp put `term(k)` into `staged[k]` for each `k` below `count`, with all of its loads in flight at
+/// once.
+template <unsigned Items, class T, class Term>
+[[gnu::always_inline]] inline void stage_in_warp(T* staged, unsigned count, const Term& term) {
+  if (count == Items * warp_size) {
+    cell<T> loaded[Items];
+    KERNELC_DETAIL_UNROLL
+    for (unsigned item = 0; item < Items; ++item)
+      loaded[item].set(term(item * warp_size + this_lane()));
+    KERNELC_DETAIL_UNROLL
+    for (unsigned item = 0; item < Items; ++item)
+      ::new (staged + item * warp_size + this_lane()) T(loaded[item].value);
+  } else {
+    KERNELC_DETAIL_NO_UNROLL
+    for (unsigned k = this_lane(); k < count; k += warp_size)
+      ::new (staged + k) T(term(k));
+  }
+  sync_lanes();
+}
+
+/// A step that copies an array.
+template <plain T>
+[[gnu::always_inline]] inline void copy_plain(team& team, const T* from, T* to, std::size_t count) {
+  constexpr unsigned items = least<unsigned>(64 / sizeof(T), 16);
+  constexpr unsigned tile_size = items * block_threads;
+  team.each_tile(divide_up(count, tile_size), [&](std::size_t tile) {
+    const std::size_t begin = tile * tile_size;
+    const unsigned size = count_below(count, begin, tile_size);
+    if (!in_blocks()) {
+      __builtin_memcpy(static_cast<void*>(to + begin), from + begin, size * sizeof(T));
+      return;
+    }
+    cell<T> loaded[items];
+    KERNELC_DETAIL_UNROLL
+    for (unsigned item = 0; item < items; ++item)
+      loaded[item].set(from[begin + least(item * block_threads + this_thread(), size - 1)]);
+    KERNELC_DETAIL_UNROLL
+    for (unsigned item = 0; item < items; ++item)
+      if (const unsigned k = item * block_threads + this_thread(); k < size)
+        ::new (to + begin + k) T(loaded[item].value);
+  });
+}
+
+/// An inclusive scan of the values of the first `lanes` lanes.
+template <class T, class Combine>
+[[gnu::always_inline]] inline void scan_in_warp(cell<T>& mine, unsigned lanes, const Combine& combine) {
+  KERNELC_DETAIL_NO_UNROLL
+  for (unsigned distance = 1; distance < lanes; distance *= 2) {
+    T before = parallel::from_lane(mine.value, this_lane() - distance);
+    if (this_lane() >= distance && this_lane() < lanes)
+      mine.set(static_cast<T>(combine(before, mine.value)));
+  }
+}
+
+/// A value that one block posts and others wait for. Each word says by itself that it is there, so no fence
+/// is needed. Zero at the start of a launch.
+template <class T>
+struct posted {
+  static constexpr std::uint64_t is_there = std::uint64_t{1} << 32;
+  std::uint64_t words[in_words<T>::size];
+
+  void post(const T& value) {
+    const auto parts = in_words<T>::of(value);
+    KERNELC_DETAIL_UNROLL
+    for (unsigned k = 0; k < parts.size; ++k)
+      __atomic_store_n(&words[k], is_there | parts.words[k], __ATOMIC_RELAXED);
+  }
+
+  bool read(in_words<T>& parts) const {
+    std::uint64_t common = is_there;
+    KERNELC_DETAIL_UNROLL
+    for (unsigned k = 0; k < parts.size; ++k) {
+      const std::uint64_t word = __atomic_load_n(&words[k], __ATOMIC_RELAXED);
+      parts.words[k] = static_cast<unsigned>(word);
+      common &= word;
+    }
+    return common != 0;
+  }
+};
+
+/// Lets each tile of a step learn the total of all tiles before it, so that a scan reads its input once.
+///
+/// Each tile posts its own total. Tiles form groups of 32, whose last tile posts the group's total and then
+/// the total up to there. What lies before a tile is thus the earlier groups, from left to right, and the
+/// earlier tiles of its group, in a fixed tree. Timing decides only who computes a total, never how it is
+/// grouped, so floating-point results repeat.
+template <class T>
+class tile_chain {
+public:
+  static constexpr std::size_t size_for(std::size_t tiles) {
+    return tiles + 2 * divide_up(tiles, group_size);
+  }
+
+  tile_chain(posted<T>* memory, std::size_t tiles) : tiles_(memory), groups_(memory + tiles) {}
+
+  /// Appends to `prefix` all that lies before this warp. The first `warps` warps have a total, which is that
+  /// of the lane in which `gives_total` is set. All threads of the block call this.
+  template <class Combine>
+  [[gnu::always_inline]] void append_before_warp(running<T>& prefix, std::size_t tile,
+                                                 const cell<T>& warp_total, bool gives_total, unsigned warps,
+                                                 const Combine& combine) const {
+    // The earlier groups, the earlier tiles of this group, and each warp.
+    KERNELC_SHARED in_words<T> totals[2 + block_warps];
+    const std::size_t group = tile / group_size;
+    const unsigned place = tile % group_size;
+    const bool ends_group = place == group_size - 1;
+    if (gives_total)
+      totals[2 + this_warp()] = in_words<T>::of(warp_total.value);
+    sync_block();
+
+    // Two warps wait at the same time, one for tiles and one for groups.
+    running<T> total;
+    if (this_warp() == (ends_group ? 1 : 0)) {
+      KERNELC_DETAIL_NO_UNROLL
+      for (unsigned warp = 0; warp < warps; ++warp)
+        total.append(totals[2 + warp].value(), combine);
+      if (this_lane() == 0)
+        tiles_[tile].post(total.total.value);
+      scan_group(total.total, group, place, combine);
+      if (this_lane() + 1 == place)
+        totals[1] = in_words<T>::of(total.total.value);
+    }
+    if (this_warp() == 1)
+      look_back(totals[0], group, ends_group, total.total, combine);
+    sync_block();
+
+    KERNELC_DETAIL_NO_UNROLL
+    for (unsigned k = group == 0 ? 1 : 0; k < 2 + least(this_warp(), warps); ++k)
+      if (k != 1 || place != 0)
+        prefix.append(totals[k].value(), combine);
+  }
+
+private:
+  static constexpr unsigned group_size = warp_size;
+
+  posted<T>& total_of(std::size_t group) const { return groups_[2 * group]; }
+  posted<T>& total_through(std::size_t group) const { return groups_[2 * group + 1]; }
+
+  /// Replaces this tile's total by an inclusive scan of its group, with a tile in each lane.
+  template <class Combine>
+  [[gnu::always_inline]] void scan_group(cell<T>& total, std::size_t group, unsigned place,
+                                         const Combine& combine) const {
+    if (this_lane() < place) {
+      in_words<T> seen;
+      for (patience waiting; !tiles_[group * group_size + this_lane()].read(seen);)
+        waiting.wait();
+      total.set(seen.value());
+    }
+    parallel::scan_in_warp(total, place + 1, combine);
+  }
+
+  /// Finds the total of the earlier groups. A tile that ends its group has the group's total in its last
+  /// lane.
+  template <class Combine>
+  [[gnu::always_inline]] void look_back(in_words<T>& before, std::size_t group, bool ends_group,
+                                        const cell<T>& own, const Combine& combine) const {
+    constexpr unsigned own_lane = warp_size - 1;
+    const unsigned lane = this_lane();
+    if (ends_group && lane == own_lane)
+      (group == 0 ? total_through(0) : total_of(group)).post(own.value);
+    if (group == 0)
+      return;
+
+    // The other lanes watch the groups just before this one, until one of those knows all that precedes it.
+    const bool watches = lane != own_lane && group + lane >= own_lane;
+    const std::size_t watched = watches ? group + lane - own_lane : 0;
+    in_words<T> seen;
+    unsigned start = 0;
+    for (patience waiting;; waiting.wait()) {
+      in_words<T> alone;
+      const bool is_complete = watches && total_through(watched).read(seen);
+      const bool is_counted = watches && total_of(watched).read(alone);
+      if (!is_complete)
+        seen = alone;
+      sync_lanes();
+      const unsigned complete = ballot(is_complete);
+      const unsigned missing = ballot(!is_complete && !is_counted && lane != own_lane);
+      start = static_cast<unsigned>(std::bit_width(complete)) - 1;
+      if (complete != 0 && missing >> start == 0)
+        break;
+    }
+    if (ends_group && lane == own_lane)
+      seen = in_words<T>::of(own.value);
+
+    // One loop makes both totals, so that whoever computes one gets the same bits.
+    cell<T> total = kernelc::shuffle(seen, start).value();
+    KERNELC_DETAIL_NO_UNROLL
+    for (unsigned next = start + 1;; ++next) {
+      if (next == own_lane && lane == 0)
+        before = in_words<T>::of(total.value);
+      if (next == own_lane + (ends_group ? 1 : 0))
+        break;
+      sync_lanes();
+      T operand = kernelc::shuffle(seen, next).value();
+      total.set(static_cast<T>(combine(total.value, operand)));
+    }
+    if (ends_group && lane == 0)
+      total_through(group).post(total.value);
+  }
+
+  posted<T>* tiles_;
+  posted<T>* groups_;
+};
+
+} // namespace kernelc::detail::parallel

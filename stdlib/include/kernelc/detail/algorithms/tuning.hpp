@@ -1,0 +1,21 @@
+// The shapes of the cores on a GPU, chosen by timing tools/bench/algorithms.cpp on an H100. `_bytes` is how
+// much of a tile each thread holds. `_blocks` is how many blocks are to fit on a multiprocessor, which bounds
+// the registers.
+#pragma once
+
+namespace kernelc::detail::parallel::tuning {
+
+inline constexpr unsigned scan_bytes = 124;
+inline constexpr unsigned scan_blocks = 4;
+inline constexpr unsigned select_bytes = 96;
+inline constexpr unsigned select_blocks = 4;
+inline constexpr unsigned by_key_bytes = 60;
+inline constexpr unsigned by_key_blocks = 4;
+inline constexpr unsigned radix_bytes = 144;
+inline constexpr unsigned radix_items = 28;
+inline constexpr unsigned radix_blocks = 4;
+inline constexpr unsigned radix_window = 4;
+inline constexpr unsigned merge_bytes = 112;
+inline constexpr unsigned merge_blocks = 4;
+
+} // namespace kernelc::detail::parallel::tuning

@@ -1,0 +1,102 @@
+// Standard C++17 under --stdpar: what runs on the device, what runs on the host instead, and what says so. The
+// stand-in for TBB's header would stop the build if anything included it.
+// RUN: mkdir tbb && echo '#error TBB is not needed' > tbb/tbb.h
+// RUN: %kernelc --stdpar -std=c++17 -Wall -Werror -I. %s -o %t 2> messages
+// RUN: FileCheck %s < messages && test $(grep -c warning: messages) = 4
+// RUN: %run %t 2>&1 | FileCheck %s --check-prefix=LAUNCH --implicit-check-not='runs on'
+#include "check.hpp"
+
+#include <algorithm>
+
+/// This sees only <algorithm>.
+template <class Policy, class Range>
+void sort_all(Policy&& policy, Range& range) {
+  std::sort(policy, range.begin(), range.end());
+}
+
+#include <execution>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <numeric>
+#include <vector>
+
+#include <kernelc/stats.hpp>
+
+using std::execution::par;
+static_assert(std::is_execution_policy_v<std::execution::parallel_policy> &&
+              !std::is_execution_policy_v<int>);
+
+std::uint64_t launches_of(const std::function<void()>& work) {
+  const std::uint64_t before = kernelc::stats().launches;
+  work();
+  return kernelc::stats().launches - before;
+}
+
+void test_where_calls_run() {
+  std::vector<int> few = {3, 1, 2};
+  CHECK_EQ(launches_of([&] { std::for_each(par, few.begin(), few.end(), [](int& x) { x *= 2; }); }), 1);
+  CHECK_EQ(launches_of([&] { sort_all(par, few); }), 0);
+  CHECK_EQ(
+      launches_of([&] { std::for_each(std::execution::seq, few.begin(), few.end(), [](int& x) { ++x; }); }),
+      0);
+  CHECK(few == std::vector<int>{3, 5, 7});
+
+  std::vector<int> many(50'000);
+  std::iota(many.rbegin(), many.rend(), 0);
+  long sum = 0;
+  CHECK_EQ(
+      launches_of([&] { sum = std::reduce(std::execution::par_unseq, many.begin() + 1, many.end(), 0L); }),
+      0);
+  CHECK_EQ(launches_of([&] { sum -= std::reduce(std::execution::par_unseq, many.begin(), many.end(), 0L); }),
+           1);
+  CHECK_EQ(sum, -49'999);
+  CHECK_EQ(launches_of([&] { sort_all(par, many); }), 1);
+  CHECK(std::is_sorted(many.begin(), many.end()));
+}
+
+void test_warnings() {
+  std::list<int> list = {1, 2, 3};
+  // CHECK-DAG: stdpar.cpp:[[@LINE+1]]:3: warning: this call runs on the host: its iterators are not random-access
+  std::for_each(par, list.begin(), list.end(), [](int& x) { x *= 2; });
+  CHECK_EQ(list.back(), 6);
+
+  std::vector<int> v = {1, 2, 3};
+  std::mutex mutex;
+  int total = 0;
+  const auto add = [&](int x) {
+    const std::lock_guard<std::mutex> lock(mutex);
+    total += x;
+  };
+  // CHECK-DAG: stdpar.cpp:[[@LINE+1]]:3: warning: this call runs on the host: {{.*}}mutex{{.*}} cannot travel
+  std::for_each(par, v.begin(), v.end(), add);
+  // CHECK-DAG: stdpar.cpp:[[@LINE+1]]:3: warning: this call runs on the host: {{.*}}mutex{{.*}} cannot travel
+  std::for_each(par, v.begin() + 1, v.end(), add);
+  CHECK_EQ(total, 11);
+
+  // CHECK-DAG: stdpar.cpp:[[@LINE+1]]:{{[0-9]+}}: note: this is what the device cannot do
+  const auto third = [](int x) { return static_cast<int>(x * 30 / 3.0L); };
+  // CHECK-DAG: stdpar.cpp:[[@LINE+1]]:3: warning: this call runs on the host: 'long double' and
+  std::transform(par, v.begin(), v.end(), v.begin(), third);
+  CHECK(v == std::vector<int>{10, 20, 30});
+}
+
+/// Nothing says how far a pointer into the stack may be followed.
+void test_launch_that_cannot() {
+  const int table[] = {5, 6, 7};
+  std::vector<int> v = {0, 1, 2};
+  for (int round = 0; round < 2; ++round)
+    // LAUNCH: kernelc: {{.*}}stdpar.cpp:[[@LINE+1]]: std::for_each runs on the host: {{.*}}pointer
+    std::for_each(par, v.begin(), v.end(), [pointer = &table[0]](int& x) { x += pointer[x % 3]; });
+  CHECK(v == std::vector<int>{12, 13, 14});
+}
+
+int main() {
+  test_where_calls_run();
+  test_warnings();
+  test_launch_that_cannot();
+  // In C++20 this would be no array of char.
+  const char* const text = u8"done";
+  // LAUNCH: done
+  std::puts(text);
+}
