@@ -11,7 +11,7 @@ namespace {
 using format::type_kind;
 
 template <class Function>
-void bind(Function*& function, format::symbol_key key, const registered_module& module) {
+void bind_symbol(Function*& function, format::symbol_key key, const registered_module& module) {
   if (key != 0)
     function = reinterpret_cast<Function*>(const_cast<void*>(module.address_of(key)));
 }
@@ -79,9 +79,9 @@ schema::schema(const registered_module& module)
     table.held = type(table.element);
     for (const format::field& field : table.fields)
       table.members.push_back({type(field.type), &field});
-    bind(table.run_trait, table.trait, module);
-    bind(table.run_construct, table.construct, module);
-    bind(table.run_destroy, table.destroy, module);
+    bind_symbol(table.run_trait, table.trait, module);
+    bind_symbol(table.run_construct, table.construct, module);
+    bind_symbol(table.run_destroy, table.destroy, module);
   }
   std::vector<bool> done(types_.size());
   for (format::type_id id = 0; id < types_.size(); ++id)
