@@ -20,8 +20,19 @@ bool lands_on_single_object(const object_graph& graph, const slot& pointer) {
          });
 }
 
-bool is_used_as_end(const format::pointer_steps& steps, bool has_partner) {
-  return !steps.may_reach_ahead || steps.is_compared || (has_partner && !steps.is_used_as_start);
+/// Whether another raw pointer has the same value, as the two ends of an empty range do.
+bool has_twin(const object_graph& graph, const slot& pointer) {
+  return std::ranges::any_of(graph.raw_pointers, [&](const raw_pointer& raw) {
+    return &graph.slots[raw.slot] != &pointer && graph.slots[raw.slot].value == pointer.value;
+  });
+}
+
+bool is_used_as_end(const object_graph& graph, const doubtful_end& end, const format::pointer_steps& steps) {
+  if (!steps.may_reach_ahead)
+    return true;
+  if (steps.is_used_as_start)
+    return steps.is_compared && has_twin(graph, graph.slots[end.slot]);
+  return steps.is_compared || end.has_partner;
 }
 
 } // namespace
@@ -50,7 +61,7 @@ void check_extents(const prepared_kernel& kernel, const object_graph& graph, con
                      raw_pointer_remedy);
     const auto position = static_cast<index>(&pointer - graph.slots.data());
     const auto end = std::ranges::lower_bound(ends, position, {}, &doubtful_end::slot);
-    if (end != ends.end() && end->slot == position && !is_used_as_end(access.steps, end->has_partner))
+    if (end != ends.end() && end->slot == position && !is_used_as_end(graph, *end, access.steps))
       paths.fail(pointer.holder, pointer.at, doubtful_end_problem);
   }
 }
