@@ -8,6 +8,7 @@
 #include "IR/IRHelpers.h"
 #include "Portable/Legality.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -69,9 +70,9 @@ public:
 
     for (const std::string &VTable : Arguments.VTables)
       Live.Classes.insert(VTable);
-    // Another file may also replace a weak definition.
-    Live.IsOpen =
-        Arguments.IsOpen || any_of(Live.Symbols, [](const GlobalValue *V) { return V->hasWeakAnyLinkage(); });
+    // Another file may also make a resident whose shared objects end here, or replace a weak definition.
+    Live.IsOpen = Arguments.IsOpen || (Arguments.HasSharedOwners && Arguments.HasOwnDestructors) ||
+                  any_of(Live.Symbols, [](const GlobalValue *V) { return V->hasWeakAnyLinkage(); });
     Live.LacksVTables &= !Uses.empty() || readsVTables();
     return std::move(Live);
   }
@@ -170,6 +171,8 @@ private:
       reach(VTable);
     if (Arguments.HasSharedOwners) {
       reach(HostOwnerVTable);
+      if (!std::exchange(HasResidentControlBlocks, true))
+        reachResidentControlBlocks();
       // Control blocks that a kernel makes can come back.
       for (const GlobalVariable *VTable : VTables)
         if (const auto Class = Facts.Tables.Classes.find(VTable->getName().str());
@@ -182,6 +185,43 @@ private:
     for (const auto &[Symbol, Signature] : Facts.Signatures)
       if (Function *F = M.getFunction(Symbol); F && Arguments.Signatures.contains(Signature) && canRun(*F))
         reach(static_cast<Constant &>(*F));
+  }
+
+  /// A resident's shared objects end on the device. If that runs destructors of the program's own, their
+  /// control blocks travel whole, and so need their vtables. One whose destructors cannot run here is left
+  /// out: the runtime then reports the end of such an object.
+  void reachResidentControlBlocks() {
+    TypeClosure Residents(Facts.Tables);
+    for (const format::anchor &Anchor : Facts.Tables.Anchors)
+      Residents.add(Anchor.type);
+    if (!Residents.HasSharedOwners || !Residents.HasOwnDestructors)
+      return;
+    const std::vector<format::type> &Types = Facts.Tables.Types;
+    StringSet<> ResidentTypes; // By name, since each file has its own table of a type.
+    for (const format::type_id Id : Residents.types())
+      ResidentTypes.insert(Types[Id].name);
+    for (const auto &[VTable, Class] : Facts.Tables.Classes) {
+      const format::type &Block = Types[Class.Record.type];
+      if (Block.kind != format::type_kind::counted)
+        continue;
+      const format::type &Contents = Types[Block.fields.front().type];
+      const bool IsInPlace = Contents.kind != format::type_kind::unique;
+      if (!ResidentTypes.contains(IsInPlace ? Contents.name : Types[Contents.element].name))
+        continue;
+      TypeClosure Owned(Facts.Tables);
+      Owned.add(Class.Record.type);
+      auto CanRunSlots = [&](const std::string &Name) { return canRunSlots(Name); };
+      if (Owned.HasOwnDestructors && canRunSlots(VTable) && all_of(Owned.VTables, CanRunSlots))
+        reach(VTable);
+    }
+  }
+
+  bool canRunSlots(StringRef VTableName) {
+    const GlobalVariable *VTable = M.getNamedGlobal(VTableName);
+    return VTable && VTable->hasInitializer() && all_of(slotsOf(*VTable), [&](Constant *Content) {
+             auto *Target = dyn_cast<Function>(Content);
+             return !Target || Target->getName().starts_with("__cxa_") || canRun(*Target); // Pure or deleted.
+           });
   }
 
   bool canRun(Function &Root) {
@@ -246,6 +286,7 @@ private:
   std::vector<GlobalVariable *> VTables;
   std::vector<SlotUse> Uses;
   std::size_t SignatureCount = 0;
+  bool HasResidentControlBlocks = false;
 };
 
 } // namespace

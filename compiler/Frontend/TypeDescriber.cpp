@@ -22,6 +22,26 @@ static format::type makeType(format::type_kind Kind, std::string Name, std::uint
   return Result;
 }
 
+/// See `format::type::has_own_destructor`.
+static bool hasOwnDestructor(QualType Type) {
+  const CXXRecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition() || Class->hasTrivialDestructor())
+    return false;
+  const FunctionDecl *Definition = Class->getDestructor();
+  if (Definition && Definition->isUserProvided() &&
+      !Class->getEnclosingNamespaceContext()->isStdNamespace()) {
+    if (const FunctionDecl *Pattern = Definition->getTemplateInstantiationPattern())
+      Definition = Pattern;
+    if (!Definition->isDefined(Definition) || !(Definition->isDefaulted() || Definition->hasTrivialBody()))
+      return true;
+  }
+  return llvm::any_of(Class->bases(),
+                      [](const CXXBaseSpecifier &Base) { return hasOwnDestructor(Base.getType()); }) ||
+         llvm::any_of(Class->fields(), [](const FieldDecl *Field) {
+           return !findMark(*Field, Mark::HostOnly) && hasOwnDestructor(Field->getType());
+         });
+}
+
 TypeDescriber::TypeDescriber(ASTContext &Ctx, Instantiator &Sema, Exporter Export, TypeTables &Tables)
     : Ctx(Ctx), Sema(Sema), Export(std::move(Export)), Tables(Tables), Mangler(Ctx.createMangleContext()) {}
 
@@ -75,6 +95,7 @@ type_id TypeDescriber::describe(QualType Type, Role As) {
     const TypeInfoChars Info = Ctx.getTypeInfoInChars(Type);
     Out.size = Info.Width.getQuantity();
     Out.align = Info.Align.getQuantity();
+    Out.has_own_destructor = hasOwnDestructor(Type);
   }
   const type_id Id = Known[Key] = add(Out);
   std::string Identity;

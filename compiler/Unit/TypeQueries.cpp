@@ -98,6 +98,7 @@ void TypeClosure::add(type_id Root) {
       continue;
     const format::type &T = Tables.Types[Id];
     HasSharedOwners |= T.kind == shared || T.kind == weak;
+    HasOwnDestructors |= T.has_own_destructor;
     if (T.kind == function || T.kind == member_function) {
       Signatures.insert(Tables.Identities[Id]);
       IsOpen = true;

@@ -37,10 +37,12 @@ class TypeClosure {
 public:
   explicit TypeClosure(const TypeTables &Tables) : Tables(Tables) {}
   void add(format::type_id Root);
+  const llvm::DenseSet<format::type_id> &types() const { return Seen; }
 
   std::set<std::string> VTables;
   std::set<std::string> Signatures; ///< Of the function pointers among them.
   bool HasSharedOwners = false;
+  bool HasOwnDestructors = false;
   bool IsOpen = false; ///< Another file could add a derived class or a function.
 
 private:

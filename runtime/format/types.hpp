@@ -87,6 +87,9 @@ struct type {
   bool is_dynamic = false;
   bool allocates_itself = false; ///< The class has its own `operator new` or `operator delete`.
   bool is_character = false;     ///< One of the types that string literals are made of.
+  /// Destroying it runs a destructor with a body that is not the standard library's: its own, a base's or a
+  /// member's. What it owns through pointers does not count.
+  bool has_own_destructor = false;
 
   symbol_key trait = 0;     ///< `run_trait<T>`, for a `record` with a hand-written trait.
   symbol_key construct = 0; ///< `construct<T>`, for a `host_only` that zero bytes do not initialise.

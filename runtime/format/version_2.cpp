@@ -10,7 +10,7 @@ struct layout_2 : shared_layout {
   static void members(auto& io, maybe_const<type> auto& v) {
     io(v.kind, v.name, v.size, v.align, v.fields, v.element, v.element_is_const, v.count, v.node_size,
        v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.allocates_itself, v.is_character,
-       v.trait, v.construct, v.destroy, v.reason);
+       v.has_own_destructor, v.trait, v.construct, v.destroy, v.reason);
   }
   static void members(auto& io, maybe_const<preconditions> auto& v) {
     io(v.no_overlap, v.narrow_grid, v.aligned);

@@ -4,6 +4,8 @@
 #include "device/live_streams.hpp"
 #include "marshal/path.hpp"
 
+#include <kernelc/error.hpp>
+
 #include <algorithm>
 #include <exception>
 
@@ -156,9 +158,13 @@ void launch_residents::settle(address_range launch_image) {
   view.add(launch_image);
   std::exception_ptr first_failure;
   for (const reached_resident& resident : reached_) {
+    if (!resident.change.rewires)
+      continue;
     try {
-      if (resident.change.rewires)
-        resident.state->settle(stream_, view, launch_image, heap_ ? heap_->memory() : nullptr, released_);
+      const std::string problem =
+          resident.state->settle(stream_, view, launch_image, heap_ ? heap_->memory() : nullptr, released_);
+      if (!problem.empty() && !first_failure)
+        first_failure = std::make_exception_ptr(marshal_error(problem));
     } catch (...) {
       resident.state->lose();
       first_failure = first_failure ? first_failure : std::current_exception();

@@ -104,21 +104,20 @@ resident_state::resident_state(const void* value, const void* anchor) {
   device_ = &stream.device;
 
   object_graph graph;
-  visited_set visited;
-  send_walker walk(subject(), {.device = *device_, .accepts_any_class = true, .lent = lent}, graph, visited);
-  walk.add_root(address_of(value), type_, 1,
-                /*is_const=*/true); // So that `describe` sees what stays writable.
-  walk.complete();
-  for (const doubtful_end& end : find_doubtful_ends(graph))
-    if (!end.has_partner)
-      walk.paths().fail(graph.slots[end.slot].holder, graph.slots[end.slot].at, doubtful_end_problem);
+  walk_original(address_of(value), {.device = *device_, .is_for_resident = true, .lent = lent}, graph);
+  if (const std::vector<address> blocks = find_blocks_to_send_whole(graph); !blocks.empty())
+    walk_original(address_of(value),
+                  {.device = *device_, .is_for_resident = true, .lent = lent, .whole_control_blocks = blocks},
+                  graph);
   for (const slot& pointer : graph.slots) {
     if (pointer.kind != slot_kind::device)
       continue;
-    if (graph.device_targets[pointer.target].home != nullptr)
-      walk.paths().fail(pointer.holder, pointer.at, "is a resident, which cannot be a part of another");
-    buffers_.push_back(share_allocation(pointer_to(pointer.value)));
+    if (graph.device_targets[pointer.target].home == nullptr)
+      buffers_.push_back(share_allocation(pointer_to(pointer.value)));
+    else if (std::shared_ptr<resident_memory> viewed = resident_memory::at(pointer.value))
+      storage_.push_back(std::move(viewed));
   }
+  sort_unique(storage_);
   count_only_own_uses(graph);
   allocate_root(graph);
 
@@ -152,6 +151,16 @@ walk_subject resident_state::subject() const {
   static const auto* const name_root =
       new path_finder::root_namer([](index root) { return root == 0 ? "value" : "(what value refers to)"; });
   return {schema::of(*module_), name_, name_root};
+}
+
+void resident_state::walk_original(address original, const send_options& options, object_graph& graph) const {
+  visited_set visited;
+  send_walker walk(subject(), options, graph, visited);
+  walk.add_root(original, type_, 1, /*is_const=*/true); // So that `describe` sees what stays writable.
+  walk.complete();
+  for (const doubtful_end& end : find_doubtful_ends(graph))
+    if (!end.has_partner)
+      walk.paths().fail(graph.slots[end.slot].holder, graph.slots[end.slot].at, doubtful_end_problem);
 }
 
 /// The root has an allocation to itself, by which a launch recognises the resident.
@@ -249,11 +258,11 @@ void resident_state::describe(const object_graph& graph, const image& layout, de
   is_root_pointed_to_ = is_root_pointed_to;
 }
 
-void resident_state::settle(stream_state& stream, device_view& view, address_range launch_image,
-                            const std::shared_ptr<resident_memory>& heap,
-                            std::vector<std::shared_ptr<resident_memory>>& released) {
+std::string resident_state::settle(stream_state& stream, device_view& view, address_range launch_image,
+                                   const std::shared_ptr<resident_memory>& heap,
+                                   std::vector<std::shared_ptr<resident_memory>>& released) {
   const std::scoped_lock lock(mutex_);
-  end_orphans(stand_ins_, subject(), view, stream);
+  const type_table* undestroyed = end_orphans(stand_ins_, subject(), view, stream);
   object_graph graph;
   visited_set visited;
   owner_walker walk(subject(), view, launch_image, find_shared_object, graph, visited);
@@ -306,6 +315,12 @@ void resident_state::settle(stream_state& stream, device_view& view, address_ran
   sort_unique(needed);
   released.insert(released.end(), storage_.begin(), storage_.end());
   storage_ = std::move(needed);
+  if (undestroyed == nullptr)
+    return {};
+  return name_ + ": a kernel dropped the last owner of a " + undestroyed->name +
+         ", whose destructor did not run, since it was not compiled for the device. It, and the class's "
+         "virtual functions, must use only what device code can, and the shared_ptr must have the default "
+         "deleter and allocator";
 }
 
 void resident_state::expect(const resident_change& change) {

@@ -6,7 +6,7 @@
 // took from the launch's arguments, which alone has to be copied, since the launch's image ends.
 #pragma once
 
-#include "marshal/find/walker.hpp"
+#include "marshal/find/send_walker.hpp"
 #include "marshal/move/host_objects.hpp"
 #include "residency/resident_memory.hpp"
 #include "residency/root_shadow.hpp"
@@ -65,9 +65,10 @@ public:
 
   /// `view` must hold `launch_image`, the memory that ends with the launch. `heap` may be null. Allocations
   /// that the resident no longer needs are added to `released`, since others may have taken storage in them.
-  void settle(stream_state& stream, device_view& view, address_range launch_image,
-              const std::shared_ptr<resident_memory>& heap,
-              std::vector<std::shared_ptr<resident_memory>>& released);
+  /// Returns an error to report, if there is one that leaves the resident usable.
+  [[nodiscard]] std::string settle(stream_state& stream, device_view& view, address_range launch_image,
+                                   const std::shared_ptr<resident_memory>& heap,
+                                   std::vector<std::shared_ptr<resident_memory>>& released);
   /// For when it needed to `settle`, and could not.
   void lose() { is_lost_ = true; }
 
@@ -82,6 +83,7 @@ private:
   };
 
   walk_subject subject() const;
+  void walk_original(address original, const send_options& options, object_graph& graph) const;
   void allocate_root(const object_graph& graph);
   std::shared_ptr<resident_memory> upload(stream_state& stream, const object_graph& graph, image& layout,
                                           device_view* view);

@@ -38,13 +38,47 @@ std::optional<shared_object> take_shared_object(address stand_in) {
   return home ? home->take_shared_object(stand_in) : std::nullopt;
 }
 
+/// The control blocks, by piece, whose object the graph's first piece is, or is a part of.
+std::set<index> find_owners_of_root(const object_graph& graph) {
+  std::set<index> owners;
+  for (const shared_use& use : graph.shared_uses)
+    if (use.object != none && graph.piece_segments[use.object] == graph.piece_segments[0])
+      owners.insert(use.owner);
+  return owners;
+}
+
+/// Some type among the graph's objects that has a destructor of its own, or null.
+const type_table* find_own_destructor(const object_graph& graph) {
+  for (const piece& part : graph.pieces)
+    if (part.element != nullptr && part.count != 0 && part.element->has_own_destructor)
+      return part.element;
+  return nullptr;
+}
+
 } // namespace
+
+std::vector<address> find_blocks_to_send_whole(const object_graph& graph) {
+  if (graph.owners.empty() || find_own_destructor(graph) == nullptr)
+    return {};
+  const std::set<index> owners_of_root = find_owners_of_root(graph);
+  std::vector<address> blocks;
+  for (const counted_owner& owner : graph.owners) {
+    const address control = graph.pieces[owner.piece].start;
+    const vtable_match known = host_vtable_anywhere(load<address>(pointer_to(control)));
+    if (known && known.type->kind == format::type_kind::counted && owner.uses != 0 &&
+        !owners_of_root.contains(owner.piece))
+      blocks.push_back(control);
+  }
+  std::ranges::sort(blocks);
+  return blocks;
+}
 
 std::map<index, shared_use> find_shared_segments(const object_graph& graph) {
   std::map<index, shared_use> owners;
   std::set<index> contested;
   for (const shared_use& use : graph.shared_uses) {
-    if (use.object == none || graph.pieces[use.object].size != graph.segment_of(use.object).size)
+    if (use.object == none || graph.pieces[use.owner].owner != ownership::stand_in ||
+        graph.pieces[use.object].size != graph.segment_of(use.object).size)
       continue;
     const auto [owner, is_new] = owners.try_emplace(graph.piece_segments[use.object], use);
     if (owner->second.owner != use.owner)
@@ -67,13 +101,13 @@ std::map<index, shared_use> find_shared_segments(const object_graph& graph) {
 
 void count_only_own_uses(object_graph& graph) {
   const auto counts = graph.count_shared_uses();
-  std::set<index> owners_of_root;
-  for (const shared_use& use : graph.shared_uses)
-    if (use.object != none && graph.piece_segments[use.object] == graph.piece_segments[0])
-      owners_of_root.insert(use.owner);
+  const std::set<index> owners_of_root = find_owners_of_root(graph);
   for (slot& word : graph.slots) {
     const piece& holder = graph.pieces[word.holder];
-    if (holder.owner != ownership::stand_in || word.at != holder.start + offsetof(control_block, uses))
+    const bool is_control_block =
+        holder.owner == ownership::stand_in ||
+        (holder.element != nullptr && holder.element->kind == format::type_kind::counted);
+    if (!is_control_block || word.at != holder.start + offsetof(control_block, uses))
       continue;
     control_block block{};
     auto* const counts_in_block = pointer_to(address_of(&block) + offsetof(control_block, uses));
@@ -91,8 +125,8 @@ std::optional<shared_object> find_shared_object(address stand_in) {
   return home ? home->find_shared_object(stand_in) : std::nullopt;
 }
 
-void end_orphans(std::span<const address> stand_ins, const walk_subject& subject, device_view& view,
-                 stream_state& stream) {
+const type_table* end_orphans(std::span<const address> stand_ins, const walk_subject& subject,
+                              device_view& view, stream_state& stream) {
   auto bytes_of = [&](address control) { return view.read(control, sizeof(control_block)); };
   std::vector<shared_object> ended;
   for (const address control : stand_ins)
@@ -100,6 +134,7 @@ void end_orphans(std::span<const address> stand_ins, const walk_subject& subject
       if (const std::optional<shared_object> orphan = take_shared_object(control))
         ended.push_back(*orphan);
 
+  const type_table* undestroyed = nullptr;
   std::set<address> changed;
   object_graph graph;
   visited_set visited;
@@ -108,6 +143,7 @@ void end_orphans(std::span<const address> stand_ins, const walk_subject& subject
     for (const shared_object& object : std::exchange(ended, {}))
       remains.add_root(object.start, object.type);
     remains.run();
+    undestroyed = undestroyed != nullptr ? undestroyed : find_own_destructor(graph);
     for (const auto& [at, pointer] : remains.found) {
       std::byte* bytes = bytes_of(pointer.control);
       if (bytes == nullptr)
@@ -130,6 +166,7 @@ void end_orphans(std::span<const address> stand_ins, const walk_subject& subject
   for (const address control : changed)
     if (load<control_block>(bytes_of(control)).weaks != 0) // Otherwise nothing points to it any more.
       stream.upload(pointer_to(control), bytes_of(control), sizeof(control_block));
+  return undestroyed;
 }
 
 } // namespace kernelc::detail

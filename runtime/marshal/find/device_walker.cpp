@@ -38,22 +38,17 @@ void device_walker::visit_shared(const type_table& type, place object) {
   shared_use use{
       .at = object.at, .type = type.held, .pointer = value, .is_weak = type.kind == format::type_kind::weak};
   bool is_expired = false;
-  bool is_made_on_device = false;
+  bool is_whole = false;
   if (control != 0) {
     const auto block =
         load<libstdcxx::control_block>(read(control, sizeof(libstdcxx::control_block), object.at));
     is_expired = use.is_weak && block.uses == 0;
-    is_made_on_device = block.vtable != tables_.host_owner_vtable();
-    if (is_made_on_device) {
-      piece found = array_at(control, find_vtable(block.vtable, object.at).type, 1, object);
-      found.owner = ownership::operator_new;
-      use.owner = add(found);
-    } else {
-      use.owner = add_stand_in(control, block.uses, block.weaks, object);
-    }
+    is_whole = block.vtable != tables_.host_owner_vtable();
+    use.owner = is_whole ? add_control_block(control, block.vtable, object)
+                         : add_stand_in(control, block.uses, block.weaks, object);
     link(object.at + offsetof(libstdcxx::shared_pointer, control), control, use.owner);
   }
-  const bool brings = !is_made_on_device && !is_expired && brings_shared_object(control);
+  const bool brings = !is_whole && !is_expired && brings_shared_object(control);
   if (value != 0 && is_expired) {
     add_slot(object.at, 0, slot_kind::constant);
   } else if (value != 0) {

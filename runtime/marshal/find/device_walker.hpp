@@ -1,6 +1,6 @@
 // What the walks of device memory have in common. They read through a `device_view`, and meet vtable pointers
-// in the device's form, and two kinds of control block: stand-ins, and those that device code made, which own
-// their objects as their own tables say.
+// in the device's form, and two kinds of control block: stand-ins, and whole ones, which own their objects as
+// their own tables say. Device code makes whole ones, and a resident may bring some.
 #pragma once
 
 #include "marshal/find/walker.hpp"

@@ -81,7 +81,7 @@ void send_walker::visit_function(address at, address value) {
 
 vtable_match send_walker::find_vtable(address pointer, address at) const {
   vtable_match match = tables_.host_vtable(pointer);
-  if (!match && options_.accepts_any_class)
+  if (!match && options_.is_for_resident)
     match = host_vtable_anywhere(pointer);
   if (!match)
     fail(at, "is an object of " + class_name(pointer) +
@@ -103,7 +103,9 @@ void send_walker::visit_shared(const type_table& type, place object) {
   if (control != 0) {
     const libstdcxx::control_block counts = libstdcxx::read_counts(control);
     is_expired = use.is_weak && counts.uses == 0;
-    use.owner = add_stand_in(control, counts.uses, counts.weaks, object);
+    use.owner = std::ranges::binary_search(options_.whole_control_blocks, control)
+                    ? add_whole_control_block(control, object)
+                    : add_stand_in(control, counts.uses, counts.weaks, object);
     link(object.at + offsetof(libstdcxx::shared_pointer, control), control, use.owner);
   }
   if (value != 0 && is_expired) {
@@ -117,11 +119,23 @@ void send_walker::visit_shared(const type_table& type, place object) {
     graph_.shared_uses.push_back(use);
 }
 
+index send_walker::add_whole_control_block(address control, place from) {
+  const index added = add_control_block(control, load<address>(pointer_to(control)), from);
+  // A slot gives the counts, as it does a stand-in's, so that they can be replaced.
+  const libstdcxx::control_block counts = libstdcxx::read_counts(control);
+  constexpr std::size_t offset = offsetof(libstdcxx::control_block, uses);
+  add_slot(control + offset, load<address>(pointer_to(address_of(&counts) + offset)), slot_kind::constant)
+      .holder = added;
+  return added;
+}
+
 void send_walker::visit_device_handle(const type_table& type, place object) {
   const auto [value, length] = load<libstdcxx::span>(object.bytes);
   const bool is_resident = type.kind == type_kind::resident;
   if (is_resident && value == 0)
     fail(object.at, "is a resident that has been moved from");
+  if (is_resident && options_.is_for_resident)
+    fail(object.at, "is a resident, which cannot be a part of another");
   if (value == 0)
     return;
   slot& added =

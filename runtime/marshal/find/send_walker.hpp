@@ -15,11 +15,14 @@ namespace kernelc::detail {
 
 struct send_options {
   const device_state& device;
-  /// A resident may hold classes of any module; a kernel can call only those of its own.
-  bool accepts_any_class = false;
+  /// A resident may hold classes of any module, where a kernel can call only those of its own; but it may not
+  /// hold another resident.
+  bool is_for_resident = false;
   std::span<const address_range> lent{};    ///< What `raw` has lent, sorted.
   std::span<const address> unconstructed{}; ///< Static variables that hold no object yet.
-  address first_global = ~address{0};       ///< In the first piece, where the references to globals start.
+  /// Control blocks that travel whole, with their objects, so that device code can destroy those. Sorted.
+  std::span<const address> whole_control_blocks{};
+  address first_global = ~address{0}; ///< In the first piece, where the references to globals start.
 };
 
 class send_walker final : public walker {
@@ -42,6 +45,7 @@ private:
   bool follows(const claim& what) override;
 
   bool is_reached_from_global();
+  index add_whole_control_block(address control, place from);
   bool take_device_pointer(slot& pointer, const type_table* element, std::size_t size);
   void resolve_loose_slots();
 

@@ -261,6 +261,12 @@ void walker::visit_unique(const type_table& type, place object) {
   link(object.at, value, add(found));
 }
 
+index walker::add_control_block(address control, address vtable, place from) {
+  piece found = array_at(control, find_vtable(vtable, from.at).type, 1, from);
+  found.owner = ownership::operator_new;
+  return add(found);
+}
+
 index walker::add_stand_in(address control, int uses, int weaks, place from) {
   index& known = visited_[{control, nullptr, 0, false}];
   if (known != none)

@@ -88,6 +88,8 @@ protected:
   /// What a reference, span or view at `pointer` refers to.
   piece viewed_at(address start, const type_table& type, std::size_t count, place pointer);
   index add(const piece& found);
+  /// A control block that owns its object, as the table of its class says.
+  index add_control_block(address control, address vtable, place from);
   index add_stand_in(address control, int uses, int weaks, place from);
   /// Makes the slot of a shared or weak pointer a link to its object, whose piece it returns.
   index add_shared_object(const type_table& type, place pointer, slot& added);
