@@ -301,6 +301,10 @@ void launch_job::report(launch_trace facts) {
   facts.shape = shape_;
   facts.entry = name_of(entry_->kind);
   facts.times = trace_->times;
+  if (!facts.is_repeat) {
+    facts.arguments = &work_.graph;
+    facts.ways = &work_.ways.chosen();
+  }
   write_trace(facts);
 }
 

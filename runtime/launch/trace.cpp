@@ -1,14 +1,17 @@
 #include "launch/trace.hpp"
 
+#include "base/fork.hpp"
 #include "base/hand_over.hpp"
 #include "base/loading_timer.hpp"
 #include "launch/timeline_file.hpp"
+#include "launch/trace_summary.hpp"
 
 #include <kernelc/error.hpp>
 
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -17,11 +20,13 @@
 namespace kernelc::detail {
 namespace {
 
-using clock = std::chrono::steady_clock;
+using clock = launch_trace::clock;
+using interval = launch_trace::interval;
 
 struct destination {
   bool is_on = false;
   std::unique_ptr<timeline_file> timeline; ///< Otherwise the trace goes to standard error.
+  trace_summary summary{};
 };
 
 destination* open_destination() {
@@ -38,28 +43,26 @@ destination& the_destination() {
   return immortal([] { return open_destination(); });
 }
 
-/// The time from one moment to a later one. Code is loaded as a phase begins, so that part comes first.
-struct interval {
-  interval(const launch_trace& launch, int from, int to)
-      : start(launch.times[from].time), end(launch.times[to].time),
-        loaded(start + (launch.times[to].loading - launch.times[from].loading)) {}
+constinit std::atomic<trace_summary*> summary_to_print = nullptr;
 
-  clock::time_point start;
-  clock::time_point end;
-  clock::time_point loaded;
-};
-
-double milliseconds(clock::duration span) { return std::chrono::duration<double, std::milli>(span).count(); }
+/// Runs after the program's static destructors and `atexit` handlers, which may launch too.
+[[gnu::destructor]] void print_summary() noexcept {
+  try {
+    if (trace_summary* summary = take_over(summary_to_print.load()); summary != nullptr && !is_forked())
+      summary->print();
+  } catch (const std::exception& cause) {
+    std::fprintf(stderr, "kernelc: the trace's summary is missing: %s\n", cause.what());
+  }
+}
 
 void write_line(const launch_trace& launch) {
-  const auto own_time = [&](int from) {
-    const interval phase(launch, from, from + 1);
-    return milliseconds(phase.end - phase.loaded);
+  const auto own_time = [&](launch_trace::moment from) {
+    return milliseconds(launch.phase(from).own_time());
   };
   std::array<char, 64> compiling{};
-  if (const interval whole(launch, launch_trace::started, launch_trace::ended); whole.loaded != whole.start)
+  if (const clock::duration loading = launch.whole().loading_time(); loading.count() != 0)
     std::snprintf(compiling.data(), compiling.size(), ", and %.3f ms to compile and load",
-                  milliseconds(whole.loaded - whole.start));
+                  milliseconds(loading));
   const config& shape = launch.shape;
   std::fprintf(stderr,
                "kernelc: %.*s: up %zu bytes in %.3f ms, kernel %s%.3f ms, down %zu bytes in %.3f ms "
@@ -90,14 +93,14 @@ std::string json_array(dim3 extents) {
 }
 
 std::string json_events(const launch_trace& launch) {
-  const interval whole(launch, launch_trace::started, launch_trace::ended);
+  const interval whole = launch.whole();
   std::string events = json_event(
       launch.kernel, whole.start, whole.end,
       R"("grid":)" + json_array(launch.shape.grid) + R"(,"block":)" + json_array(launch.shape.block) +
           R"(,"entry":)" + json_string(launch.entry) + R"(,"memo":)" + (launch.is_repeat ? "true" : "false") +
           R"(,"failed":)" + (launch.has_failed ? "true" : "false"));
-  const auto add_phase = [&](const char* name, int from, const std::string& arguments) {
-    const interval phase(launch, from, from + 1);
+  const auto add_phase = [&](const char* name, launch_trace::moment from, const std::string& arguments) {
+    const interval phase = launch.phase(from);
     if (phase.loaded != phase.start)
       events += ",\n" + json_event("compile", phase.start, phase.loaded);
     events += ",\n" + json_event(name, phase.loaded, phase.end, arguments);
@@ -115,14 +118,21 @@ void launch_trace::mark(moment now) {
   std::fill(times.begin() + now, times.end(), reading{clock::now(), loading_timer::total_of_this_thread()});
 }
 
+interval launch_trace::between(moment from, moment to) const {
+  return {times[from].time, times[from].time + (times[to].loading - times[from].loading), times[to].time};
+}
+
 bool is_tracing() { return the_destination().is_on; }
 
 void write_trace(const launch_trace& launch) noexcept {
   try {
-    if (const std::unique_ptr<timeline_file>& timeline = the_destination().timeline)
-      timeline->add(json_events(launch));
+    destination& out = the_destination();
+    if (out.timeline)
+      out.timeline->add(json_events(launch));
     else
       write_line(launch);
+    out.summary.add(launch);
+    summary_to_print = hand_over(&out.summary);
   } catch (const std::exception& cause) {
     std::fprintf(stderr, "kernelc: a launch is missing from the trace: %s\n", cause.what());
   }
