@@ -29,9 +29,12 @@ using namespace llvm;
 
 namespace kernelc {
 
+/// A variable that is larger than any GPU thread's stack counts too. Its check makes it one, by moving it out
+/// of the first block.
 static bool isDynamicAlloca(const Instruction &I) {
+  constexpr std::uint64_t LargestGpuStack = 512 << 10;
   const auto *Slot = dyn_cast<AllocaInst>(&I);
-  return Slot && !Slot->isStaticAlloca();
+  return Slot && (!Slot->isStaticAlloca() || *Slot->getAllocationSize(I.getDataLayout()) > LargestGpuStack);
 }
 
 static Function *definedCallee(const Instruction &I) {
@@ -46,7 +49,7 @@ static std::uint64_t localBytes(Function &F) {
   std::uint64_t Variables = 0;
   std::uint64_t LargestCall = 0;
   for (const Instruction &I : instructions(F)) {
-    if (const auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
+    if (const auto *Slot = dyn_cast<AllocaInst>(&I); Slot && !isDynamicAlloca(I))
       Variables = alignTo(Variables, Slot->getAlign()) + *Slot->getAllocationSize(Layout);
     if (const auto *Call = dyn_cast<CallInst>(&I)) {
       std::uint64_t Copies = 0;
@@ -225,8 +228,8 @@ void insertStackChecks(Module &M) {
     End->setDebugLoc(B.getCurrentDebugLocation());
     B.SetInsertPoint(End);
     if (!Message)
-      Message = B.CreateGlobalString("stack overflow: recursion or an array of run-time size needs a larger "
-                                     "stack than each thread has; raise KERNELC_STACK");
+      Message = B.CreateGlobalString("stack overflow: recursion or a local array needs a larger stack than "
+                                     "each thread has; raise KERNELC_STACK");
     // Inlined, it reports the line of the call or the array.
     InlineFunctionInfo Info;
     InlineFunction(*B.CreateCall(Fail, Message), Info);

@@ -105,6 +105,10 @@ void loaded_function::launch(const std::string& name, const config& shape, void*
   const result code =
       driver.cuLaunchKernel.unchecked(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                       static_cast<unsigned>(shape.shared_bytes), stream, parameters, nullptr);
+  if (code == error_out_of_memory && local_bytes() != 0)
+    throw_failure("launching '" + name + "', which needs a stack of " + std::to_string(local_bytes()) +
+                      " bytes for each thread that the GPU can hold",
+                  code);
   if (code != success)
     throw_failure("launching '" + name + "' (cuLaunchKernel)", code);
 }

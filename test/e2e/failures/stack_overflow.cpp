@@ -144,6 +144,7 @@ void every_way_to_outgrow_the_stack_is_checked() {
   check_limit<run_time_array>(1500, 4000);
   check_overflows<run_time_array>(~0U);
   check_limit<repeated_alloca>(50);
+  check_overflows<with_array<4'000'000>>(1);
 
   unsigned result = 0;
   gpu::mem_trim();
