@@ -1,4 +1,6 @@
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB interposing_sources CONFIGURE_DEPENDS interpose/*.cpp)
+list(REMOVE_ITEM runtime_sources ${interposing_sources})
 
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${exports}")
@@ -61,6 +63,33 @@ target_compile_features(kernelc_runtime INTERFACE cxx_std_20)
 set_target_properties(kernelc_runtime PROPERTIES EXPORT_NAME runtime)
 set_target_properties(kernelc_runtime_static PROPERTIES EXPORT_NAME runtime_static)
 set_target_properties(kernelc_runtime_shared PROPERTIES EXPORT_NAME runtime_shared)
+
+# What --track-memory links. It too is one object, which asking for one name brings in whole.
+add_library(kernelc_interposing_objects OBJECT ${interposing_sources})
+set_target_properties(kernelc_interposing_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_include_directories(kernelc_interposing_objects PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+target_compile_options(kernelc_interposing_objects PRIVATE ${kernelc_warnings} -O2 -fno-lto -fno-builtin-malloc)
+set(interposing_object "${CMAKE_CURRENT_BINARY_DIR}/kernelc_track_memory.o")
+add_custom_command(
+  OUTPUT "${interposing_object}"
+  COMMAND "${CMAKE_LINKER}" -r $<TARGET_OBJECTS:kernelc_interposing_objects> -o "${interposing_object}"
+  DEPENDS kernelc_interposing_objects $<TARGET_OBJECTS:kernelc_interposing_objects>
+  COMMENT "Merging kernelc_track_memory.o"
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(kernelc_interposing STATIC "${interposing_object}")
+set_target_properties(kernelc_interposing PROPERTIES OUTPUT_NAME kernelc_track_memory LINKER_LANGUAGE CXX
+                                                     EXPORT_NAME interposing)
+target_link_libraries(kernelc_interposing INTERFACE kernelc_runtime)
+target_link_options(kernelc_interposing INTERFACE LINKER:--undefined=kernelc_track_memory
+                    "LINKER:--export-dynamic-symbol=cuMem*" "LINKER:--export-dynamic-symbol=cuGetProcAddress*")
+
+# For anything but a program, the linker refuses an option whose name says why.
+add_library(kernelc_track_memory INTERFACE)
+add_library(kernelc::track_memory ALIAS kernelc_track_memory)
+set_target_properties(kernelc_track_memory PROPERTIES EXPORT_NAME track_memory)
+target_link_libraries(kernelc_track_memory INTERFACE $<${is_program}:$<TARGET_NAME:kernelc_interposing>> kernelc_runtime)
+target_link_options(kernelc_track_memory INTERFACE
+                    "$<$<NOT:${is_program}>:LINKER:--kernelc-track_memory-is-for-programs-not-shared-libraries>")
 
 add_library(kernelc_plans_library INTERFACE)
 add_library(kernelc::plans ALIAS kernelc_plans_library)

@@ -9,6 +9,7 @@
 #include "clang/Basic/LangStandard.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
+#include "clang/Driver/SanitizerArgs.h"
 #include "clang/Driver/Tool.h"
 #include "clang/Driver/ToolChain.h"
 #include "clang/Frontend/CompilerInvocation.h"
@@ -98,6 +99,10 @@ static std::vector<std::string> runtimeArguments(const Compilation &C, const Opt
     return Added;
   if (std::string Plans = installedPath("lib/libkernelc_plans.a"); llvm::sys::fs::exists(Plans))
     Added.push_back(std::move(Plans));
+  if (Opts.TrackMemory)
+    llvm::append_values(Added, "--undefined=kernelc_track_memory",
+                        installedPath("lib/libkernelc_track_memory.a"), "--export-dynamic-symbol=cuMem*",
+                        "--export-dynamic-symbol=cuGetProcAddress*");
   // A process must have one runtime: libraries share theirs, and a program's own takes its place.
   if (Opts.SharedRuntime || C.getArgs().hasArg(options::OPT_shared))
     llvm::append_values(Added, "--push-state", "--as-needed", installedPath("lib/libkernelc.so"),
@@ -165,6 +170,21 @@ static LinkPlan planLink(const Compilation &C, const Options &Opts) {
   return HasOneInput && llvm::any_of(C.getJobs(), compilesCxx) ? LinkPlan::Never : LinkPlan::Certain;
 }
 
+/// Why this link cannot take --track-memory; or nothing.
+static std::string findTrackingProblem(const Compilation &C) {
+  if (llvm::none_of(C.getJobs(), [](const Command &Job) { return Job.getCreator().isLinkJob(); }))
+    return "";
+  if (C.getArgs().hasArg(options::OPT_shared))
+    return diag::TrackingInLibrary();
+  if (C.getArgs().hasArg(options::OPT_static, options::OPT_static_pie))
+    return diag::TrackingInStaticProgram();
+  const driver::SanitizerArgs Sanitizers = C.getDefaultToolChain().getSanitizerArgs(C.getArgs());
+  if (Sanitizers.needsAsanRt() || Sanitizers.needsTsanRt() || Sanitizers.needsMsanRt() ||
+      Sanitizers.needsLsanRt())
+    return diag::TrackingWithSanitizer();
+  return "";
+}
+
 static int runJobs(Compilation &C, const Options &Opts) {
   // One compile job needs no process of its own, which saves loading Clang twice.
   const bool CompilesHere =
@@ -226,7 +246,11 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesF
   const std::unique_ptr<Compilation> C(Planner.BuildCompilation(Pointers));
   if (!C || C->containsError() || Engine.hasErrorOccurred())
     return 1;
+  if (const std::string Problem = Opts.TrackMemory ? findTrackingProblem(*C) : ""; !Problem.empty())
+    return fail(Problem);
   Opts.Link = planLink(*C, Opts);
+  Opts.IsUntrackedProgram =
+      Opts.Link == LinkPlan::Never && !Opts.TrackMemory && !C->getArgs().hasArg(options::OPT_shared);
   Opts.ContractionIsExplicit = C->getArgs().hasArg(options::OPT_ffp_contract, options::OPT_ffp_model_EQ);
   return runJobs(*C, Opts);
 }

@@ -28,6 +28,7 @@ options and inputs (-c -o -I -D -O -g -std= -shared -l -fsanitize= @file ...).
   --stdpar                run std::execution::par and par_unseq on the device
   --report                per kernel: how arguments travel, memory, registers
   --cubin                 also embed machine code (needs ptxas)
+  --track-memory          large heap blocks stay on the device between launches
   --runtime=static|shared link libkernelc.a (default) or libkernelc.so
   --device-link           finish kernels that call across the given objects,
                           for a program that another compiler links

@@ -212,10 +212,16 @@ bool TypeDescriber::fillOwner(format::type &Out, const Specialization &Class) {
   if (Kind == bytes || argument(Class, 0)->isFunctionType())
     return false;
   const QualType Target = argument(Class, 0);
-  if (Target->isIncompleteArrayType() || Target->isVoidType()) {
+  if (Target->isVoidType() || (Target->isIncompleteArrayType() && Kind == reference)) {
     refuse(Out, diag::UnknownExtent());
+  } else if (Target->isIncompleteArrayType() && !MayBeTracked) {
+    refuse(Out, diag::UntrackedArray());
   } else if (Kind == unique && !isStandard(argument(Class, 1), "default_delete")) {
     refuse(Out, diag::UnknownDeleter());
+  } else if (Target->isIncompleteArrayType()) {
+    // Only the heap knows the length, as for a raw pointer.
+    setElement(Out, Kind == unique ? pointer : Kind, Ctx.getAsArrayType(Target)->getElementType());
+    Out.count = 1;
   } else {
     setElement(Out, Kind, Target);
     if ((Kind == shared || Kind == weak) && Tables.Types[Out.element].size)

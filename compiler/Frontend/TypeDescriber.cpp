@@ -42,8 +42,10 @@ static bool hasOwnDestructor(QualType Type) {
          });
 }
 
-TypeDescriber::TypeDescriber(ASTContext &Ctx, Instantiator &Sema, Exporter Export, TypeTables &Tables)
-    : Ctx(Ctx), Sema(Sema), Export(std::move(Export)), Tables(Tables), Mangler(Ctx.createMangleContext()) {}
+TypeDescriber::TypeDescriber(ASTContext &Ctx, Instantiator &Sema, Exporter Export, TypeTables &Tables,
+                             bool MayBeTracked)
+    : Ctx(Ctx), Sema(Sema), Export(std::move(Export)), Tables(Tables), MayBeTracked(MayBeTracked),
+      Mangler(Ctx.createMangleContext()) {}
 
 std::string TypeDescriber::identity(QualType Type) {
   if (Type->isFunctionProtoType())

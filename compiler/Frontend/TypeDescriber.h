@@ -17,7 +17,9 @@ public:
   /// `Export` makes the host emit a function, and returns the key under which the runtime finds it.
   using Exporter = std::function<format::symbol_key(const clang::FunctionDecl &)>;
 
-  TypeDescriber(clang::ASTContext &Ctx, Instantiator &Sema, Exporter Export, TypeTables &Tables);
+  /// `MayBeTracked` is false if the program is known to be linked without --track-memory.
+  TypeDescriber(clang::ASTContext &Ctx, Instantiator &Sema, Exporter Export, TypeTables &Tables,
+                bool MayBeTracked);
 
   format::type_id describe(clang::QualType Type);
 
@@ -67,6 +69,7 @@ private:
   Instantiator &Sema;
   Exporter Export;
   TypeTables &Tables;
+  bool MayBeTracked;
   std::unique_ptr<clang::MangleContext> Mangler;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, format::type_id> Known;
 };

@@ -80,8 +80,9 @@ class UnitBuilder {
 public:
   UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host, HostPlan &Plan)
       : CI(CI), Ctx(CI.getASTContext()), Opts(Opts), Log(Log), Host(Host), Plan(Plan), Paths(CI),
-        Sema(CI.getSema()),
-        Describer(Ctx, Sema, [this](const FunctionDecl &F) { return exportFunction(F); }, Facts.Tables) {}
+        Sema(CI.getSema()), Describer(
+                                Ctx, Sema, [this](const FunctionDecl &F) { return exportFunction(F); },
+                                Facts.Tables, !Opts.IsUntrackedProgram) {}
 
   std::optional<Unit> build(llvm::LLVMContext &Context) {
     // The name of a lambda or of an unnamed class holds its file's path.

@@ -31,6 +31,11 @@ constexpr Entry RequiredPass{"the pass '{0}' cannot be disabled: no valid code c
 constexpr Entry OldStandard{"kernelc needs C++20 or later; use -std=c++20 or -std=c++23"};
 constexpr Entry LinkWithoutOutput{"--device-link needs an output: -o FILE.o"};
 constexpr Entry LauncherWithoutCommand{"--launcher needs a compiler's command line"};
+constexpr Entry TrackingInLibrary{"--track-memory cannot be used with -shared: it replaces the heap of a whole program. "
+                                  "Give it when linking the program that loads this library"};
+constexpr Entry TrackingInStaticProgram{"--track-memory needs the shared C library, so it cannot be used with -static"};
+constexpr Entry TrackingWithSanitizer{"--track-memory cannot be used with a sanitizer that has its own heap. "
+                                      "Link without one of the two"};
 constexpr Entry CommandFailed{"{0} command failed with status {1}"};
 constexpr Entry UnsupportedHost{"kernels need an x86-64 host, not '{0}'"};
 constexpr Entry EmptyOutput{"the output is empty, since this file has no kernel, nor an instance of a kernel template"};
@@ -81,6 +86,8 @@ constexpr Entry KeyedByAddress{"it is keyed by address, and addresses differ on 
                                "key it by an index or an identifier"};
 constexpr Entry UnknownExtent{"it does not say how much it points to\n"
                               "use a std::vector, or give the class that holds it a __to_gpu__ trait"};
+constexpr Entry UntrackedArray{"it does not say how much it points to\n"
+                               "use a std::vector, build with --track-memory, or give the class that holds it a __to_gpu__ trait"};
 constexpr Entry UnknownDeleter{"its deleter is unknown\n"
                                "give the class that holds it a __to_gpu__ trait, or mark it [[host_only]]"};
 constexpr Entry CustomControlBlock{"a kernel made it with a custom deleter or allocator\nuse std::make_shared"};

@@ -38,6 +38,8 @@ constexpr Switch Switches[] = {{"--check", &Options::Check},
                                {"--stdpar", &Options::Stdpar},
                                {"--emulate-gpu", &Options::EmulateGpu},
                                {"--runtime=shared", &Options::SharedRuntime},
+                               {"--track-memory", &Options::TrackMemory},
+                               {"--internal-untracked-program", &Options::IsUntrackedProgram},
                                {"--internal-explicit-contraction", &Options::ContractionIsExplicit}};
 
 template <class Enum>

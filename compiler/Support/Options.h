@@ -46,6 +46,8 @@ struct Options {
   bool EmulateGpu = false;
   bool SharedRuntime = false;
   bool Stdpar = false;
+  bool TrackMemory = false;
+  bool IsUntrackedProgram = false;    ///< This file is a whole program, and is linked without --track-memory.
   bool ContractionIsExplicit = false; ///< The user gave -ffp-contract= or -ffp-model=.
   PassOptions Passes;
 };

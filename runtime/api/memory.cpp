@@ -4,6 +4,7 @@
 #include "device/foreign_capture.hpp"
 #include "device/memory/memory_pool.hpp"
 #include "device/stream_state.hpp"
+#include "residency/tracked/tracker.hpp"
 
 #include <kernelc/error.hpp>
 #include <kernelc/memory.hpp>
@@ -116,7 +117,13 @@ void* mem_alloc_async(std::size_t bytes, const stream& on) {
 }
 void mem_free(void* address) { free_raw(address, nullptr); }
 void mem_free_async(void* address, const stream& on) { free_raw(address, &detail::state_of(on)); }
-std::size_t mem_trim() { return memory_pool::instance().trim(); }
+
+std::size_t mem_trim() {
+  evict_parked_blocks();
+  return memory_pool::instance().trim();
+}
+
+void to_host(const void* address, std::size_t bytes) { return_to_host(address, bytes); }
 
 void mem_copy(void* destination, const void* source, std::size_t bytes) {
   if (bytes == 0)

@@ -3,6 +3,7 @@
 #include "base/limits.hpp"
 #include "base/sanitizers.hpp"
 #include "base/thread_pool.hpp"
+#include "base/tracked_heap.hpp"
 #include "cpu/stream.hpp"
 #include "cpu/target.hpp"
 #include "device/live_streams.hpp"
@@ -57,6 +58,9 @@ public:
       return nullptr;
     if (is_huge)
       madvise(address, bytes, MADV_HUGEPAGE);
+    // As on a GPU, pinned memory does not stay on the device.
+    if (large_block* pages = find_large_block(address))
+      pages->is_registered = true;
     allocated_ += malloc_usable_size(address);
     return address;
   }

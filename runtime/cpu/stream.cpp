@@ -6,6 +6,7 @@
 #include "base/host_copy.hpp"
 #include "base/settings.hpp"
 #include "base/thread_pool.hpp"
+#include "base/tracked_heap.hpp"
 #include "cpu/grid.hpp"
 #include "device/command_list.hpp"
 
@@ -158,7 +159,10 @@ struct wait_command {
 };
 
 struct time_command {
-  void run() const { *time = clock::now(); }
+  void run() const {
+    const clock_exemption own_use;
+    *time = clock::now();
+  }
 
   std::shared_ptr<clock::time_point> time;
 };

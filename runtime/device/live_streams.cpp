@@ -47,6 +47,19 @@ void wait_quietly(const fence_list& fences) noexcept {
   }
 }
 
+fence_list pending_work_of(std::uint64_t stream_id) {
+  stream_list& list = live();
+  const std::lock_guard lock(list.mutex);
+  for (stream_state* item : list.streams) {
+    if (item->id != stream_id)
+      continue;
+    const std::shared_ptr<fence> pending = item->pending_work();
+    return pending ? fence_list{pending} : fence_list{};
+  }
+  drop_passed(list.orphans);
+  return list.orphans;
+}
+
 void wait_for_all_work() noexcept {
   try {
     wait_quietly(all_pending_work());

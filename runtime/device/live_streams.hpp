@@ -10,6 +10,8 @@ namespace kernelc::detail {
 
 /// Fences behind all work, on every stream, that is not known to have ended.
 fence_list all_pending_work();
+/// The same for the stream with this id, which may be gone.
+fence_list pending_work_of(std::uint64_t stream_id);
 /// Waits for each of these that can be waited for.
 void wait_quietly(const fence_list& fences) noexcept;
 /// Waits for all that work, or until the device is found to have faulted.

@@ -182,7 +182,8 @@ void stream_state::launch(const kernel_launch& work) {
     sink().launch(work);
   } catch (const out_of_memory&) {
     // The driver needs room for code and for the threads' stacks.
-    if (memory_pool::instance().trim() == 0)
+    if (memory_pool& pool = memory_pool::instance();
+        pool.trim() == 0 && !pool.make_room(device, ~std::size_t{0}))
       throw;
     sink().launch(work);
   }

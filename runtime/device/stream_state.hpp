@@ -72,6 +72,13 @@ public:
   /// Others may enqueue through the native handle from now on, so the stream never counts as idle.
   void expose() noexcept { is_exposed_.store(true, std::memory_order_relaxed); }
   bool is_exposed() const noexcept { return is_exposed_.load(std::memory_order_relaxed); }
+  /// Says that nobody expects a later `launch` to wait for the work that has been enqueued so far.
+  void note_unawaited() noexcept { unawaited_.store(enqueued_.load(), std::memory_order_relaxed); }
+  /// Whether some work may be unfinished for which a `launch` has to wait.
+  bool has_awaited_work() const noexcept {
+    const std::uint64_t position = enqueued_.load();
+    return is_exposed_.load() || (completed_.load() < position && unawaited_.load() != position);
+  }
   /// Marks the end of the work enqueued so far; null if that is known to have ended.
   std::shared_ptr<fence> pending_work();
   /// Has `synchronize` look at these too, until it has done so once.
@@ -102,6 +109,7 @@ private:
   std::atomic<std::uint64_t> enqueued_ = 0;
   std::atomic<std::uint64_t> completed_ = 0;
   std::atomic<std::uint64_t> idle_before_capture_ = 0;
+  std::atomic<std::uint64_t> unawaited_ = 0;
 
   std::mutex turn_mutex_;
   std::atomic<std::thread::id> turn_holder_;

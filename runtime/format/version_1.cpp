@@ -91,6 +91,11 @@ std::optional<module> read_version_1(std::string_view body) {
       device.kernels.push_back(compiled_for(device.kind, each, position));
     ++position;
   }
+  // Since version 2, printing counts among the things for which a launch has to wait.
+  for (target& device : result.targets)
+    if (device.ptx.find("vprintf") != std::string::npos)
+      for (compiled_kernel& code : device.kernels)
+        code.needs.can_fail = true;
   return result;
 }
 

@@ -20,7 +20,7 @@ void directions::choose(const prepared_kernel& kernel, const format::entry& entr
     way =
         use.is_written ? choose_for_written(graph, uses, i, outputs) : segment_route{.uploads = use.is_read};
     way.keeps_order = use.keeps_order;
-    is_read = is_read || use.is_read || way.uploads;
+    is_read = is_read || ((use.is_read || way.uploads) && !graph.segments[i].may_stay);
   }
   is_image_read_ = is_read;
 
@@ -76,11 +76,31 @@ segment_route directions::choose_for_written(const object_graph& graph, const ef
   return way;
 }
 
-void directions::refuse_returns(const prepared_kernel& kernel, const object_graph& graph) const {
+void directions::settle(const object_graph& graph, index position, bool stays) {
+  is_image_read_ = is_image_read_ || !stays;
+  if (!stays)
+    return;
+  routes_.segments[position] = {.is_outside_image = true};
+  for (const auto& part : graph.pieces_of(graph.segments[position]))
+    routes_.piece_returns[part.piece] = false;
+}
+
+bool directions::returns(const object_graph& graph, index position) const {
   // If nothing else comes back, a shared pointer's counts end as they began.
+  const piece& part = graph.pieces[position];
+  return routes_.piece_returns[position] && part.size != 0 && part.owner != ownership::stand_in;
+}
+
+bool directions::has_returns(const object_graph& graph) const {
   for (index i = 0; i < graph.pieces.size(); ++i)
-    if (const piece& part = graph.pieces[i];
-        routes_.piece_returns[i] && part.size != 0 && part.owner != ownership::stand_in)
+    if (returns(graph, i))
+      return true;
+  return false;
+}
+
+void directions::refuse_returns(const prepared_kernel& kernel, const object_graph& graph) const {
+  for (index i = 0; i < graph.pieces.size(); ++i)
+    if (const piece& part = graph.pieces[i]; returns(graph, i) && !graph.segment_of(i).may_stay)
       path_finder(graph, nullptr, kernel.subject)
           .fail(part.parent, part.via,
                 std::string("may be written, so it would have to come back, which it cannot ") +

@@ -24,6 +24,7 @@
 #include "marshal/find/send_walker.hpp"
 #include "marshal/move/write_back.hpp"
 #include "residency/loans.hpp"
+#include "residency/tracked/unfinished_launch.hpp"
 
 #include <cassert>
 #include <mutex>
@@ -40,7 +41,7 @@ public:
   launch_job(const registered_kernel& kernel, const config& shape, stream_state& stream, workspace& work,
              bool waits)
       : kernel_(prepared_kernel::of(kernel, stream.device)), shape_(shape), stream_(stream), work_(work),
-        waits_(waits), residents_(kernel_, stream, work.residents) {}
+        waits_(waits), residents_(kernel_, stream, work.residents), blocks_(stream, work.blocks) {}
 
   void perform(const launch_arguments& arguments);
 
@@ -58,6 +59,8 @@ private:
   std::span<const std::byte> pack_parameters();
 
   void release();
+  void skip_wait_if_unseen();
+  void note_enqueued();
 
   void mark(launch_trace::moment now, bool waits = false);
   void report(launch_trace facts);
@@ -67,6 +70,8 @@ private:
   stream_state& stream_;
   workspace& work_;
   bool waits_;
+  bool skips_wait_ = false; ///< It is a `launch`, but nothing can tell that it does not wait.
+  unfinished_launch unfinished_;
   std::optional<launch_trace> trace_;
 
   // Set by `acquire`, in this order.
@@ -75,6 +80,8 @@ private:
   const format::entry* entry_ = nullptr;
   launch_residents residents_;
   std::optional<stream_turn> turn_;
+  launch_blocks blocks_;
+  std::size_t block_bytes_sent_ = 0;
   std::optional<transport> transport_;
   memory_handle heap_; ///< Unless the residents provide one.
 };
@@ -94,12 +101,13 @@ void launch_job::perform(const launch_arguments& arguments) {
       release();
   } catch (...) {
     if (transport_)
-      report({.waits = waits_, .has_failed = true, .bytes_up = transport_->bytes_sent()});
+      report({.waits = waits_, .has_failed = true, .bytes_up = block_bytes_sent_ + transport_->bytes_sent()});
     throw;
   }
   if (trace_)
-    report(
-        {.waits = waits_, .bytes_up = transport_->bytes_sent(), .bytes_down = transport_->bytes_received()});
+    report({.waits = waits_,
+            .bytes_up = block_bytes_sent_ + transport_->bytes_sent(),
+            .bytes_down = transport_->bytes_received()});
 }
 
 std::optional<memo_key> launch_job::key_for_memo() const {
@@ -120,18 +128,27 @@ bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments) 
 
   if (waits_)
     turn_.emplace(stream_);
+  if (!blocks_.acquire_again(memo->claims())) {
+    memo->forget();
+    turn_.reset();
+    return false;
+  }
+  if (!memo->uses_device_memory())
+    skip_wait_if_unseen();
   try {
+    block_bytes_sent_ = blocks_.send();
     mark(launch_trace::uploaded, waits_);
     stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, memo->refresh(arguments)});
+    note_enqueued();
     mark(launch_trace::ran, waits_);
     if (waits_)
       stream_.synchronize();
   } catch (...) {
-    report({.is_repeat = true, .waits = waits_, .has_failed = true});
+    report({.is_repeat = true, .waits = waits_, .has_failed = true, .bytes_up = block_bytes_sent_});
     throw;
   }
   if (trace_)
-    report({.is_repeat = true, .waits = waits_});
+    report({.is_repeat = true, .waits = waits_, .bytes_up = block_bytes_sent_});
   return true;
 }
 
@@ -139,11 +156,13 @@ void launch_job::acquire(const launch_arguments& arguments) {
   constructing_statics_ = work_.variables.read_guards(kernel_);
   fill_argument_block(arguments);
   walk();
+  blocks_.find(work_.graph);
   work_.variables.find_pieces(kernel_, work_.graph);
   work_.uses.analyse(kernel_, work_.graph);
   check_extents(kernel_, work_.graph, work_.uses);
 
-  allowed_ = entries_for_arguments(kernel_, work_.uses);
+  allowed_ = blocks_.without_stale_inputs(entries_for_arguments(kernel_, work_.uses), kernel_, work_.graph,
+                                          work_.uses);
   entry_ = &choose_entry(kernel_, allowed_, shape_, stream_.device.native());
   work_.ways.choose(kernel_, *entry_, work_.graph, work_.uses, work_.outputs, work_.variables.unchanged());
   residents_.acquire(work_.graph, work_.uses);
@@ -152,7 +171,36 @@ void launch_job::acquire(const launch_arguments& arguments) {
   waits_ = waits_ || residents_.must_settle();
   if (waits_)
     turn_.emplace(stream_);
+  // A resident that settles takes over storage, and looks for it in the image.
+  if (blocks_.acquire(work_.graph, work_.uses, work_.ways, /*may_stay=*/!residents_.must_settle())) {
+    if (work_.ways.has_returns(work_.graph))
+      waits_ = true;
+    else if (work_.uses.device_uses().empty() && residents_.empty())
+      skip_wait_if_unseen();
+  }
   send();
+}
+
+/// For a launch that uses no device memory but tracked blocks, and from which nothing comes back.
+void launch_job::skip_wait_if_unseen() {
+  // The CPU device is quicker on the calling thread, and only a wait tells of its deadlocks.
+  const format::needs& needs = kernel_.code.needs;
+  const bool runs_alone = kernel_.target.kind == format::target_kind::gpu ||
+                          (kernel_.target.kind == format::target_kind::emulated_gpu && !needs.cooperates);
+  if (!waits_ || trace_ || blocks_.claims().empty() || needs.can_fail || !runs_alone ||
+      stream_.has_awaited_work())
+    return;
+  skips_wait_ = true;
+  waits_ = false;
+  turn_.reset();
+}
+
+void launch_job::note_enqueued() {
+  blocks_.release();
+  if (skips_wait_)
+    unfinished_.leave_on(stream_);
+  else if (waits_)
+    unfinished_.end_with_wait_for(stream_);
 }
 
 /// With host pointers still.
@@ -196,7 +244,9 @@ void launch_job::send() {
       (kernel_.code.is_straight &&
        blocks <= most_mapped_threads / (shape_.block.x * shape_.block.y * shape_.block.z));
   transport_.emplace(stream_, kernel_.target.kind, work_.graph, work_.layout, work_.staging, reads_little);
+  blocks_.place(work_.graph, work_.layout);
   provide_services();
+  block_bytes_sent_ = blocks_.send();
   transport_->send();
   write_back::remember(work_.graph, work_.layout, transport_->staging(), work_.before);
 }
@@ -223,12 +273,14 @@ void launch_job::provide_services() {
 void launch_job::run(const std::optional<memo_key>& key) {
   const std::span<const std::byte> parameters = pack_parameters();
   if (key && !work_.layout.is_touched() && residents_.empty())
-    work_.memos.oldest().record(*key, work_.graph, work_.uses, allowed_, *entry_, parameters);
+    work_.memos.oldest().record(*key, work_.graph, work_.uses, allowed_, *entry_, parameters,
+                                blocks_.claims());
   residents_.expect_kernel();
   if (capture* recording = active_capture())
     for (const device_target& target : work_.graph.device_targets)
       recording->keep(pointer_to(target.range.begin));
   stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, parameters});
+  note_enqueued();
 }
 
 /// The CPU device's entries take the argument block as it is. The others take their inputs.
@@ -273,6 +325,9 @@ void launch_job::release() {
   device_view view(stream_);
   if (results.has_changed(work_.before)) {
     view.add(work_.layout.range(), transport_->staging(), work_.layout.staged_size());
+    for (const index i : work_.layout.outside())
+      view.add(
+          {work_.layout.device_address(i), work_.layout.device_address(i) + work_.graph.segments[i].size});
     if (heap_)
       view.add(
           {address_of(heap_.data()), address_of(heap_.data()) + read_heap_state(stream_, heap_.data()).used});

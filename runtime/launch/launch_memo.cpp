@@ -14,12 +14,12 @@ constexpr std::size_t most_evidence = 1024;
 } // namespace
 
 void launch_memo::record(const memo_key& key, const object_graph& graph, const effects& uses,
-                         entry_set allowed, const format::entry& entry,
-                         std::span<const std::byte> parameters) {
+                         entry_set allowed, const format::entry& entry, std::span<const std::byte> parameters,
+                         std::span<const block_claim> claims) {
   key_ = {};
   // Counts and guards change without the bytes of any argument changing.
   if (graph.pieces.size() > most_pieces || !graph.owners.empty() || key.kernel->has_guards ||
-      !gather_evidence(*key.kernel, graph))
+      takes_tracked_inputs(entry, graph, uses) || !gather_evidence(*key.kernel, graph))
     return;
   may_rewire_residents_ =
       key.kernel->code.stores_pointers && std::ranges::any_of(uses.device_uses(), [](const device_use& use) {
@@ -29,6 +29,8 @@ void launch_memo::record(const memo_key& key, const object_graph& graph, const e
   entry_ = &entry;
   find_inputs(*key.kernel, graph, uses);
   parameters_.assign(parameters.begin(), parameters.end());
+  claims_.assign(claims.begin(), claims.end());
+  uses_device_memory_ = !uses.device_uses().empty();
   key_ = key;
 }
 

@@ -5,6 +5,7 @@
 
 #include "launch/effects.hpp"
 #include "launch/entry_choice.hpp"
+#include "launch/launch_blocks.hpp"
 #include "launch/prepared_kernel.hpp"
 #include "marshal/object_graph.hpp"
 
@@ -29,13 +30,17 @@ class launch_memo {
 public:
   /// Keeps nothing if the launch involved more than a memo can check.
   void record(const memo_key& key, const object_graph& graph, const effects& uses, entry_set allowed,
-              const format::entry& entry, std::span<const std::byte> parameters);
+              const format::entry& entry, std::span<const std::byte> parameters,
+              std::span<const block_claim> claims);
+  void forget() { key_ = {}; }
   bool matches(const memo_key& key, const launch_arguments& arguments) const;
 
   /// The parameters, with the present values of all that is not a pointer.
   std::span<const std::byte> refresh(const launch_arguments& arguments);
   /// The entries that these arguments allow.
   entry_set allowed() const { return allowed_; }
+  std::span<const block_claim> claims() const { return claims_; }
+  bool uses_device_memory() const { return uses_device_memory_; }
   /// Whether `entry` takes the same parameters as the one that they were packed for.
   bool serves(const format::entry& entry) const;
 
@@ -68,6 +73,8 @@ private:
   std::vector<device_pointer> device_pointers_;
   std::vector<source> refreshed_;
   std::vector<std::byte> parameters_;
+  std::vector<block_claim> claims_;
+  bool uses_device_memory_ = false;
   bool may_rewire_residents_ = false; ///< Those that are exposed, if there are any.
   entry_set allowed_;
   const format::entry* entry_ = nullptr;

@@ -4,6 +4,7 @@
 #include "base/thread_cache.hpp"
 #include "launch/directions.hpp"
 #include "launch/effects.hpp"
+#include "launch/launch_blocks.hpp"
 #include "launch/launch_memo.hpp"
 #include "launch/launch_residents.hpp"
 #include "launch/statics.hpp"
@@ -25,6 +26,7 @@ struct workspace {
   effects uses;
   directions ways;
   std::vector<reached_resident> residents;
+  launch_blocks::lists blocks;
   image layout;
   std::vector<std::byte> staging;
   std::vector<std::byte> parameters;

@@ -132,7 +132,8 @@ void object_graph::merge(bool keep_seams) {
              .first_piece = first,
              .piece_count = position - first,
              .align = align,
-             .keeps_phase = position - first > 1 || (align == 1 && leader.owner == ownership::borrowed),
+             .keeps_phase = position - first > 1 || leader.is_guessed ||
+                            (align == 1 && leader.owner == ownership::borrowed),
              .has_slots = has_slots};
   }
 

@@ -82,6 +82,7 @@ struct piece {
   bool is_index : 1 = false;       ///< A hash table's buckets or a deque's map.
   bool is_pending : 1 = false;     ///< Its elements are yet to be walked.
   bool may_gain_slots : 1 = false; ///< Room in which a kernel may construct an object with pointers.
+  bool is_guessed : 1 = false;     ///< A heap block that a raw pointer has brought; see heap_blocks.cpp.
 
   address end() const { return start + size; }
   bool is_allocation() const { return owner >= ownership::operator_new; }
@@ -92,7 +93,8 @@ struct piece {
   bool has_slots() const { return element != nullptr && !element->is_flat; }
   /// The bytes in which `new[]` keeps its count. AddressSanitizer lets nothing else touch those on the host.
   std::size_t cookie() const { return owner == ownership::array_new ? first : 0; }
-  bool has_holes() const { return element != nullptr && element->has_host_only; }
+  /// Whether host-only members may lie in it.
+  bool has_holes() const { return is_guessed || (element != nullptr && element->has_host_only); }
 };
 
 enum class slot_kind : std::uint8_t {
@@ -154,6 +156,7 @@ struct segment {
   bool has_slots : 1 = false;
   bool has_holes : 1 = false;
   bool has_raw_writer : 1 = false; ///< A raw pointer can write any of it, const or not.
+  bool may_stay : 1 = false;       ///< It lies in a tracked heap block. A launch sets this, after `merge`.
 
   address end() const { return start + size; }
 };

@@ -39,6 +39,9 @@ struct type_table : format::type {
   bool has_mutable = false;
   bool has_host_only = false;
 
+  /// Of a `pointer`, `shared` or `weak`: it is a smart pointer to an array, whose length only the heap knows.
+  bool is_array_owner() const { return count != 0; }
+
   void (*run_trait)(const void*, marshaller&, int) = nullptr;
   void (*run_construct)(void*) = nullptr;
   void (*run_destroy)(void*) = nullptr;

@@ -42,7 +42,7 @@ union either {
 
 // expected-error@+2 {{it does not say how much it points to}}
 // expected-note@+1 {{use a std::vector, or give the class that holds it a __to_gpu__ trait}}
-[[kernel]] void array(std::unique_ptr<int[]>& p) {}
+[[kernel]] void array(std::shared_ptr<void>& p) {}
 
 // expected-error@+2 {{it hides the type of what it holds}}
 // expected-note@+1 {{pass the lambda or object itself}}

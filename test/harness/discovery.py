@@ -25,8 +25,9 @@ def complete_programs(root: Path) -> Iterator[tuple[str, str]]:
     for page in [*root.glob("README.md"), *sorted((root / "docs").glob("*.md"))]:
         blocks = re.findall(r"(?<!<!-- not tested -->\n)^```(?:cpp|c\+\+)\n(.*?)^```", page.read_text(), re.M | re.S)
         programs = [block for block in blocks if "#include" in block and re.search(r"^int main\(", block, re.M)]
+        options = "--track-memory " if page.stem == "tutorial" else ""
         for number, program in enumerate(programs, 1):
-            yield f"{page.stem}-{number}.cpp", f"{program}// RUN: %kernelc %s -o %t\n// RUN: %run %t\n"
+            yield f"{page.stem}-{number}.cpp", f"{program}// RUN: %kernelc {options}%s -o %t\n// RUN: %run %t\n"
 
 
 def unit_tests(root: Path) -> Iterator[tuple[str, str]]:

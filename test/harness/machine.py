@@ -1,6 +1,7 @@
 """What this machine offers to tests: lit's features and substitutions."""
 
 import ctypes
+import ctypes.util
 import importlib.util
 import os
 import re
@@ -41,6 +42,7 @@ def features(path: str, build: Path) -> set[str]:
         "cublas": (cuda / "include/cublas_v2.h").exists(),
         "libdevice": (cuda / "nvvm/libdevice/libdevice.10.bc").exists(),
         "gdb": programs("gdb"),
+        "jemalloc": ctypes.util.find_library("jemalloc") is not None,
         "mpi": programs("mpicxx", "mpirun"),
         "clangd": programs("clangd-22"),
         "clang-tidy": programs("clang-tidy-22") and (build / "lint/libkernelc_tidy.so").exists(),

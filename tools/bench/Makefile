@@ -7,22 +7,33 @@ HEADERS := $(notdir $(wildcard $(VPATH)*.hpp))
 KERNELC = $(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --runtime=shared -s
 NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 
-PROGRAMS := suite suite_pointers calls forms scale
-TWINS := suite_nvcc suite_nvcc_restrict calls_nvcc
+PROGRAMS := suite suite_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
+TWINS := suite_nvcc suite_nvcc_restrict calls_nvcc whole_nvcc
 
 .PHONY: programs twins
 .DELETE_ON_ERROR:
 programs: $(PROGRAMS)
 twins: $(TWINS)
 
-ifneq ($(MAKECMDGOALS),twins)
-$(PROGRAMS): $(PREFIX)/bin/kernelc $(PREFIX)/lib/kernelc/support.bc $(shell find $(PREFIX)/include/kernelc/ -type f)
+ifeq ($(filter twins whole_openmp whole_nvcc,$(MAKECMDGOALS)),)
+$(PROGRAMS): $(PREFIX)/bin/kernelc $(PREFIX)/lib/kernelc/support.bc $(PREFIX)/lib/libkernelc_track_memory.a \
+  $(shell find $(PREFIX)/include/kernelc/ -type f)
 endif
 
-suite calls forms scale: %: %.cpp $(HEADERS)
+suite calls forms scale allocation: %: %.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
 suite_pointers: suite.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@
+whole tracking: %: %.cpp $(HEADERS)
+	$(KERNELC) --track-memory --cubin $< -o $@
+whole_untracked: whole.cpp $(HEADERS)
+	$(KERNELC) --cubin -DUNTRACKED $< -o $@
+allocation_tracked: allocation.cpp $(HEADERS)
+	$(KERNELC) --track-memory $< -o $@
+
+# For the processor that runs it, so `run` builds it.
+whole_openmp: whole.cpp $(HEADERS)
+	g++ -std=c++20 -O3 -march=native -fopenmp -s $< -o $@
 
 suite_nvcc: suite.cpp $(HEADERS)
 	$(NVCC) $< -o $@
@@ -30,3 +41,5 @@ suite_nvcc_restrict: suite.cpp $(HEADERS)
 	$(NVCC) -DRESTRICT $< -o $@
 calls_nvcc: calls.cu $(HEADERS)
 	$(NVCC) $< -o $@ -lcuda
+whole_nvcc: whole.cu $(HEADERS)
+	$(NVCC) --extended-lambda $< -o $@

@@ -8,6 +8,7 @@ Row = Sequence[str]
 
 SHAPES = ("rows", "list", "map", "chain")
 COUNTS = (100_000, 1_000_000)
+WHOLE_PROGRAMS = ("solver", "wave", "loops", "forced", "burgers")
 
 
 def duration(seconds: float) -> str:
@@ -51,6 +52,15 @@ def scale_rows(figures: Figures) -> Iterator[Row]:
             if found := figures.get(f"scale {shape} {count}"):
                 each = f"{found['seconds'] / count * 1e9:.0f} ns", f"{found['bytes'] / count:.0f}"
                 yield [shape, f"{count:,}", duration(found["seconds"]), *each, f"{found['transfers']:.0f}"]
+
+
+def whole_rows(figures: Figures) -> Iterator[Row]:
+    ours = figures.get("whole", {})
+    for name in speedups(figures, "whole", "whole_nvcc"):
+        cuda = figures["whole_nvcc"]
+        times = (figures.get(build, {}).get(name) for build in ("whole", "whole_untracked", "whole_nvcc", "whole_openmp"))
+        ratios = (f"{cuda[name + run] / ours[name + run]:.2f}" for run in ("", ".first", ".worst"))
+        yield [name, f"{ours[name + '.steps']:.0f}", *(duration(time) if time else "" for time in times), *ratios]
 
 
 class Targets:
@@ -107,6 +117,21 @@ class Targets:
         self.at_most("staging for 256 MB vectors", "calls:large.staging", 128 * 2**20, lambda n: f"{n / 2**20:.0f} MB")
         self.at_most("transfers for 100,000 rows", "calls:rows.transfers", 16)
 
+    def add_tracking(self) -> None:
+        if ratios := speedups(self.figures, "whole", "whole_nvcc"):
+            worst = min(ratios, key=lambda name: ratios[name])
+            self.at_least("whole programs, geometric mean", "CUDA", "", geometric_mean(ratios), 1)
+            self.at_least("whole programs, the worst", "CUDA", worst, ratios[worst], 0.7)
+        self.at_most("a launch on ten tracked arrays", "tracking:steady", 6e-6, duration)
+        self.at_most("its transfers", "tracking:steady.transfers", 0)
+        self.at_most("its changes of protection", "tracking:steady.protections", 0)
+        self.at_most("reading one stale element", "tracking:probe", 150e-6, duration)
+        self.faster("scanning a stale 256 MB", "a current one", "tracking:scan.stale", "tracking:scan.current", 0.7)
+        self.faster("a launch among 100,000 blocks", "among 100", "tracking:blocks.100000", "tracking:blocks.100", 1 / 1.2)
+        for name in self.figures.get("allocation", {}):
+            what = "small allocations, {} on {} threads".format(*name.split("."))
+            self.faster(what, "without the option", f"allocation_tracked:{name}", f"allocation:{name}", 1 / 1.2)
+
     def add_local(self) -> None:
         self.faster("compiling a small file", "nvcc", "compile:small", "compile_nvcc:small", 2.5)
         self.faster("compiling the suite", "nvcc", "compile:suite", "compile_nvcc:suite", 1.5)
@@ -122,9 +147,12 @@ def render(figures: Figures) -> str:
     targets = Targets(figures)
     targets.add_kernels()
     targets.add_calls()
+    targets.add_tracking()
     targets.add_local()
     kernel_header = ["kernel", "kernelc", "nvcc", "speed-up", "over `__restrict__`", "over our pointers"]
+    whole_header = ["program", "steps", "a step, tracked", "not tracked", "CUDA", "OpenMP"]
     tables = (
+        table([*whole_header, "speed-up over CUDA", "first run", "slowest run"], whole_rows(figures)),
         table([*kernel_header, "first launch, ours / nvcc"], kernel_rows(figures)),
         table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
         table(["what", "against", "ours / theirs", "result"], targets.rows),

@@ -2,7 +2,8 @@
 set(package_folder lib/cmake/kernelc)
 
 install(
-  TARGETS kernelc kernelc_runtime kernelc_runtime_static kernelc_runtime_shared kernelc_plans_library
+  TARGETS kernelc kernelc_runtime kernelc_runtime_static kernelc_runtime_shared kernelc_interposing
+          kernelc_track_memory kernelc_plans_library
   EXPORT kernelcTargets
   RUNTIME DESTINATION bin
   LIBRARY DESTINATION lib

@@ -112,9 +112,21 @@ allocation* memory_pool::allocate(device_state& device, const memory_request& re
     trim();
     block = make(device, request, request.bytes, is_pooled && capacity == request.bytes);
   }
+  while (block == nullptr && request.use == memory_use::device &&
+         request.bytes <= device.properties().total_memory &&
+         make_room(device, request.bytes - std::min(request.bytes - 1, device.native().free_memory())))
+    block = make(device, request, request.bytes, is_pooled && capacity == request.bytes);
   if (block == nullptr)
     throw_exhausted(device, request);
   return block;
+}
+
+bool memory_pool::make_room(const device_state& device, std::size_t bytes) {
+  const room_maker maker = room_maker_;
+  if (maker == nullptr || !maker(device, bytes))
+    return false;
+  trim();
+  return true;
 }
 
 allocation* memory_pool::reuse(pool& from, std::size_t capacity, const memory_request& request) {

@@ -61,6 +61,12 @@ public:
   /// Waits for the work that still uses freed memory, and frees that and the stacks for good. Returns the
   /// bytes.
   std::size_t trim();
+  /// Frees about `bytes` of the device's memory that is in use but can be spared. Returns false if it has
+  /// none.
+  using room_maker = bool (*)(const device_state& device, std::size_t bytes);
+  void set_room_maker(room_maker maker) noexcept { room_maker_ = maker; }
+  /// Asks the room maker, and then trims. Returns whether anything was freed.
+  bool make_room(const device_state& device, std::size_t bytes);
   void measure(const device_state& device, memory_info& result);
 
   /// Registers memory of another allocator, with one share.
@@ -99,6 +105,7 @@ private:
   std::size_t evict(pool& from, std::size_t keep, bool may_wait) noexcept;
   void forget(allocation* block) noexcept;
 
+  std::atomic<room_maker> room_maker_ = nullptr;
   std::mutex mutex_;
   std::map<const std::byte*, allocation*> by_address_;
   std::vector<allocation*> borrowed_; ///< Apart, since these may overlap.

@@ -3,6 +3,7 @@
 // while the thread fills or empties the other.
 #include "base/host_copy.hpp"
 #include "base/thread_pool.hpp"
+#include "base/tracked_heap.hpp"
 #include "device/capture.hpp"
 #include "device/fence.hpp"
 #include "device/stream_state.hpp"
@@ -130,6 +131,7 @@ bool is_direct(const device_state& device, const void* address, std::size_t byte
 void stream_state::upload(void* destination, const void* source, std::size_t bytes) {
   if (bytes == 0)
     return;
+  expose_host_range(source, bytes, host_access::read);
   if (!is_capturing() && is_in_turn() && is_direct(device, source, bytes)) {
     copy(destination, source, bytes, direction::to_device);
     wait();
@@ -146,6 +148,7 @@ void stream_state::upload(void* destination, const void* source, std::size_t byt
 void stream_state::download(void* destination, const void* source, std::size_t bytes) {
   check_not_capturing("a copy to host memory that is not pinned");
   const stream_turn turn(*this);
+  expose_host_range(destination, bytes, host_access::write);
   if (bytes == 0 || is_direct(device, destination, bytes)) {
     copy(destination, source, bytes, direction::from_device);
     wait();

@@ -13,6 +13,11 @@ public:
 
 private:
   bool brings_shared_object(address) override { return true; }
+  void visit_pointer(const type_table& type, place pointer, address value) override {
+    if (type.is_array_owner())
+      fail(pointer.at, array_owner_problem);
+    walker::visit_pointer(type, pointer, value);
+  }
   void visit_view(const type_table& type, place pointer, slot& added, std::size_t count) override {
     if (view_->holds(added.value, 0))
       added.target = add(viewed_at(added.value, type, count, pointer));

@@ -1,5 +1,6 @@
 #include "marshal/find/end_pointers.hpp"
 
+#include "base/tracked_heap.hpp"
 #include "marshal/find/host_memory.hpp"
 
 #include <algorithm>
@@ -24,6 +25,8 @@ bool may_end_in_array(const type_table& type, std::size_t element_size) {
 
 /// Whether a pointer to the end of the segment can mean nothing else.
 bool has_certain_end(const object_graph& graph, const segment& whole) {
+  if (tracked_heap != nullptr && tracked_heap->find(whole.end()).end() == whole.end())
+    return true;
   return std::ranges::any_of(graph.pieces_of(whole), [&](const object_graph::sorted_piece& part) {
     const piece& last = graph.pieces[part.piece];
     return last.end() == whole.end() &&

@@ -1,8 +1,10 @@
 #include "marshal/find/send_walker.hpp"
 
+#include "base/tracked_heap.hpp"
 #include "device/memory/allocation.hpp"
 #include "marshal/find/end_pointers.hpp"
 #include "marshal/find/host_memory.hpp"
+#include "marshal/find/plausible.hpp"
 #include "marshal/libstdcxx.hpp"
 
 #include <algorithm>
@@ -21,11 +23,16 @@ const address_range* find_lent(std::span<const address_range> lent, address poin
 
 void send_walker::complete() {
   run();
+  if (tracked_heap != nullptr)
+    bring_heap_blocks();
   graph_.merge(/*keep_seams=*/true);
   resolve_loose_slots();
 }
 
 void send_walker::visit_pointer(const type_table& type, place pointer, address value) {
+  check_array_owner(type, pointer.at);
+  if (graph_.pieces[current_].is_guessed && !may_lead_to_data(value))
+    return;
   const type_table* element = type.held;
   const address_range* lent = find_lent(options_.lent, value);
   piece found;
@@ -111,9 +118,11 @@ void send_walker::visit_shared(const type_table& type, place object) {
   if (value != 0 && is_expired) {
     add_slot(object.at, 0, slot_kind::constant);
   } else if (value != 0) {
+    check_array_owner(type, object.at);
     slot& added = add_slot(object.at, value, slot_kind::link);
     if (!take_device_pointer(added, type.held, 0))
-      use.object = add_shared_object(type, object, added);
+      use.object = type.is_array_owner() ? added.target = add_shared_array(type, object)
+                                         : add_shared_object(type, object, added);
   }
   if (use.owner != none)
     graph_.shared_uses.push_back(use);
@@ -127,6 +136,11 @@ index send_walker::add_whole_control_block(address control, place from) {
   add_slot(control + offset, load<address>(pointer_to(address_of(&counts) + offset)), slot_kind::constant)
       .holder = added;
   return added;
+}
+
+void send_walker::check_array_owner(const type_table& type, address at) const {
+  if (type.is_array_owner() && options_.is_for_resident)
+    fail(at, array_owner_problem);
 }
 
 void send_walker::visit_device_handle(const type_table& type, place object) {

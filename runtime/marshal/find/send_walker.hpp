@@ -5,6 +5,7 @@
 // in device memory. A control block stays on the host, and a stand-in with its counts travels instead.
 #pragma once
 
+#include "base/heap_interface.hpp"
 #include "device/device_state.hpp"
 #include "marshal/find/walker.hpp"
 
@@ -48,6 +49,14 @@ private:
   index add_whole_control_block(address control, place from);
   bool take_device_pointer(slot& pointer, const type_table* element, std::size_t size);
   void resolve_loose_slots();
+  void check_array_owner(const type_table& type, address at) const;
+
+  // In heap_blocks.cpp.
+  void bring_heap_blocks();
+  void note_described_blocks(index first);
+  bool is_described(const heap_block& block, const raw_pointer& raw);
+  index add_guessed_array(address_range block, const type_table* element, address pointer, place from);
+  index add_shared_array(const type_table& type, place object);
 
   const send_options options_;
   std::vector<bool> is_from_global_; ///< By piece, as far as it has been needed.

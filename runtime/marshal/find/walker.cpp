@@ -51,7 +51,8 @@ void walker::run() {
   // Visiting this many elements again costs less than looking for them.
   constexpr std::size_t few = 4;
   std::vector<address_range> fresh;
-  for (current_ = 0; current_ < pending_end_; ++current_) {
+  for (; visited_end_ < pending_end_; ++visited_end_) {
+    current_ = visited_end_;
     if (!graph_.pieces[current_].is_pending)
       continue;
     const piece holder = graph_.pieces[current_];
@@ -285,6 +286,8 @@ index walker::add_stand_in(address control, int uses, int weaks, place from) {
 }
 
 index walker::add_shared_object(const type_table& type, place pointer, slot& added) {
+  if (type.is_array_owner())
+    fail(pointer.at, array_owner_problem);
   piece found = object_at(added.value, *type.held, pointer);
   found.owner = ownership::shared;
   found.is_const = type.element_is_const;

@@ -32,6 +32,9 @@ struct walk_subject {
 /// No address space is larger, so a size past this comes from a length that is not one.
 inline constexpr std::size_t largest_piece = std::size_t{1} << 47;
 
+inline constexpr const char* array_owner_problem =
+    "is a smart pointer to an array, which a resident cannot hold. Use a std::vector";
+
 inline std::size_t saturating_size(std::size_t count, std::size_t element_size) {
   std::size_t size = 0;
   return __builtin_mul_overflow(count, element_size, &size) ? ~std::size_t{0} : size;
@@ -44,6 +47,7 @@ public:
 
   /// `start` is the first of `count` objects, or of `count` bytes if `type` is null.
   void add_root(address start, const type_table* type, std::size_t count = 1, bool is_const = false);
+  /// Visits the pieces that have been added since the last time.
   void run();
 
   const path_finder& paths() const { return paths_; }
@@ -103,6 +107,7 @@ protected:
   const schema& tables_;
   device_view* const view_;
   object_graph& graph_;
+  visited_set& visited_;
   index current_ = none; ///< The piece whose elements are being visited.
 
 private:
@@ -134,8 +139,8 @@ private:
   index add_node(const type_table& type, place object, address node);
   void link_from(index holder, address at, address value, index target);
 
-  visited_set& visited_;
   path_finder paths_;
+  index visited_end_ = 0;
   index pending_end_ = 0; ///< No piece from here on has to be visited.
 
   // Of the trait that is running.

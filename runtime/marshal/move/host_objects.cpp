@@ -191,7 +191,7 @@ void host_objects::recount_copied_blocks() {
 }
 
 void host_objects::resolve(slot& loose) {
-  if (layout_ != nullptr && layout_->range().contains(loose.value)) {
+  if (layout_ != nullptr) {
     if (const index origin = layout_->segment_at(loose.value); origin != none) {
       loose.kind = slot_kind::constant;
       loose.value = sent_->segments[origin].start + (loose.value - layout_->device_address(origin));
@@ -201,6 +201,8 @@ void host_objects::resolve(slot& loose) {
   if (found_.link_if_inside(loose) || loose.kind == slot_kind::unused ||
       is_lasting_device_memory(loose.value))
     return;
+  if (found_.pieces[loose.holder].is_guessed && classify(pointer_to(loose.value)).kind == memory_kind::host)
+    return; // Such bytes went up as they were, too.
   paths_->fail(
       loose.holder, loose.at,
       "points to device memory that does not come back, since no argument owns it. Keep what a kernel "

@@ -67,9 +67,7 @@ private:
   using control_block = libstdcxx::disposing_block<disposal>;
 
   void convert(std::byte* root);
-  bool is_in_image(const segment& merged) const {
-    return layout_ != nullptr && layout_->range().contains(merged.start);
-  }
+  bool is_in_image(const segment& merged) const { return layout_ != nullptr && layout_->holds(merged.start); }
   void allocate(index position);
   void share_objects();
   void recount_copied_blocks();

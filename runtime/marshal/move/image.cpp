@@ -81,6 +81,7 @@ void image::lay_out(const object_graph& graph, const routes& ways, std::size_t g
   assert(ways.segments.size() == graph.segments.size());
   graph_ = &graph;
   ways_ = &ways;
+  outside_.clear();
   choose_sections();
 
   auto number = [](section home) { return static_cast<std::size_t>(home); };
@@ -147,12 +148,18 @@ void image::place(address allocation) { base_ = align_up(allocation, alignment_)
 void image::place_outside(index segment, address location) {
   assert(sections_[segment] == section::outside);
   offsets_[segment] = location - base_;
+  outside_.push_back(segment);
+}
+
+void image::sort_outside() {
+  std::ranges::sort(outside_, {}, [&](index i) { return offsets_[i]; });
 }
 
 index image::segment_at(address on_device) const {
   const std::size_t wanted = on_device - base_;
-  auto after = std::ranges::upper_bound(placement_, wanted, {}, [&](index i) { return offsets_[i]; });
-  if (after == placement_.begin())
+  const std::vector<index>& sorted = wanted < size_ ? placement_ : outside_;
+  auto after = std::ranges::upper_bound(sorted, wanted, {}, [&](index i) { return offsets_[i]; });
+  if (after == sorted.begin())
     return none;
   return wanted - offsets_[after[-1]] <= graph_->segments[after[-1]].size ? after[-1] : none;
 }

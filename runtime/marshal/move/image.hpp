@@ -46,6 +46,9 @@ public:
   /// After `place`, gives the device address of a segment that is outside the image.
   void place_outside(index segment, address location);
 
+  /// Comes between the last of those and the next `segment_at`.
+  void sort_outside();
+
   const segment_route& route(index segment) const { return ways_->segments[segment]; }
   bool piece_returns(index piece) const { return ways_->piece_returns[piece]; }
   std::size_t offset(index segment) const { return offsets_[segment]; }
@@ -58,6 +61,8 @@ public:
   }
   /// The segment that a device address lies in or just after, or `none`.
   index segment_at(address on_device) const;
+  /// Whether a device address lies in the image, or in a segment outside of it.
+  bool holds(address on_device) const { return range().contains(on_device) || segment_at(on_device) != none; }
 
   /// Writes a segment as the device reads it. The source is host memory, unless there is a `view`.
   void write(const segment& whole, std::byte* destination, device_view* view) const;
@@ -72,6 +77,7 @@ public:
   bool is_touched() const { return is_touched_; }
 
   std::span<const index> segments() const { return placement_; }
+  std::span<const index> outside() const { return outside_; }
   std::span<const index> staged() const { return segments().first(staged_count_); }
   std::span<const index> staged_returning() const { return segments().first(returning_count_); }
   std::span<const index> unstaged() const { return segments().subspan(staged_count_); }
@@ -95,6 +101,7 @@ private:
   const routes* ways_ = nullptr;
   std::vector<index> placement_; ///< Sorted by offset.
   std::vector<index> ordered_;   ///< The segments that keep their order.
+  std::vector<index> outside_;
   std::vector<section> sections_;
   std::vector<std::size_t> offsets_; ///< From `base_`, modulo 2^64 for the segments outside.
   std::size_t staged_count_ = 0;

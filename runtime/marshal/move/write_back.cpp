@@ -83,6 +83,8 @@ void write_back::add_roots(walker& walk, std::span<const pending_static> statics
   auto add = [&](index origin, const type_table* type, std::size_t count) {
     root_origins_.push_back(origin);
     walk.add_root(layout_.to_device(origin, sent_.pieces[origin].start), type, count);
+    if (root_origins_.size() == found_.pieces.size())
+      found_.pieces.back().is_guessed = sent_.pieces[origin].is_guessed;
     root_origins_.resize(found_.pieces.size()); // It may have been a root already.
   };
   // An element of a container is walked with the container, if it still exists.
@@ -121,7 +123,7 @@ void write_back::find_released(const path_finder& paths) {
   std::ranges::transform(sent_.segments, used_.begin(), &segment::used);
   std::vector<bool> is_kept(sent_.order.size());
   for (const piece& storage : found_.pieces) {
-    if (!storage.is_allocation() || !layout_.range().contains(storage.start))
+    if (!storage.is_allocation() || !layout_.holds(storage.start))
       continue;
     const index origin = layout_.segment_at(storage.start);
     const segment& holder = sent_.segments[origin];

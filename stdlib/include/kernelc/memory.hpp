@@ -4,6 +4,7 @@
 #include <kernelc/stream.hpp>
 
 #include <cstddef>
+#include <span>
 
 namespace kernelc {
 namespace detail {
@@ -35,6 +36,18 @@ void mem_set_async(void* address, int byte, std::size_t bytes, const stream& on)
 
 /// Gives the memory that the pools hold unused back to the system, and returns its size.
 std::size_t mem_trim();
+
+/// With `--track-memory`, makes the host's copy of this memory current and ordinary until a kernel next uses
+/// it. That is needed only before something other than the processor uses it. Without the option, does
+/// nothing.
+void to_host(const void* address, std::size_t bytes);
+
+/// The same for the elements of a contiguous range.
+template <class Range>
+  requires requires(Range& range) { std::span(range); }
+void to_host(Range&& range) {
+  kernelc::to_host(std::span(range).data(), std::span(range).size_bytes());
+}
 
 /// Page-locked host memory, which the device copies at the speed of the bus: `std::vector<T,
 /// pinned_allocator<T>>`.

@@ -16,7 +16,8 @@ from pathlib import Path
 ORDER = {
     "compiler": ["format", "Support", "Unit", "IR", "Analysis", "Portable", "Extract", "Tuning", "Cpu", "Gpu",
                  "Pipeline", "Host", "Frontend", "Driver"],
-    "runtime": ["base", "format", "module", "device", "cpu cuda", "marshal", "residency", "launch", "api", "embed"],
+    "runtime": ["base", "format", "module", "device", "cpu cuda", "marshal", "residency", "launch", "api",
+                "embed interpose"],
 }
 LEVELS = {
     top: {folder: level for level, row in enumerate(rows) for folder in row.split()} for top, rows in ORDER.items()
@@ -52,7 +53,7 @@ def wrong_calls(root: Path, objects: Path) -> Iterator[str]:
     uses: list[tuple[Path, str]] = []
     for source in sources(root, "runtime"):
         compiled = objects / f"{source}.o"
-        if source.suffix != ".cpp" or source.parts[0] not in LEVELS["runtime"]:
+        if source.suffix != ".cpp" or source.parts[0] not in LEVELS["runtime"].keys() - {"interpose"}:
             continue
         listing = subprocess.run(["nm", "--demangle", compiled], check=True, capture_output=True, text=True).stdout
         for kind, symbol in re.findall(r"^.{16} ([UTDBR]) (.*)$", listing, re.M):

@@ -1,0 +1,19 @@
+// Tells objects from leftover bytes, in a heap block whose contents are only guessed (see heap_blocks.cpp).
+// It reads nothing but the bytes in question. All of this needs the heap of `--track-memory`.
+#pragma once
+
+#include "marshal/object_graph.hpp"
+
+namespace kernelc::detail {
+
+/// Whether all that an object of this type would own is live, so that walking it is safe.
+bool looks_alive(const type_table& type, address object);
+
+/// Whether a value points to a live heap block, this thread's stack, the program's variables or constants, or
+/// memory of a device.
+bool may_lead_to_data(address value);
+
+/// Whether a value points into a vtable, of any class.
+bool is_vtable(address value);
+
+} // namespace kernelc::detail
