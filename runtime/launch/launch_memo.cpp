@@ -8,8 +8,36 @@
 namespace kernelc::detail {
 namespace {
 
-constexpr std::size_t most_pieces = 32;
-constexpr std::size_t most_evidence = 1024;
+constexpr std::size_t most_pieces = 256;
+constexpr std::size_t most_evidence = 4096;
+
+void append(std::vector<address_range>& ranges, address_range next) {
+  if (!ranges.empty() && ranges.back().end == next.begin)
+    ranges.back().end = next.end;
+  else
+    ranges.push_back(next);
+}
+
+/// Appends the bytes of an object that a walk depends on. A counter or a time step beside them may change.
+void add_structure(std::vector<address_range>& ranges, const type_table& type, address object) {
+  if (type.kind != format::type_kind::record || type.trait != 0)
+    return append(ranges, {object, object + type.size});
+  for (const member& part : type.members)
+    if (part.type != nullptr && !part.type->is_flat)
+      add_structure(ranges, *part.type, object + part.field->offset);
+}
+
+void join_overlapping(std::vector<address_range>& ranges) {
+  std::ranges::sort(ranges, {}, &address_range::begin);
+  std::size_t kept = 0;
+  for (const address_range range : ranges) {
+    if (kept != 0 && range.begin <= ranges[kept - 1].end)
+      ranges[kept - 1].end = std::max(ranges[kept - 1].end, range.end);
+    else
+      ranges[kept++] = range;
+  }
+  ranges.resize(kept);
+}
 
 } // namespace
 
@@ -19,7 +47,7 @@ void launch_memo::record(const memo_key& key, const object_graph& graph, const e
   key_ = {};
   // Counts and guards change without the bytes of any argument changing.
   if (graph.pieces.size() > most_pieces || !graph.owners.empty() || key.kernel->has_guards ||
-      takes_tracked_inputs(entry, graph, uses) || !gather_evidence(*key.kernel, graph))
+      takes_tracked_inputs(entry, graph, uses) || !gather_evidence(*key.kernel, graph, uses))
     return;
   may_rewire_residents_ =
       key.kernel->code.stores_pointers && std::ranges::any_of(uses.device_uses(), [](const device_use& use) {
@@ -34,23 +62,58 @@ void launch_memo::record(const memo_key& key, const object_graph& graph, const e
   key_ = key;
 }
 
-bool launch_memo::gather_evidence(const prepared_kernel& kernel, const object_graph& graph) {
+/// Calls `use` on each part of a host range that can differ in another launch, with where that one has it.
+template <class Use>
+void launch_memo::for_each_source(const prepared_kernel& kernel, const object_graph& graph,
+                                  address_range range, Use use) {
+  const piece& block = graph.pieces[0];
+  if (!range.overlaps({block.start, block.end()}))
+    return use(source{none, range.begin, range.end - range.begin}, range.begin);
+  for (index i = 0; i < kernel.arguments.size(); ++i) {
+    const address start = block.start + kernel.arguments[i].offset;
+    const address_range shared{std::max(range.begin, start),
+                               std::min(range.end, start + kernel.arguments[i].size)};
+    if (shared.begin < shared.end)
+      use(source{i, shared.begin - start, shared.end - shared.begin}, shared.begin);
+  }
+}
+
+bool launch_memo::gather_evidence(const prepared_kernel& kernel, const object_graph& graph,
+                                  const effects& uses) {
+  structure_.clear();
+  for (const piece& part : graph.pieces) {
+    if (part.cookie() != 0 || (part.has_slots() && part.count > most_pieces))
+      return false;
+    if (part.is_node || part.is_index)
+      append(structure_, {part.start, part.start + part.used});
+    else
+      for (std::size_t i = 0; part.has_slots() && i < part.count; ++i)
+        add_structure(structure_, *part.element, part.start + part.first + i * part.element->size);
+  }
+  // An integer that the kernel uses as a pointer.
+  for (index i = 1; i < uses.places().size(); ++i) {
+    const format::access& access = kernel.code.accesses[i];
+    const effects::place& parent = uses.places()[access.parent];
+    if (parent.where != effects::place::host || uses.places()[i].pointer != nullptr)
+      continue;
+    const segment& holder = graph.segments[parent.segment];
+    if (holder.may_stay)
+      return false;
+    if (const address at = parent.value + access.offset;
+        holder.start <= at && at + sizeof at <= holder.start + holder.used)
+      append(structure_, {at, at + sizeof at});
+  }
+
   checked_.clear();
   evidence_.clear();
-  auto keep = [&](index argument, address location, std::size_t size) {
-    checked_.push_back({argument, argument == none ? location : 0, size, evidence_.size()});
-    evidence_.insert(evidence_.end(), pointer_to(location), pointer_to(location + size));
-  };
-  for (index i = 0; i < kernel.arguments.size(); ++i)
-    if (!kernel.argument_block.members[i].type->is_flat)
-      keep(i, graph.pieces[0].start + kernel.arguments[i].offset, kernel.arguments[i].size);
-  for (index i = 1; i < graph.pieces.size(); ++i) {
-    const piece& part = graph.pieces[i];
-    if (!graph.segment_of(i).has_slots)
-      continue;
-    if (evidence_.size() + part.used > most_evidence || part.cookie() != 0)
+  for (const address_range range : structure_) {
+    if (evidence_.size() + (range.end - range.begin) > most_evidence)
       return false;
-    keep(none, part.start, part.used);
+    for_each_source(kernel, graph, range, [&](source part, address start) {
+      part.position = evidence_.size();
+      checked_.push_back(part);
+      evidence_.insert(evidence_.end(), pointer_to(start), pointer_to(start + part.size));
+    });
   }
 
   device_pointers_.clear();
@@ -66,29 +129,26 @@ bool launch_memo::gather_evidence(const prepared_kernel& kernel, const object_gr
 /// Lists the inputs that the evidence does not cover.
 void launch_memo::find_inputs(const prepared_kernel& kernel, const object_graph& graph, const effects& uses) {
   refreshed_.clear();
-  const address arguments_start = graph.pieces[0].start;
+  join_overlapping(structure_);
   for (const format::input& input : entry_->inputs) {
-    const index holder = uses.places()[input.source].segment;
     const address at = uses.places()[input.source].value + input.offset;
-    if (holder != graph.piece_segments[0]) {
-      if (!graph.segments[holder].has_slots)
-        refreshed_.push_back({none, at, input.size, input.position});
-      continue;
-    }
-    for (index i = 0; i < kernel.arguments.size(); ++i) {
-      const address_range argument{arguments_start + kernel.arguments[i].offset,
-                                   arguments_start + kernel.arguments[i].offset + kernel.arguments[i].size};
-      const address_range shared{std::max(at, argument.begin), std::min(at + input.size, argument.end)};
-      if (shared.begin < shared.end && kernel.argument_block.members[i].type->is_flat)
-        refreshed_.push_back({i, shared.begin - argument.begin, shared.end - shared.begin,
-                              input.position + (shared.begin - at)});
+    const address end = at + input.size;
+    auto covered = std::ranges::upper_bound(structure_, at, {}, &address_range::end);
+    for (address next = at; next < end; next = covered++->end) {
+      const bool is_last = covered == structure_.end() || covered->begin >= end;
+      if (const address_range open{next, is_last ? end : covered->begin}; open.begin < open.end)
+        for_each_source(kernel, graph, open, [&](source part, address start) {
+          part.position = input.position + (start - at);
+          refreshed_.push_back(part);
+        });
+      if (is_last)
+        break;
     }
   }
 }
 
 bool launch_memo::matches(const memo_key& key, const launch_arguments& arguments) const {
-  if (key != key_ || arguments.count != key.kernel->arguments.size() ||
-      (may_rewire_residents_ && has_exposed_residents()))
+  if (arguments.count != key.kernel->arguments.size() || (may_rewire_residents_ && has_exposed_residents()))
     return false;
   for (const source& checked : checked_)
     if (checked.size != 0 &&
@@ -115,8 +175,8 @@ std::span<const std::byte> launch_memo::refresh(const launch_arguments& argument
 }
 
 launch_memo* memo_ring::find(const memo_key& key, const launch_arguments& arguments) {
-  auto found =
-      std::ranges::find_if(memos_, [&](const launch_memo& memo) { return memo.matches(key, arguments); });
+  auto found = std::ranges::find_if(
+      memos_, [&](const launch_memo& memo) { return memo.key() == key && memo.matches(key, arguments); });
   return found != memos_.end() ? &*found : nullptr;
 }
 

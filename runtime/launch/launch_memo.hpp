@@ -33,6 +33,8 @@ public:
               const format::entry& entry, std::span<const std::byte> parameters,
               std::span<const block_claim> claims);
   void forget() { key_ = {}; }
+  const memo_key& key() const { return key_; }
+  /// For a memo with this key.
   bool matches(const memo_key& key, const launch_arguments& arguments) const;
 
   /// The parameters, with the present values of all that is not a pointer.
@@ -50,7 +52,7 @@ private:
     index argument;
     address offset;
     std::size_t size;
-    std::size_t position; ///< In `evidence_`, or in `parameters_`.
+    std::size_t position = 0; ///< In `evidence_`, or in `parameters_`.
 
     const std::byte* bytes(const launch_arguments& arguments) const {
       return argument == none ? pointer_to(offset)
@@ -63,13 +65,17 @@ private:
     address_range allocation;
   };
 
-  bool gather_evidence(const prepared_kernel& kernel, const object_graph& graph);
+  template <class Use>
+  static void for_each_source(const prepared_kernel& kernel, const object_graph& graph, address_range range,
+                              Use use);
+  bool gather_evidence(const prepared_kernel& kernel, const object_graph& graph, const effects& uses);
   void find_inputs(const prepared_kernel& kernel, const object_graph& graph, const effects& uses);
 
   memo_key key_;
   std::vector<source>
       checked_; ///< In the walk's order, so that each is read only if what leads to it is equal.
   std::vector<std::byte> evidence_;
+  std::vector<address_range> structure_; ///< Where the evidence lay in the recorded launch.
   std::vector<device_pointer> device_pointers_;
   std::vector<source> refreshed_;
   std::vector<std::byte> parameters_;
@@ -80,14 +86,14 @@ private:
   const format::entry* entry_ = nullptr;
 };
 
-/// A few memos, enough for a loop over several kernels or over buffers that swap roles.
+/// Enough memos for a loop over many kernels, on arrays that swap roles.
 class memo_ring {
 public:
   launch_memo* find(const memo_key& key, const launch_arguments& arguments);
   launch_memo& oldest() { return memos_[next_++ % memos_.size()]; }
 
 private:
-  std::array<launch_memo, 8> memos_;
+  std::array<launch_memo, 64> memos_;
   std::size_t next_ = 0;
 };
 
