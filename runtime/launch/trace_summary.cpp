@@ -2,6 +2,7 @@
 // says that it holds only for data which the host leaves alone.
 #include "launch/trace_summary.hpp"
 
+#include "base/tracked_heap.hpp"
 #include "marshal/move/routes.hpp"
 #include "marshal/object_graph.hpp"
 
@@ -83,7 +84,9 @@ void trace_summary::print(const std::string& name, const kernel_totals& totals) 
     std::fprintf(stderr,
                  "kernelc:   the same arrays went up again and again (%zu bytes after the first time). If "
                  "the host seldom changes them, %s\n",
-                 totals.arrays.bytes, "link with --track-memory, which keeps heap arrays on the device");
+                 totals.arrays.bytes,
+                 tracked_heap == nullptr ? "link with --track-memory, which keeps heap arrays on the device"
+                                         : "keep them in a kernelc::buffer");
   if (totals.structures.is_habit)
     std::fprintf(
         stderr,

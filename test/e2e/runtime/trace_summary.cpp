@@ -1,20 +1,32 @@
 // A trace ends with each kernel's totals, and names the remedy for data that went up again and again.
-// RUN: %kernelc %s -o %t
+// RUN: %kernelc -c %s -o %t.o && %kernelc %t.o -o %t && %kernelc --track-memory %t.o -o %t.tracked
 // RUN: %run env KERNELC_TRACE=1 %t 2>&1 | grep -v ' entry)' > %t.out
 // RUN: FileCheck %s --check-prefix=ARRAY < %t.out && FileCheck %s --check-prefix=MAP < %t.out
 // RUN: FileCheck %s --check-prefix=QUIET < %t.out && test $(grep -c 'again and again' %t.out) = 2
 // RUN: %cpu env KERNELC_TRACE=%t.json %t 2>&1 | FileCheck %s --check-prefix=ARRAY
 // RUN: %cpu %t 2> %t.err && test ! -s %t.err
+// RUN: %cpu env KERNELC_TRACE=1 %t.tracked static 2>&1 | FileCheck %s --check-prefix=TRACKED --implicit-check-not='same arrays'
 #include <kernelc/kernelc.hpp>
 
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <map>
 #include <vector>
 
-enum use { same_array, same_map, fresh_arrays, fresh_maps, small_array, only_twice, only_written, on_device };
+enum use {
+  same_array,
+  same_map,
+  fresh_arrays,
+  fresh_maps,
+  small_array,
+  only_twice,
+  only_written,
+  on_device,
+  static_array
+};
 
 template <use>
 [[kernel]] void bump(std::span<int> values) {
@@ -26,7 +38,7 @@ template <use>
   found = static_cast<int>(table.count(found));
 }
 
-int main() {
+int main(int count, char**) {
   std::map<int, int> table;
   for (int key = 0; key < 500; ++key)
     table[key] = key;
@@ -53,6 +65,13 @@ int main() {
     if (step < 2)
       kernelc::launch(bump<only_twice>, {}, rare);
   }
+
+  // With the option, only what it cannot track is sent again.
+  // TRACKED: summary of bump<static_array>
+  // TRACKED-NEXT: same arrays {{.*}} keep them in a kernelc::buffer
+  static std::array<int, 50'000> outside_heap;
+  for (int step = 0; step < 5 && count > 1; ++step)
+    kernelc::launch(bump<static_array>, {}, outside_heap);
 
   // A child does not repeat its parent's summary.
   if (fork() == 0)
