@@ -192,6 +192,15 @@ static Value *emitRequest(IRBuilderBase &B, AllocaInst &Slot) {
   return B.CreateAdd(B.CreateMul(Bytes, Weight), B.getInt64(Slot.getAlign().value()));
 }
 
+/// The NVPTX back end makes every allocation of a constant size part of the frame, so one in a loop would
+/// return the same memory each time. Adding the stack pointer's lowest bit, which is zero, keeps the size
+/// unknown.
+static void hideSize(IRBuilderBase &B, AllocaInst &Slot) {
+  Value *Count = B.CreateZExtOrTrunc(Slot.getArraySize(), B.getInt64Ty());
+  Value *Zero = B.CreateZExt(B.CreateAnd(emitStackPointer(B), 1), B.getInt64Ty());
+  Slot.setOperand(0, B.CreateAdd(Count, Zero));
+}
+
 void insertStackChecks(Module &M) {
   Function *Fail = M.getFunction(StackFailureFunction);
   if (!Fail)
@@ -219,8 +228,10 @@ void insertStackChecks(Module &M) {
     if (DISubprogram *Scope = Place->getFunction()->getSubprogram(); Scope && !Place->getDebugLoc())
       B.SetCurrentDebugLocation(DILocation::get(M.getContext(), 0, 0, Scope));
     Value *Wanted = B.getInt64(LocalBytes);
-    if (auto *Slot = dyn_cast<AllocaInst>(Place))
+    if (auto *Slot = dyn_cast<AllocaInst>(Place)) {
       Wanted = B.CreateAdd(emitRequest(B, *Slot), Wanted);
+      hideSize(B, *Slot);
+    }
     Value *Floor = B.CreateLoad(B.getInt32Ty(), M.getOrInsertGlobal(StackFloorVariable, B.getInt32Ty()));
     Value *Room = B.CreateSExt(B.CreateSub(emitStackPointer(B), Floor), B.getInt64Ty());
     Instruction *End = SplitBlockAndInsertIfThen(B.CreateICmpSLT(Room, Wanted), Place, /*Unreachable=*/true,

@@ -35,8 +35,9 @@ define internal void @recurse() {
 ; CHECK-LABEL: define void @array(
 ; CHECK: %[[COUNT:.*]] = call i64 @llvm.umin.i64(i64 %count,
 ; CHECK: mul i64 %[[COUNT]], 8
+; CHECK: %[[HIDDEN:.*]] = add i64 %count,
 ; CHECK: call void @fail_with(
-; CHECK: alloca double, i64 %count
+; CHECK: alloca double, i64 %[[HIDDEN]]
 define void @array(ptr %block) "kernel"="8" {
   %count = load i64, ptr %block
   %values = alloca double, i64 %count

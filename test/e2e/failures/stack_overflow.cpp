@@ -4,6 +4,12 @@
 // RUN: %run env KERNELC_STACK=96K %t large
 // RUN: %kernelc -g %s -o %t.debug
 // RUN: %cpu %t.debug
+//
+// Allocations of a constant size must not become part of a GPU's frames.
+// RUN: %kernelc --emit=ptx %s -o - | FileCheck %s --implicit-check-not='[16000000]'
+// CHECK: .entry call_repeated_alloca(
+// CHECK-NOT: .entry
+// CHECK: alloca.u64
 #include "check.hpp"
 
 #include <kernelc/device.hpp>
@@ -79,10 +85,16 @@ unsigned run_time_array(unsigned count) {
   return fill(values, count, 7);
 }
 
+/// Each round gets new memory, so the first round's keeps its values.
 unsigned repeated_alloca(unsigned rounds) {
+  const unsigned* first = nullptr;
   unsigned total = 0;
-  for (unsigned round = 0; round < rounds; ++round)
-    total += fill(static_cast<unsigned*>(alloca(16 * sizeof(unsigned))), 16, round);
+  for (unsigned round = 0; round < rounds; ++round) {
+    auto* values = static_cast<unsigned*>(alloca(16 * sizeof(unsigned)));
+    total += fill(values, 16, round);
+    first = first != nullptr ? first : values;
+    total += first[1];
+  }
   return total;
 }
 
