@@ -52,7 +52,9 @@ static void lower(Module &M, Primitive Which, Value *Thread) {
   case Primitive::unsupported:
     return replacePrimitive(M, Which, emitNothing);
   default:
-    M.getFunction(symbolOf(Which))->setName(cpuSymbolOf(Which));
+    Function &InRuntime = *M.getFunction(symbolOf(Which));
+    InRuntime.setName(cpuSymbolOf(Which));
+    InRuntime.addFnAttr(SystemAttribute);
   }
 }
 

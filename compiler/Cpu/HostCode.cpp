@@ -4,9 +4,6 @@ using namespace llvm;
 
 namespace kernelc {
 
-/// Reserved for the runtime's functions, which a weak reference would not bring into a link.
-constexpr StringLiteral RuntimePrefix = "__kernelc_";
-
 static void setHostAttributes(Function &F, const BuildFacts &Build) {
   F.setNotConvergent();
   // A fixed processor keeps results independent of -march.
@@ -29,8 +26,7 @@ void prepareForHost(Module &M, const BuildFacts &Build, bool IsDebuggable) {
     auto *F = dyn_cast<Function>(&Symbol);
     if (F && !F->isDeclaration())
       setHostAttributes(*F, Build);
-    else if (F && !F->isIntrinsic() && !F->hasFnAttribute(SystemAttribute) && IsDebuggable &&
-             !F->getName().starts_with(RuntimePrefix))
+    else if (F && !F->isIntrinsic() && !F->hasFnAttribute(SystemAttribute) && IsDebuggable)
       F->setLinkage(GlobalValue::ExternalWeakLinkage); // Only dead code calls it, and it may exist nowhere.
   }
 }

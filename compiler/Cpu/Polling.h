@@ -7,11 +7,8 @@ namespace kernelc {
 
 inline constexpr llvm::StringLiteral YieldFunction = "__kernelc_cpu_yield";
 
-/// Loops that wait for memory to change. A kernel that has one needs a fiber for each thread.
-void yieldWhilePolling(llvm::Module &M, bool IsOptimized);
-
-/// Loops that retry an atomic operation, such as taking a lock. They can wait only for a thread that has
-/// yielded, so they are no reason to use fibers.
-void yieldWhileRetrying(llvm::Module &M, bool IsOptimized);
+/// Makes a thread call `YieldFunction` now and then in every loop or recursion in which it could be waiting.
+/// Each visible function of `M` is the code of one thread.
+void yieldWhilePolling(llvm::Module &M);
 
 } // namespace kernelc

@@ -37,6 +37,29 @@ static void emitThreadLoop(IRBuilderBase &B, Value *Thread, int Axis, function_r
   B.SetInsertPoint(After);
 }
 
+/// Runs the given thread, and then those after it along x for as long as the runtime allows. This spares a
+/// kernel that seldom waits a call for each thread.
+static void emitThreadsUntilOneWaits(IRBuilderBase &B, Value *Given, Value *Copy, function_ref<void()> Run) {
+  Value *Count = loadSpecial(B, Copy, detail::special_block_dim);
+  Function *Entry = B.GetInsertBlock()->getParent();
+  BasicBlock *Head = BasicBlock::Create(B.getContext(), "", Entry);
+  BasicBlock *Advance = BasicBlock::Create(B.getContext(), "", Entry);
+  BasicBlock *After = BasicBlock::Create(B.getContext(), "", Entry);
+  B.CreateBr(Head);
+  B.SetInsertPoint(Head);
+  Run();
+  Value *Next = B.CreateAdd(loadSpecial(B, Copy, detail::special_thread), B.getInt32(1));
+  Value *MayGoOn = B.CreateIsNotNull(
+      B.CreateLoad(B.getInt8Ty(), B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Given,
+                                                               offsetof(cpu_thread, runs_successors))));
+  B.CreateCondBr(B.CreateAnd(MayGoOn, B.CreateICmpULT(Next, Count)), Advance, After);
+  B.SetInsertPoint(Advance);
+  for (Value *State : {Given, Copy})
+    B.CreateStore(Next, specialAddress(B, State, B.getInt32(detail::special_thread)));
+  B.CreateBr(Head);
+  B.SetInsertPoint(After);
+}
+
 void addCpuEntry(Function &Body, bool Cooperates) {
   IRBuilder<> B(Body.getContext());
   Function *Entry = Function::Create(FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy()}, false),
@@ -49,8 +72,13 @@ void addCpuEntry(Function &Body, bool Cooperates) {
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", Entry));
   AllocaInst *Thread = B.CreateAlloca(ArrayType::get(B.getInt64Ty(), divideCeil(sizeof(cpu_thread), 8)));
   B.CreateMemCpy(Thread, Align(8), Entry->getArg(1), Align(8), sizeof(cpu_thread));
-  emitThreadLoop(B, Thread, Cooperates ? -1 : 2,
-                 [&] { B.CreateCall(&Body, Entry->getArg(0))->setCallingConv(Body.getCallingConv()); });
+  auto Run = [&] { B.CreateCall(&Body, Entry->getArg(0))->setCallingConv(Body.getCallingConv()); };
+  if (!Cooperates)
+    emitThreadLoop(B, Thread, 2, Run);
+  else if (any_of(findCallees(Body), [](const Function *F) { return isMeetingPoint(*F); }))
+    Run();
+  else
+    emitThreadsUntilOneWaits(B, Entry->getArg(1), Thread, Run);
   B.CreateRetVoid();
 }
 

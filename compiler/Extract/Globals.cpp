@@ -10,19 +10,15 @@ using namespace llvm;
 
 namespace kernelc {
 
-/// Whether a constant's initialiser leads to a variable that the host owns, or back to itself, which PTX
-/// cannot express.
+/// A constant travels if its initialiser leads to a variable that the host owns, or back to itself, which PTX
+/// cannot express. One that leads to shared memory means nothing on the host, and is built on the device.
 static bool mustTravel(GlobalVariable &Table, const StringSet<> &WithIdentity) {
-  SetVector<GlobalValue *> Reached;
-  Reached.insert_range(findGlobals(*Table.getInitializer()));
-  for (std::size_t I = 0; I < Reached.size(); ++I) {
-    auto *V = dyn_cast<GlobalVariable>(Reached[I]);
-    if (V && (V == &Table || V->isDeclaration() || WithIdentity.contains(V->getName())))
-      return true;
-    if (V)
-      Reached.insert_range(findGlobals(*V->getInitializer()));
-  }
-  return WithIdentity.contains(Table.getName());
+  const SetVector<GlobalVariable *> Pointees = findPointees(Table);
+  if (any_of(Pointees, [](const GlobalVariable *V) { return V->hasAttribute(SharedAttribute); }))
+    return false;
+  return WithIdentity.contains(Table.getName()) || any_of(Pointees, [&](const GlobalVariable *V) {
+           return V == &Table || V->isDeclaration() || WithIdentity.contains(V->getName());
+         });
 }
 
 static std::uint32_t addSlot(ArgumentBlock &Block) { return std::exchange(Block.Size, Block.Size + 8); }

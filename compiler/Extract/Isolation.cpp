@@ -3,8 +3,8 @@
 #include "Extract/StackChecks.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
+#include "Unit/Mangling.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -15,13 +15,13 @@ namespace kernelc {
 
 /// libstdc++ holds the type information of `int`, `const char*` and the like. Only its name is ever read.
 static void defineFundamentalTypeInfo(GlobalVariable &Declared) {
-  StringRef Name = Declared.getName();
-  if (!Name.consume_front("_ZTI") || Name.ltrim("PK").size() > 2 || isDigit(Name.ltrim("PK").front()))
+  const std::optional<StringRef> Encoded = describedFundamentalType(Declared.getName());
+  if (!Encoded)
     return;
   Module &M = *Declared.getParent();
   IRBuilder<> B(M.getContext());
   Constant *VTable = B.getInt64(symbolKey("_ZTVN10__cxxabiv123__fundamental_type_infoE") + 16);
-  Declared.replaceInitializer(ConstantStruct::getAnon({VTable, B.CreateGlobalString(Name, "", 0, &M)}));
+  Declared.replaceInitializer(ConstantStruct::getAnon({VTable, B.CreateGlobalString(*Encoded, "", 0, &M)}));
   Declared.setConstant(true);
 }
 
@@ -39,8 +39,9 @@ static void isolate(GlobalVariable &V) {
 static void isolate(Function &F) {
   if (F.isIntrinsic())
     return;
-  for (StringRef Name : {"target-cpu", "target-features", "tune-cpu", "min-legal-vector-width",
-                         "frame-pointer", "stack-protector-buffer-size", "denormal-fp-math", "no-builtins"})
+  for (StringRef Name :
+       {"target-cpu", "target-features", "tune-cpu", "min-legal-vector-width", "frame-pointer",
+        "stack-protector-buffer-size", "denormal-fp-math", "denormal-fp-math-f32", "no-builtins"})
     F.removeFnAttr(Name);
   for (Attribute::AttrKind Kind :
        {Attribute::UWTable, Attribute::Convergent, Attribute::AllocSize, Attribute::NoBuiltin})

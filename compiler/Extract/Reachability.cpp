@@ -7,6 +7,7 @@
 #include "Extract/Unwinding.h"
 #include "IR/IRHelpers.h"
 #include "Portable/Legality.h"
+#include "Unit/Mangling.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"

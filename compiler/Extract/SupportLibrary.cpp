@@ -46,6 +46,10 @@ static Constant *defaultVersionOf(GlobalIFunc &Chosen) {
   return Unknown;
 }
 
+/// Later passes add calls of the first two. The last brings the vtable of `host_owner` with it. The library's
+/// other functions are linked only where the program names them.
+constexpr StringLiteral AlwaysLinked[] = {"__kernelc_fail", "__kernelc_throw", "__kernelc_host_owner"};
+
 Error linkSupportLibrary(Module &M) {
   const std::string Path = installedPath("lib/kernelc/support.bc");
   SMDiagnostic Problem;
@@ -63,8 +67,7 @@ Error linkSupportLibrary(Module &M) {
     if (Symbol.isDeclaration() || !Symbol.hasExternalLinkage())
       continue;
     dropDefinition(M.getNamedValue(Symbol.getName()));
-    // Later stages add calls of these.
-    if (auto *F = dyn_cast<Function>(&Symbol); F && F->getName().starts_with("__kernelc_"))
+    if (auto *F = dyn_cast<Function>(&Symbol); F && is_contained(AlwaysLinked, F->getName()))
       M.getOrInsertFunction(F->getName(), F->getFunctionType());
   }
   // The C library's headers define these inline, on top of files.

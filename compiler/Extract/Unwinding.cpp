@@ -3,9 +3,9 @@
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 #include "Support/DiagnosticTable.h"
+#include "Unit/Mangling.h"
 #include "Unit/Unit.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -58,9 +58,7 @@ static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
     return;
   }
   Value *Exception = emitExceptionBase(B, Throw.getArgOperand(0), TypeInfo);
-  const std::string Described = demangle(TypeInfo->getName().split('.').first);
-  StringRef Name = Described;
-  Name.consume_front("typeinfo for ");
+  const std::string Name = spellDescribedType(TypeInfo->getName());
   emitCall(B, "__kernelc_throw", B.getVoidTy(), {Exception, B.CreateGlobalString(Name)});
 }
 

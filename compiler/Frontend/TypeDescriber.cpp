@@ -6,6 +6,7 @@
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/RecordLayout.h"
+#include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
@@ -252,7 +253,9 @@ void TypeDescriber::addMembers(format::type &Out, const CXXRecordDecl &Class) {
     Entry.offset = Layout.getFieldOffset(Field->getFieldIndex()) / 8;
     Entry.is_const = Ctx.getBaseElementType(Field->getType()).isConstQualified();
     Entry.is_mutable = Field->isMutable() && !findMark(*Field, Mark::HostOnly);
-    if (!Field->getName().starts_with("_M_"))
+    // A library's reserved names would mean nothing to the reader of a message.
+    if (!isReservedInAllContexts(Field->isReserved(Ctx.getLangOpts())) ||
+        !Ctx.getSourceManager().isInSystemHeader(Field->getLocation()))
       Entry.name = Field->getName();
     QualType Type = Field->getType();
     if (const LambdaCapture *This = Capture ? Capture++ : nullptr) {

@@ -13,9 +13,13 @@
 #include "Frontend/PathMap.h"
 #include "Frontend/TypeDescriber.h"
 #include "IR/IRHelpers.h"
+#include "Portable/Legality.h"
 #include "Portable/OpenMp.h"
 #include "Support/Assert.h"
 #include "Support/DiagnosticTable.h"
+#include "Unit/Mangling.h"
+
+#include "kernelc/detail/abi.hpp"
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
@@ -76,6 +80,17 @@ std::string vtableOf(const CXXRecordDecl &Class, CodeGenerator &Generator) {
   return ("_ZTV" + Generator.GetMangledName(Probe).split("5probeP").second).str();
 }
 
+/// For a function without a declaration. One that is mangled is a thunk, which another file defines.
+bool isImplicit(const llvm::Function &F) {
+  return F.isDeclaration() && !F.isIntrinsic() && kindOfSymbol(F.getName()) == SymbolKind::Plain;
+}
+
+bool leadsToShared(llvm::GlobalVariable &V) {
+  return llvm::any_of(findPointees(V), [](const llvm::GlobalVariable *Pointee) {
+    return Pointee->hasAttribute(SharedAttribute);
+  });
+}
+
 class UnitBuilder {
 public:
   UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host, HostPlan &Plan)
@@ -105,6 +120,8 @@ public:
       for (llvm::GlobalObject &Symbol : Device.generator().GetModule()->global_objects())
         if (const Decl *Source = Device.generator().GetDeclForMangledName(Symbol.getName()))
           Sources.emplace_back(&Symbol, Source);
+        else if (auto *F = dyn_cast<llvm::Function>(&Symbol); F && isImplicit(*F))
+          F->addFnAttr(ImplicitAttribute);
       tieVTables(Device.generator());
       markVersionResolvers(Device.generator());
       IR = Device.generator().ReleaseModule();
@@ -116,6 +133,7 @@ public:
                Variable && isa<llvm::GlobalVariable>(Symbol))
         tie(*cast<llvm::GlobalVariable>(Symbol), *Variable);
     }
+    refuseStaticPointersToShared();
     makeNamesUnique(*IR);
     if (CI.getLangOpts().OpenMP)
       serializeOpenMp(*IR);
@@ -335,6 +353,9 @@ private:
     if (Source.hasInit() &&
         (!Construction || Construction->getParenOrBraceRange().isValid() || Construction->getNumArgs()))
       reportError(CI.getDiagnostics(), Source.getLocation(), diag::SharedInitializer());
+    if (const std::uint64_t Needed = V.getAlign().valueOrOne().value(); Needed > detail::max_shared_alignment)
+      reportError(CI.getDiagnostics(), Source.getLocation(),
+                  diag::SharedOverAligned(detail::max_shared_alignment, Needed));
     V.addAttribute(SharedAttribute);
     V.setConstant(false);
     if (llvm::GlobalVariable *Guard = V.getParent()->getNamedGlobal(guardOf(V.getName())))
@@ -343,6 +364,13 @@ private:
           Load->replaceAllUsesWith(llvm::ConstantInt::get(Load->getType(), 1));
           Load->eraseFromParent();
         }
+  }
+
+  /// Such a variable would travel from the host, where the address means nothing.
+  void refuseStaticPointersToShared() {
+    for (auto [Symbol, Source] : Sources)
+      if (auto *V = dyn_cast<llvm::GlobalVariable>(Symbol); V && !V->isConstant() && leadsToShared(*V))
+        reportError(CI.getDiagnostics(), Source->getLocation(), diag::StaticPointsToShared());
   }
 
   void tie(llvm::GlobalVariable &V, const VarDecl &Declared) {

@@ -3,6 +3,7 @@
 #include "Gpu/Entries.h"
 
 #include "Gpu/GpuPrimitives.h"
+#include "Gpu/Symbols.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -20,34 +21,6 @@ namespace kernelc {
 namespace {
 
 constexpr std::uint64_t MaxParameterBytes = 4096;
-
-/// A PTX identifier that reads like the kernel's name in a profiler.
-std::string makeSymbol(const Module &M, StringRef Name, StringRef Suffix) {
-  std::string Stem;
-  while (!Name.empty() && Stem.size() < 120) {
-    // The place of a lambda is "(lambda at PATH:LINE:COLUMN)"; the path would tie the code to one checkout.
-    if (Name.consume_front("lambda at ")) {
-      Stem += "lambda";
-      Name = Name.substr(Name.find(':'));
-      continue;
-    }
-    if (isAlnum(Name.front()))
-      Stem += Name.front();
-    else if (!Stem.empty() && (Stem.back() != '_' || Name.front() == '_'))
-      Stem += '_';
-    Name = Name.drop_front();
-  }
-  Stem = StringRef(Stem).rtrim('_').str();
-  // PTX has `A7` predefined, though its manual does not say so.
-  static constexpr StringLiteral Reserved[] = {"vprintf",       "malloc",     "free", "WARP_SZ",
-                                               "function_name", "inlined_at", "A7"};
-  if (Stem.empty() || isDigit(Stem.front()) || is_contained(Reserved, Stem))
-    Stem = "kernel_" + Stem;
-  std::string Symbol = Stem + Suffix.str();
-  for (unsigned Number = 2; M.getNamedValue(Symbol); ++Number)
-    Symbol = Stem + "_" + std::to_string(Number) + Suffix.str();
-  return Symbol;
-}
 
 /// Whether knowing the value would let the driver's compiler unroll a loop, or fold a stride or a division.
 bool shapesCode(const Value &Input, const LoopInfo &Loops) {
@@ -97,7 +70,7 @@ public:
   const format::entry &record() const { return Entry; }
 
   void build(StringRef Suffix) {
-    Entry.symbol = makeSymbol(*Body.getParent(), Kernel.Name, Suffix);
+    Entry.symbol = makeEntrySymbol(*Body.getParent(), Kernel.Name, Suffix);
     Function *F = Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
                                    GlobalValue::ExternalLinkage, Entry.symbol, Body.getParent());
     BasicBlock *Start = BasicBlock::Create(B.getContext(), "", F);

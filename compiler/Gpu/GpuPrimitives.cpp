@@ -2,6 +2,7 @@
 
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
+#include "Portable/SharedAlignment.h"
 #include "Unit/Unit.h"
 
 #include "kernelc/detail/abi.hpp"
@@ -79,6 +80,14 @@ static std::string registerClass(const Type &T) {
   return T.getPrimitiveSizeInBits() == 32 ? "r" : "h";
 }
 
+/// Whether the text is one of the instructions that <kernelc/fast_math.hpp> uses, or of their relatives. They
+/// only compute, so they may move and merge like any arithmetic.
+static bool isArithmetic(StringRef Ptx) {
+  static constexpr StringLiteral Opcodes[] = {"ex2",  "lg2",   "sin", "cos", "tanh",
+                                              "sqrt", "rsqrt", "rcp", "div"};
+  return is_contained(Opcodes, Ptx.split('.').first) && Ptx.count(';') == 1;
+}
+
 static Value *emitInlinePtx(IRBuilderBase &B, CallInst &Call) {
   StringRef Written;
   getConstantStringInfo(Call.getArgOperand(0), Written);
@@ -104,8 +113,7 @@ static Value *emitInlinePtx(IRBuilderBase &B, CallInst &Call) {
     Operands.push_back(B.CreateZExtOrBitCast(Operand, Types.emplace_back(Widened(Operand->getType()))));
     Constraints.push_back(registerClass(*Operand->getType()));
   }
-  // One approximate instruction, as in <kernelc/fast_math.hpp>, may move and merge like any arithmetic.
-  const bool IsArithmetic = Written.split(' ').first.contains(".approx") && Written.count(';') == 1;
+  const bool IsArithmetic = isArithmetic(Written);
   if (!IsArithmetic)
     Constraints.push_back("~{memory}");
   CallInst *Result = B.CreateCall(InlineAsm::get(FunctionType::get(Widened(Call.getType()), Types, false),
@@ -162,7 +170,7 @@ static Value *emitPrimitive(Primitive Which, IRBuilderBase &B, CallInst &Call, C
 
 void lowerGpuPrimitives(Module &M, bool IsEmulated) {
   Type *Byte = Type::getInt8Ty(M.getContext());
-  Constant *Dynamic = makeShared(M, ArrayType::get(Byte, 0), Align(16), /*IsDynamic=*/true);
+  Constant *Dynamic = makeShared(M, ArrayType::get(Byte, 0), dynamicSharedAlignment(M), /*IsDynamic=*/true);
   for (const Primitive Which : primitivesIn(M)) {
     const bool IsSeenByTuning =
         is_contained({Primitive::special, Primitive::dynamic_shared, Primitive::sync_threads}, Which);

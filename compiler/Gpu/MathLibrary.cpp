@@ -46,10 +46,13 @@ StringRef operationOf(const Instruction &I) {
     return {};
   switch (Intrinsic::ID ID = Call->getIntrinsicID()) {
   case Intrinsic::powi:
+    return "powi";
   case Intrinsic::frexp:
+    return "frexp";
   case Intrinsic::modf:
+    return "modf";
   case Intrinsic::sincos:
-    return Intrinsic::getBaseName(ID).drop_front(StringRef("llvm.").size());
+    return "sincos";
   default:
     const MathFunction *Entry = isNative(ID) ? nullptr : findMathFunction(*Call);
     return Entry ? StringRef(Entry->Name) : StringRef();
@@ -155,7 +158,8 @@ private:
     if (Name == "nan")
       return ConstantFP::getQNaN(Result);
     if (is_contained({"lrint", "llrint", "lround", "llround"}, Name)) {
-      Value *Whole = B.CreateUnaryIntrinsic(Name.ends_with("rint") ? Intrinsic::rint : Intrinsic::round, X);
+      const bool TiesToEven = Name == "lrint" || Name == "llrint";
+      Value *Whole = B.CreateUnaryIntrinsic(TiesToEven ? Intrinsic::rint : Intrinsic::round, X);
       return B.CreateFreeze(B.CreateFPToSI(Whole, Result));
     }
     if (Name == "scalbn" || Name == "scalbln" || Name == "ldexp")
@@ -337,9 +341,10 @@ private:
       auto *Call = cast<CallInst>(U);
       StringRef Question;
       getConstantStringInfo(Call->getArgOperand(0)->stripPointerCasts(), Question);
-      unsigned Answer = Question == "__CUDA_ARCH"  ? Arch * 10
-                        : Question == "__CUDA_FTZ" ? Flush
-                                                   : Question.starts_with("__CUDA_PREC_");
+      unsigned Answer = Question == "__CUDA_ARCH" ? Arch * 10
+                        : Question == "__CUDA_FTZ"
+                            ? Flush
+                            : is_contained({"__CUDA_PREC_DIV", "__CUDA_PREC_SQRT"}, Question);
       Call->replaceAllUsesWith(B.getInt32(Answer));
       Call->eraseFromParent();
     }

@@ -1,10 +1,10 @@
 #include "Gpu/PtxEmitter.h"
 
+#include "Gpu/PtxRepairs.h"
 #include "IR/IRHelpers.h"
 #include "IR/Optimizer.h"
 #include "Support/DiagnosticTable.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -22,18 +22,6 @@ static void collectErrors(const DiagnosticInfo *Info, void *Errors) {
   raw_string_ostream Out(*static_cast<std::string *>(Errors));
   DiagnosticPrinterRawOStream Printer(Out);
   Info->print(Printer);
-}
-
-/// In PTX, as in a file name under -g, a string ends at its first quote even after a backslash.
-static std::string withoutEscapedQuotes(StringRef Ptx) { return join(split(Ptx, R"(\")"), R"(\042)"); }
-
-/// LLVM writes this hint for a load that it widened over a gap, whatever the PTX version. It needs 8.3.
-static std::string withoutUsedBytesHints(StringRef Ptx) {
-  std::string Kept;
-  for (StringRef Line : split(Ptx.rtrim('\n'), '\n'))
-    if (!Line.starts_with("\t.pragma \"used_bytes_mask"))
-      Kept.append(Line).push_back('\n');
-  return Kept;
 }
 
 /// PTX defines a variable before any whose initialiser names it. The back end would see to that itself, but
@@ -73,7 +61,7 @@ Expected<std::string> emitPtx(const Module &M, const Architecture &Target) {
   }
   if (!Errors.empty())
     return createStringError(diag::RejectedByBackEnd(Target.Name, Errors));
-  return withoutEscapedQuotes(withoutUsedBytesHints(Ptx));
+  return repairPtx(Ptx);
 }
 
 } // namespace kernelc

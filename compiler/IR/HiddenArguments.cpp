@@ -1,45 +1,17 @@
 #include "IR/HiddenArguments.h"
 
+#include "IR/ConstantBytes.h"
 #include "IR/IRHelpers.h"
+#include "Support/Assert.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
 
 using namespace llvm;
 
 namespace kernelc {
-
-/// A table that holds the address of one of `Variables` is no longer constant, so each user builds its own.
-static void localizeTables(Module &M, ArrayRef<GlobalVariable *> Variables) {
-  SetVector<GlobalVariable *> Affected(Variables.begin(), Variables.end());
-  for (std::size_t Before = 0; std::exchange(Before, Affected.size()) != Affected.size();)
-    for (GlobalVariable &V : M.globals())
-      if (V.hasInitializer() && any_of(findGlobals(*V.getInitializer()), [&](GlobalValue *Target) {
-            return Affected.contains(dyn_cast<GlobalVariable>(Target));
-          }))
-        Affected.insert(&V);
-
-  // Outer tables first, since building one uses the inner.
-  for (GlobalVariable *Table : reverse(Affected.getArrayRef().drop_front(Variables.size()))) {
-    convertUsersOfConstantsToInstructions({Table});
-    DenseMap<Function *, AllocaInst *> Copies;
-    for (Use &U : make_early_inc_range(Table->uses())) {
-      auto *User = dyn_cast<Instruction>(U.getUser());
-      if (!User)
-        continue;
-      AllocaInst *&Copy = Copies[User->getFunction()];
-      if (!Copy) {
-        IRBuilder<> B(&User->getFunction()->getEntryBlock(), User->getFunction()->getEntryBlock().begin());
-        Copy = B.CreateAlloca(Table->getValueType());
-        Copy->setAlignment(std::max(Copy->getAlign(), Table->getAlign().valueOrOne()));
-        B.CreateStore(Table->getInitializer(), Copy);
-      }
-      U.set(Copy);
-    }
-    Table->setInitializer(nullptr);
-  }
-}
 
 /// What was inferred about a function's memory accesses no longer holds once it has more pointers.
 static AttributeList forgetMemoryEffects(AttributeList Attributes, LLVMContext &Context) {
@@ -63,8 +35,8 @@ static Function *addParameters(Function &Old, std::size_t Count) {
   return New;
 }
 
-void passAsArguments(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSource Source) {
-  localizeTables(M, Variables);
+/// `passAsArguments`, for variables that no initialiser names.
+static void passDown(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSource Source) {
   convertUsersOfConstantsToInstructions(SmallVector<Constant *>(Variables));
 
   DenseMap<Function *, SmallVector<GlobalVariable *>> Needs;
@@ -95,6 +67,10 @@ void passAsArguments(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSou
       continue;
     }
     F->setAttributes(forgetMemoryEffects(F->getAttributes(), M.getContext()));
+    // An address may now be that of a local, which a call marked `tail` promises not to touch.
+    for (Instruction &I : instructions(*F))
+      if (auto *Call = dyn_cast<CallInst>(&I))
+        Call->setTailCall(false);
     IRBuilder<> B(M.getContext());
     B.SetInsertPointPastAllocas(F);
     for (GlobalVariable *V : Needed)
@@ -119,6 +95,86 @@ void passAsArguments(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSou
     for (Use &U : make_early_inc_range(V->uses()))
       if (auto *I = dyn_cast<Instruction>(U.getUser()))
         U.set(Addresses[{I->getFunction(), V}]);
+}
+
+/// The constants whose initialisers lead to one of `Targets`, to any depth.
+static SmallVector<GlobalVariable *> findTablesLeadingTo(Module &M, ArrayRef<GlobalVariable *> Targets) {
+  SmallVector<GlobalVariable *> Tables;
+  const SmallPtrSet<GlobalVariable *, 8> Wanted(from_range, Targets);
+  for (GlobalVariable &V : M.globals())
+    if (any_of(findPointees(V), [&](GlobalVariable *Pointee) { return Wanted.contains(Pointee); }))
+      Tables.push_back(&V);
+  return Tables;
+}
+
+/// The variables that `Root` or its callees name, and those that their initialisers lead to.
+static SetVector<GlobalVariable *> findVariablesUsedBy(Function &Root) {
+  SetVector<GlobalVariable *> Used;
+  for (Function *F : findCallees(Root))
+    for (Instruction &I : instructions(*F))
+      for (Value *Operand : I.operands())
+        if (auto *Named = dyn_cast<Constant>(Operand); Named && !isa<ConstantData, Function>(Named))
+          for (GlobalValue *Symbol : findGlobals(*Named))
+            if (auto *V = dyn_cast<GlobalVariable>(Symbol); V && Used.insert(V))
+              Used.insert_range(findPointees(*V));
+  return Used;
+}
+
+/// Writes the table's initialiser into the table.
+static void emitFill(IRBuilderBase &B, GlobalVariable &Table) {
+  Module &M = *Table.getParent();
+  const ConstantBytes Content = layOutConstant(*Table.getInitializer(), M.getDataLayout());
+  const Align Alignment = *Table.getAlign();
+  std::uint64_t AddressBytes = 0;
+  for (const ConstantBytes::Address &Part : Content.Addresses)
+    AddressBytes += M.getDataLayout().getTypeStoreSize(Part.Value->getType());
+  if (AddressBytes < Content.Bytes.size()) {
+    Constant *Bytes = ConstantDataArray::get(M.getContext(), Content.Bytes);
+    auto *Source = new GlobalVariable(M, Bytes->getType(), true, GlobalValue::PrivateLinkage, Bytes);
+    Source->setAlignment(Alignment);
+    B.CreateMemCpy(&Table, Alignment, Source, Alignment, Content.Bytes.size());
+  }
+  for (const auto &[Offset, Address] : Content.Addresses)
+    B.CreateAlignedStore(Address, B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), &Table, Offset),
+                         commonAlignment(Alignment, Offset));
+}
+
+void makeTablesLocal(Module &M, ArrayRef<GlobalVariable *> Chosen) {
+  if (Chosen.empty())
+    return;
+  SetVector<GlobalVariable *> Tables(from_range, Chosen);
+  Tables.insert_range(findTablesLeadingTo(M, Chosen));
+  for (GlobalVariable *Table : Tables) {
+    KERNELC_ASSERT(Table->isConstant() && "threads would not see each other's changes");
+    Table->setAlignment(M.getDataLayout().getPreferredAlign(Table));
+  }
+  for (Function &Root : M) {
+    if (Root.isDeclaration() || Root.hasLocalLinkage())
+      continue;
+    IRBuilder<> B(M.getContext());
+    B.SetInsertPointPastAllocas(&Root);
+    for (GlobalVariable *V : findVariablesUsedBy(Root))
+      if (Tables.contains(V))
+        emitFill(B, *V);
+  }
+  for (GlobalVariable *Table : Tables)
+    Table->setInitializer(nullptr);
+  passDown(M, Tables.getArrayRef(), [](Function &, GlobalVariable &Table, IRBuilderBase &B) {
+    AllocaInst *Copy = B.CreateAlloca(Table.getValueType());
+    Copy->setAlignment(*Table.getAlign());
+    return Copy;
+  });
+  for (GlobalVariable *Table : Tables) {
+    Table->removeDeadConstantUsers();
+    KERNELC_ASSERT(Table->use_empty() && "every use has become a local or a parameter");
+    Table->eraseFromParent();
+  }
+}
+
+void passAsArguments(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSource Source) {
+  // A table that holds one of the addresses is no longer the same for every caller.
+  makeTablesLocal(M, findTablesLeadingTo(M, Variables));
+  passDown(M, Variables, Source);
 }
 
 } // namespace kernelc

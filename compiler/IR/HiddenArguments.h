@@ -12,4 +12,9 @@ using AddressSource = llvm::function_ref<llvm::Value *(llvm::Function &Root, llv
 /// from `Source`, and passes on to its callees those that they need.
 void passAsArguments(llvm::Module &M, llvm::ArrayRef<llvm::GlobalVariable *> Variables, AddressSource Source);
 
+/// Replaces these constants, and those that lead to them, by locals. Each visible function fills the ones
+/// that it needs when it starts, and passes them on, so a table's address stays valid for as long as the
+/// thread runs.
+void makeTablesLocal(llvm::Module &M, llvm::ArrayRef<llvm::GlobalVariable *> Chosen);
+
 } // namespace kernelc

@@ -70,6 +70,20 @@ SmallSetVector<GlobalValue *, 4> findGlobals(Constant &C) {
   return Found;
 }
 
+SetVector<GlobalVariable *> findPointees(GlobalVariable &Holder) {
+  SetVector<GlobalVariable *> Found;
+  auto AddNamedBy = [&](GlobalVariable &V) {
+    if (V.hasInitializer())
+      for (GlobalValue *Symbol : findGlobals(*V.getInitializer()))
+        if (auto *Pointee = dyn_cast<GlobalVariable>(Symbol))
+          Found.insert(Pointee);
+  };
+  AddNamedBy(Holder);
+  for (std::size_t Next = 0; Next < Found.size(); ++Next)
+    AddNamedBy(*Found[Next]);
+  return Found;
+}
+
 SetVector<Function *> findCallees(Function &Root) {
   SetVector<Function *> Found;
   Found.insert(&Root);

@@ -31,6 +31,10 @@ bool loadsVTablePointer(const llvm::Instruction &I);
 /// The functions and variables that a constant mentions, not looking into their initialisers.
 llvm::SmallSetVector<llvm::GlobalValue *, 4> findGlobals(llvm::Constant &C);
 
+/// The variables that the initialiser of `Holder` names, those that theirs name, and so on. `Holder` is among
+/// them only if they lead back to it.
+llvm::SetVector<llvm::GlobalVariable *> findPointees(llvm::GlobalVariable &Holder);
+
 /// `Root` and the functions that it calls, to any depth, declarations included.
 llvm::SetVector<llvm::Function *> findCallees(llvm::Function &Root);
 

@@ -4,6 +4,7 @@
 #include "Support/DiagnosticTable.h"
 
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
@@ -39,6 +40,14 @@ std::unique_ptr<TargetMachine> createGpuMachine(const Architecture &Target) {
                        "+ptx" + std::to_string(Target.PtxVersion));
 }
 
+DataLayout dataLayoutFor(const TargetMachine &Machine) {
+  SmallVector<StringRef> Rules;
+  const DataLayout Native = Machine.createDataLayout();
+  SplitString(Native.getStringRepresentation(), Rules, "-");
+  erase(Rules, "i256:256");
+  return DataLayout(join(Rules, "-"));
+}
+
 std::unique_ptr<TargetMachine> createCpuMachine(const Triple &Host) {
   return createMachine(Host, "x86-64", "");
 }
@@ -46,10 +55,12 @@ std::unique_ptr<TargetMachine> createCpuMachine(const Triple &Host) {
 /// LLVM takes these for single cheap instructions, and would hoist them above their guards. A square root
 /// would then take its slow path for the negative inputs that the guard kept from it.
 static void keepMathBehindGuards(Module &M) {
+  static constexpr Intrinsic::ID Costly[] = {
+      Intrinsic::sqrt, Intrinsic::sin, Intrinsic::cos,  Intrinsic::tan,   Intrinsic::tanh, Intrinsic::exp,
+      Intrinsic::exp2, Intrinsic::log, Intrinsic::log2, Intrinsic::log10, Intrinsic::pow};
   for (Function &F : M)
-    for (StringRef Part : {".sqrt.", ".sin.", ".cos.", ".tan", ".exp.", ".exp2.", ".log", ".pow."})
-      if (F.isIntrinsic() && F.getName().contains(Part))
-        F.removeFnAttr(Attribute::Speculatable);
+    if (is_contained(Costly, F.getIntrinsicID()))
+      F.removeFnAttr(Attribute::Speculatable);
 }
 
 static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManager(PassBuilder &)> Build) {

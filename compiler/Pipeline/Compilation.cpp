@@ -8,7 +8,7 @@ namespace kernelc {
 
 static void aim(Code &Kernels, std::unique_ptr<TargetMachine> Machine) {
   Kernels.IR->setTargetTriple(Machine->getTargetTriple());
-  Kernels.IR->setDataLayout(Machine->createDataLayout());
+  Kernels.IR->setDataLayout(dataLayoutFor(*Machine));
   Kernels.Machine = std::move(Machine);
 }
 

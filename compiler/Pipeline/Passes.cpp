@@ -7,7 +7,9 @@
 #include "Extract/PrintCounts.h"
 #include "Extract/SupportLibrary.h"
 #include "Gpu/Atomics.h"
+#include "Gpu/BackendFaults.h"
 #include "Gpu/BlockCopies.h"
+#include "Gpu/Constants.h"
 #include "Gpu/Contraction.h"
 #include "Gpu/GpuPrimitives.h"
 #include "Gpu/MathLibrary.h"
@@ -17,6 +19,7 @@
 #include "IR/Optimizer.h"
 #include "Pipeline/Steps.h"
 #include "Portable/MathFunctions.h"
+#include "Portable/SharedAlignment.h"
 #include "Portable/StrictMath.h"
 #include "Portable/Variadics.h"
 #include "Portable/X86Intrinsics.h"
@@ -52,6 +55,7 @@ static constexpr Pass Passes[] = {
     {"x86-intrinsics", Common, Needed, onModule<lowerX86Intrinsics>},
     {"strict-math", Common, Needed, onModule<relaxStrictMath>},
     {"math-calls", Common, Needed, onModule<canonicalizeMath>},
+    {"shared-alignment", Common, Needed, onModule<alignDynamicShared>},
     {"keep-debuggable", Common, Optional, keepDebuggableCopy},
 
     // Only the code that survives simplification is checked, and only the globals that it uses travel.
@@ -70,6 +74,7 @@ static constexpr Pass Passes[] = {
      [](Compilation &, Code &K) {
        lowerGpuPrimitives(*K.IR, K.Target == format::target_kind::emulated_gpu);
      }},
+    {"address-tables", AnyGpu, Needed, onModule<buildAddressTables>},
     {"printf", Gpu, Needed, onModule<lowerPrintf>},
     {"math-library", Gpu, Needed,
      [](Compilation &C, Code &K) { C.failOn(linkMath(*K.IR, findMathLibrary(), K.Gpu.Number)); }},
@@ -99,19 +104,19 @@ static constexpr Pass Passes[] = {
     {"optimize", AnyGpu, Optional, [](Compilation &, Code &K) { runOptimization(*K.IR, *K.Machine); }},
 
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.
+    // The optimiser also makes tables of its own, out of switches.
+    {"switch-tables", AnyGpu, Needed, onModule<buildAddressTables>},
     {"block-copies", AnyGpu, Needed, onModule<expandBlockCopies>},
     {"atomics", AnyGpu, Needed, onModule<lowerAtomics>},
+    {"backend-faults", AnyGpu, Needed, onModule<avoidBackendFaults>},
+    {"flatten-constants", AnyGpu, Needed, onModule<flattenConstants>},
     {"ptx", Gpu, Needed, emitPtxAndCubin},
 
     // Code for the CPU device. It is compiled along with the host's, so sanitizers and debuggers see into it.
     {"emulate", Emulated, Needed, emulateEntries},
     {"cpu-code", Cpu, Needed, chooseCpuCode},
-    // A loop that polls makes a kernel cooperative; one that only retries an atomic update does not.
-    {"yield-polling", OnHost, Needed,
-     [](Compilation &, Code &K) { yieldWhilePolling(*K.IR, !K.IsDebuggable); }},
+    {"yield-polling", OnHost, Needed, onModule<yieldWhilePolling>},
     {"thread-loops", OnHost, Needed, addCpuEntries},
-    {"yield-retrying", OnHost, Needed,
-     [](Compilation &, Code &K) { yieldWhileRetrying(*K.IR, !K.IsDebuggable); }},
     {"cpu-primitives", OnHost, Needed, placeThreadStateAndSharedMemory},
     {"host-code", OnHost, Needed,
      [](Compilation &C, Code &K) { prepareForHost(*K.IR, C.Facts.Build, K.IsDebuggable); }},

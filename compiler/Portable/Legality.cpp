@@ -5,14 +5,14 @@
 #include "IR/Primitives.h"
 #include "Portable/MathFunctions.h"
 #include "Support/DiagnosticTable.h"
+#include "Unit/Mangling.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Intrinsics.h"
 
 using namespace llvm;
 
@@ -26,106 +26,63 @@ struct Problem {
   bool IsUndefined = false;
 };
 
-std::string spell(const GlobalValue &Symbol) { return demangle(Symbol.getName().split('.').first); }
-
-/// Whether a demangled name has one of these as a whole word. This chooses only an error's wording.
-bool isStreamOrFile(StringRef Name) {
-  static constexpr StringLiteral Words[] = {"basic_filebuf",
-                                            "basic_fstream",
-                                            "basic_ifstream",
-                                            "basic_ios",
-                                            "basic_iostream",
-                                            "basic_istream",
-                                            "basic_istringstream",
-                                            "basic_ofstream",
-                                            "basic_ostream",
-                                            "basic_ostringstream",
-                                            "basic_streambuf",
-                                            "basic_stringbuf",
-                                            "basic_stringstream",
-                                            "iostream",
-                                            "istream",
-                                            "ostream",
-                                            "ios_base",
-                                            "ctype",
-                                            "filesystem",
-                                            "cerr",
-                                            "cin",
-                                            "clog",
-                                            "cout",
-                                            "stderr",
-                                            "stdin",
-                                            "stdout",
-                                            "fclose",
-                                            "fflush",
-                                            "fgets",
-                                            "fopen",
-                                            "fprintf",
-                                            "fputc",
-                                            "fputs",
-                                            "fread",
-                                            "fwrite",
-                                            "open",
-                                            "scanf"};
-  SmallVector<StringRef> Found;
-  SplitString(Name, Found, " :<>(),*&[]");
-  return any_of(Found, [](StringRef Word) { return is_contained(Words, Word); });
+/// This chooses only an error's wording.
+bool involvesStreamOrFile(StringRef Symbol) {
+  static constexpr StringLiteral Names[] = {
+      // Of C++.
+      "basic_ios", "ios_base", "ctype", "filesystem", "cin", "cout", "cerr", "clog", "istream", "ostream",
+      "iostream", "basic_istream", "basic_ostream", "basic_iostream", "basic_ifstream", "basic_ofstream",
+      "basic_fstream", "basic_istringstream", "basic_ostringstream", "basic_stringstream", "basic_streambuf",
+      "basic_stringbuf", "basic_filebuf",
+      // Of C.
+      "stdin", "stdout", "stderr", "open", "fopen", "fclose", "fread", "fwrite", "fprintf", "fputs", "fputc",
+      "fflush", "fgets", "scanf"};
+  return any_of(identifiersOf(Symbol), [](StringRef Identifier) { return is_contained(Names, Identifier); });
 }
 
 Problem describeUndefined(const GlobalValue &Symbol, bool IsSystem) {
-  const std::string Name = spell(Symbol);
+  const std::string Name = spellSymbol(Symbol.getName());
   IsSystem |= isLibrarySymbol(Symbol.getName());
-  if (IsSystem && StringRef(Name).starts_with("kernelc::"))
+  if (IsSystem && isRuntimeSymbol(Symbol.getName()))
     return {diag::RuntimeCall(Name)};
-  if (IsSystem && isStreamOrFile(Name))
+  if (IsSystem && involvesStreamOrFile(Symbol.getName()))
     return {diag::StreamOrFile(Name)};
   if (IsSystem)
     return {diag::LibraryWithoutSource(Name)};
   return {diag::Undefined(Name), true};
 }
 
-/// The intrinsics that the back end selects, or that a later stage replaces.
-bool isKnownIntrinsic(StringRef Name) {
-  static constexpr StringLiteral Unsupported[] = {"x86.",
-                                                  "returnaddress",
-                                                  "addressofreturnaddress",
-                                                  "frameaddress",
-                                                  "eh.",
-                                                  "coro.",
-                                                  "read_register",
-                                                  "write_register",
-                                                  "read_volatile_register",
-                                                  "clear_cache",
-                                                  "get.",
-                                                  "set.",
-                                                  "reset.",
-                                                  "thread.pointer",
-                                                  "experimental.constrained.",
-                                                  "pcmarker",
-                                                  "va_start",
-                                                  "sponentry",
-                                                  "stackprotector",
-                                                  "stackguard",
-                                                  "ubsantrap",
-                                                  "init.trampoline",
-                                                  "matrix.",
-                                                  "stackaddress"};
-  Name.consume_front("llvm.");
-  return none_of(Unsupported, [&](StringRef Prefix) { return Name.starts_with(Prefix); });
+/// Whether an intrinsic that belongs to no target is one that neither the back end nor a later pass handles.
+bool needsHost(Intrinsic::ID Which) {
+  using namespace Intrinsic;
+  static constexpr ID Unsupported[] = {
+      // The stack and the registers.
+      returnaddress, addressofreturnaddress, frameaddress, stackaddress, sponentry, stackprotector,
+      stackguard, read_register, read_volatile_register, write_register, thread_pointer, vastart,
+      get_dynamic_area_offset,
+      // Unwinding and coroutines.
+      eh_dwarf_cfa, eh_return_i32, eh_return_i64, eh_sjlj_longjmp, eh_sjlj_setjmp, eh_typeid_for,
+      eh_unwind_init, coro_id, coro_begin, coro_destroy, coro_done, coro_noop, coro_promise, coro_resume,
+      // The floating-point environment.
+      get_rounding, set_rounding, get_fpenv, set_fpenv, reset_fpenv, get_fpmode, set_fpmode, reset_fpmode,
+      // Matrix types, and changes to code.
+      matrix_column_major_load, matrix_column_major_store, matrix_multiply, matrix_transpose, clear_cache,
+      init_trampoline, pcmarker, ubsantrap};
+  return is_contained(Unsupported, Which) || isConstrainedFPIntrinsic(Which);
 }
 
 std::optional<Problem> checkCallee(const Function &F) {
   if (F.getName() == UnsupportedMarker)
     return Problem{"unsupported"};
-  if (F.isIntrinsic() && !isKnownIntrinsic(F.getName()))
-    return Problem{(F.getName().starts_with("llvm.x86.") ? diag::X86Instruction
-                                                         : diag::HostInstruction)(F.getName().drop_front(5))};
-  if (F.getName().starts_with("_ZTW") || F.getName().starts_with("_ZTH"))
+  if (F.isTargetIntrinsic() || needsHost(F.getIntrinsicID()))
+    return Problem{(F.isTargetIntrinsic() ? diag::X86Instruction : diag::HostInstruction)(
+        F.getName().drop_front(StringRef("llvm.").size()))};
+  if (kindOfSymbol(F.getName()) == SymbolKind::ThreadLocalAccessor)
     return Problem{diag::ThreadLocalAccessor()};
   if (!F.isDeclaration() || F.isIntrinsic() || isPrimitive(F) || isMathFunction(F.getName()) ||
       is_contained({"printf", "puts", "putchar"}, F.getName()))
     return std::nullopt;
-  return describeUndefined(F, F.hasFnAttribute(SystemAttribute) || F.getName().starts_with("__"));
+  return describeUndefined(F, F.hasFnAttribute(SystemAttribute) || F.hasFnAttribute(ImplicitAttribute));
 }
 
 bool isWideFloat(const Type *T) {
@@ -181,11 +138,11 @@ std::optional<Problem> checkLoopBody(const Instruction &I) {
 
 std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *Facts) {
   if (V.isThreadLocal())
-    return Problem{diag::ThreadLocalVariable(spell(V))};
+    return Problem{diag::ThreadLocalVariable(spellSymbol(V.getName()))};
   if (V.hasAttribute(SystemAttribute) && V.isDeclaration())
     return describeUndefined(V, true);
   if (!Facts || V.hasInitializer() || V.hasAttribute(SharedAttribute) ||
-      V.getName().starts_with("__kernelc_"))
+      is_contained({FailureVariable, HeapVariable, KernelNameVariable}, V.getName()))
     return std::nullopt;
   const auto Found = Facts->Variables.find(V.getName().str());
   if (Found == Facts->Variables.end())
@@ -275,14 +232,6 @@ private:
 };
 
 } // namespace
-
-bool isLibrarySymbol(StringRef Symbol) {
-  if (!Symbol.consume_front("_Z"))
-    return false;
-  for (StringRef Prefix : {"TV", "TT", "TI", "TS", "TC", "N", "K"})
-    Symbol.consume_front(Prefix);
-  return Symbol.starts_with("S") || Symbol.starts_with("9__gnu_cxx") || Symbol.starts_with("10__cxxabiv1");
-}
 
 bool isPlainlyUnsupported(Function &F) {
   return checkCallee(F) || any_of(instructions(F), [](Instruction &I) {

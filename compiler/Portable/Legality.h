@@ -5,6 +5,10 @@
 
 namespace kernelc {
 
+/// The front end puts this on a function that Clang calls though no source declares it, such as `__mulxc3`.
+/// No other file of the program can be expected to define it.
+inline constexpr llvm::StringLiteral ImplicitAttribute = "kernelc-implicit";
+
 struct Illegal {
   std::vector<Diagnostic> Errors;
   std::vector<Diagnostic> Undefined; ///< Errors unless another file defines the symbol.
@@ -14,8 +18,5 @@ Illegal findIllegal(llvm::Module &M, const UnitFacts &Facts, llvm::ArrayRef<Kern
 
 /// Whether the unoptimised `F` itself, not counting its callees, is sure to fail the check.
 bool isPlainlyUnsupported(llvm::Function &F);
-
-/// Whether a mangled name is in one of the C++ library's namespaces.
-bool isLibrarySymbol(llvm::StringRef Symbol);
 
 } // namespace kernelc

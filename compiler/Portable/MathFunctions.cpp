@@ -3,10 +3,12 @@
 #include "Portable/MathFunctions.h"
 
 #include "IR/IRHelpers.h"
+#include "Unit/Unit.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -130,15 +132,21 @@ void makePure(const MathFunction &Entry, CallInst &Call) {
   Call.setAttributes({});
 }
 
-/// `std::generate_canonical` scales by a `long double` constant once or twice, in a loop. The products are
-/// constants only if it is unrolled, which a large engine would otherwise prevent.
-void unrollCanonicalLoop(Function &F) {
-  if (F.isDeclaration())
+bool computesLongDouble(const Instruction &I) {
+  return isa<BinaryOperator>(I) && I.getType()->isX86_FP80Ty();
+}
+
+/// Arithmetic in `long double` is an error unless it folds to constants, and in a loop it can fold only if
+/// the loop is unrolled. `std::generate_canonical` has such a loop, which a large engine makes too long for
+/// the optimiser's own limit.
+void unrollLongDoubleLoops(Function &F) {
+  if (none_of(instructions(F), computesLongDouble))
     return;
   const DominatorTree Dominators(F);
   const LoopInfo Loops(Dominators);
-  for (const Loop *Each : Loops.getLoopsInPreorder())
-    if (BasicBlock *Latch = Each->getLoopLatch())
+  auto Computes = [](const BasicBlock *Block) { return any_of(*Block, computesLongDouble); };
+  for (const Loop *L : Loops.getLoopsInPreorder())
+    if (BasicBlock *Latch = L->getLoopLatch(); Latch && any_of(L->blocks(), Computes))
       setLoopHints(*Latch->getTerminator(), {"llvm.loop.unroll.full"});
 }
 
@@ -164,8 +172,8 @@ bool isMathFunction(StringRef Name) { return findByName(Name, "") || findByName(
 
 void canonicalizeMath(Module &M) {
   for (Function &F : M) {
-    if (F.getName().starts_with("_ZSt18generate_canonical"))
-      unrollCanonicalLoop(F);
+    if (F.hasFnAttribute(SystemAttribute))
+      unrollLongDoubleLoops(F);
     if (!F.isDeclaration() || F.isIntrinsic())
       continue;
     for (User *U : make_early_inc_range(F.users())) {

@@ -49,6 +49,9 @@ constexpr Entry SharedOfVariableSize{"a [[shared]] array needs a constant size\n
 constexpr Entry SharedReference{"a [[shared]] variable cannot be a reference"};
 constexpr Entry SharedInitializer{"a [[shared]] variable cannot have an initialiser\n"
                                   "assign it in one thread, then call sync_threads()"};
+constexpr Entry SharedOverAligned{"shared memory is aligned to at most {0} bytes, but this variable needs {1}"};
+constexpr Entry StaticPointsToShared{"a static variable that can change cannot start with the address of shared memory, "
+                                     "which each block has for itself\nmake it const, or an ordinary local variable"};
 constexpr Entry MisplacedKernel{"[[kernel]] applies only to a function"};
 constexpr Entry MisplacedLaunchBounds{"launch bounds apply only to a kernel"};
 constexpr Entry LaunchBoundOutOfRange{"a launch bound must be an integer constant from 1 to 1024"};

@@ -4,9 +4,12 @@
 
 #include "Support/Installation.h"
 
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 
@@ -28,6 +31,13 @@ std::optional<MathLibrary> findLibclc() {
   return std::nullopt;
 }
 
+bool holdsLibdevice(StringRef Path) {
+  LLVMContext Context;
+  SMDiagnostic Ignored;
+  const std::unique_ptr<Module> Library = getLazyIRFileModule(Path, Ignored, Context);
+  return Library && Library->getFunction("__nv_sinf");
+}
+
 } // namespace
 
 std::optional<MathLibrary> findMathLibrary() {
@@ -38,7 +48,7 @@ std::optional<MathLibrary> findMathLibrary() {
     return findLibclc();
   // A path that does not exist is kept, so that the error which follows can name it.
   if (!Choice.empty())
-    return MathLibrary{Choice, sys::path::filename(Choice).contains("libdevice")};
+    return MathLibrary{Choice, holdsLibdevice(Choice)};
   std::optional<MathLibrary> Libdevice = findLibdevice();
   return Libdevice ? Libdevice : findLibclc();
 }

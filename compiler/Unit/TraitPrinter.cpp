@@ -96,7 +96,8 @@ void printTraits(const UnitFacts &Facts, raw_ostream &Out) {
     for (const format::field &F : T.fields)
       if (F.type != format::no_type)
         Reached.insert(F.type);
-    if (T.fields.empty() || StringRef(T.name).starts_with("std::"))
+    // The members that the standard library keeps to itself have no names here.
+    if (all_of(T.fields, [](const format::field &F) { return F.name.empty(); }))
       continue;
     Out << "\ntemplate <> struct kernelc::marshal<" << T.name << "> { // " << T.size << " bytes\n";
     for (StringRef Trait : {"__to_gpu__", "__from_gpu__", "__from_gpu_new__"}) {

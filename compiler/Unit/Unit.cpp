@@ -4,6 +4,7 @@
 #include "Unit/Unit.h"
 
 #include "Support/DiagnosticTable.h"
+#include "Unit/Mangling.h"
 #include "format/encoding.hpp"
 
 #include "llvm/ADT/STLExtras.h"
@@ -119,7 +120,7 @@ private:
 
 } // namespace
 
-bool isVTableSymbol(StringRef Symbol) { return Symbol.starts_with("_ZTV") || Symbol.starts_with("_ZTC"); }
+bool isVTableSymbol(StringRef Symbol) { return kindOfSymbol(Symbol) == SymbolKind::VTable; }
 
 format::symbol_key symbolKey(StringRef Symbol) {
   // The top bit makes a key an address that no memory has. An odd value would read as a virtual member

@@ -2,6 +2,10 @@
 // operations as their lanes gather; then the next warp has its turn. When all that are left wait at the
 // barrier, it opens. As in PTX, a thread that has ended counts as arrived.
 //
+// Switching between stacks costs more than many threads' whole work, and a kernel that could wait often does
+// not. So the first fiber runs one thread after another until one of them waits. Only then do the rest get
+// fibers.
+//
 // A thread that fails must end without unwinding, hence `longjmp`, which the sanitizers also understand.
 #include "cpu/block.hpp"
 
@@ -24,11 +28,40 @@ struct device_thread {
   [[noreturn]] static void run_kernels(void* argument) {
     auto& self = *static_cast<device_thread*>(argument);
     for (;;) {
-      if (_setjmp(self.exit) == 0) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+      // NOLINTNEXTLINE(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+      if (_setjmp(self.exit) == 0)
+        self.entry(self.arguments, &self.registers);
+      // A thread that fails comes back to the line above, also from this loop.
+      while (self.registers.runs_successors && self.become_next_thread())
         self.entry(self.arguments, &self.registers);
       self.state = waiting_for::nothing;
       self.stack.suspend();
     }
+  }
+
+  /// Returns false after the block's last thread.
+  bool become_next_thread() noexcept {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (++registers.special[special_thread + axis] < registers.special[special_block_dim + axis])
+        return true;
+      registers.special[special_thread + axis] = 0;
+    }
+    return false;
+  }
+
+  /// In the block, x fastest.
+  unsigned rank() const noexcept {
+    const unsigned* position = &registers.special[special_thread];
+    const unsigned* extent = &registers.special[special_block_dim];
+    return position[0] + extent[0] * (position[1] + extent[1] * position[2]);
+  }
+  unsigned lane() const noexcept { return rank() % 32; }
+
+  void start_at(const device_thread& other) noexcept {
+    entry = other.entry;
+    arguments = other.arguments;
+    registers = other.registers;
+    must_exit = false;
   }
 
   waiting_for state = waiting_for::nothing;
@@ -37,7 +70,6 @@ struct device_thread {
   unsigned value = 0;
   unsigned source_lane = 0;
   unsigned result = 0;
-  unsigned lane = 0;
   fiber stack;
   cpu_entry* entry = nullptr;
   const std::byte* arguments = nullptr;
@@ -51,7 +83,7 @@ constinit thread_local device_thread* running = nullptr;
 constinit thread_local std::jmp_buf* plain_block_exit = nullptr;
 
 /// How many rounds of nothing but polling make a stall.
-constexpr unsigned stall_rounds = 1024;
+constexpr unsigned stall_rounds = 256;
 
 template <class Visit>
 void for_each_lane(std::uint32_t lanes, Visit visit) {
@@ -77,7 +109,7 @@ void wait(device_thread& self, waiting_for what) {
 
 unsigned warp_operation(waiting_for what, unsigned mask, unsigned value, unsigned source_lane) {
   device_thread& self = calling_thread();
-  self.mask = mask | 1U << self.lane;
+  self.mask = mask | 1U << self.lane();
   self.value = value;
   self.source_lane = source_lane;
   wait(self, what);
@@ -124,36 +156,48 @@ void block_runner::run_plain(cpu_entry* entry, const std::byte* arguments, const
   plain_block_exit = nullptr;
 }
 
-void block_runner::start(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
-  const unsigned* extent = &block.special[special_block_dim];
+bool block_runner::run_until_first_wait(cpu_entry* entry, const std::byte* arguments,
+                                        const cpu_thread& block) {
+  if (threads_.empty())
+    threads_.push_back(std::make_unique<device_thread>());
+  device_thread& first = *threads_.front();
+  first.entry = entry;
+  first.arguments = arguments;
+  first.registers = block;
+  first.must_exit = false;
+  first.registers.runs_successors = true;
+  running = &first;
+  first.stack.resume();
+  running = nullptr;
+  first.registers.runs_successors = false;
+  return first.state != waiting_for::nothing;
+}
+
+void block_runner::start_remaining_threads() {
+  const unsigned* extent = &threads_.front()->registers.special[special_block_dim];
   const unsigned count = extent[0] * extent[1] * extent[2];
+  const unsigned waiting = threads_.front()->rank();
   while (threads_.size() < count)
     threads_.push_back(std::make_unique<device_thread>());
-  warps_.assign((count + 31) / 32, {~0U, ~0U, 0, 0, 0});
-  if (count % 32 != 0)
-    warps_.back().alive = warps_.back().ready = (1U << count % 32) - 1;
-
-  cpu_thread registers = block;
-  unsigned* position = &registers.special[special_thread];
-  unsigned index = 0;
-  for (position[2] = 0; position[2] < extent[2]; ++position[2]) {
-    for (position[1] = 0; position[1] < extent[1]; ++position[1]) {
-      for (position[0] = 0; position[0] < extent[0]; ++position[0], ++index) {
-        device_thread& thread = *threads_[index];
-        thread.entry = entry;
-        thread.arguments = arguments;
-        thread.registers = registers;
-        thread.lane = index % 32;
-        thread.must_exit = false;
-      }
-    }
+  std::swap(threads_.front(), threads_[waiting]);
+  warps_.assign((count + 31) / 32, {});
+  warps_[waiting / 32].alive = 1U << waiting % 32;
+  note_state(waiting / 32, static_cast<int>(waiting % 32));
+  for (unsigned rank = waiting + 1; rank < count; ++rank) {
+    threads_[rank]->start_at(*threads_[rank - 1]);
+    threads_[rank]->become_next_thread();
+    warps_[rank / 32].alive |= 1U << rank % 32;
+    warps_[rank / 32].ready |= 1U << rank % 32;
   }
+  complete_warp_operations(waiting / 32);
 }
 
 std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const std::byte* arguments,
                                                         const cpu_thread& block,
                                                         const std::function<void()>& stalled) {
-  start(entry, arguments, block);
+  if (!run_until_first_wait(entry, arguments, block))
+    return std::nullopt;
+  start_remaining_threads();
   for (unsigned polling_rounds = 0;;) {
     warp any{};
     for (std::size_t index = 0; index < warps_.size(); ++index) {
@@ -173,6 +217,20 @@ std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const 
   }
 }
 
+void block_runner::note_state(std::size_t warp_index, int lane) {
+  warp& lanes = warps_[warp_index];
+  const waiting_for state = lane_of(warp_index, lane).state;
+  const std::uint32_t bit = 1U << lane;
+  if (state == waiting_for::nothing)
+    lanes.alive &= ~bit;
+  else if (state == waiting_for::barrier)
+    lanes.at_barrier |= bit;
+  else if (state == waiting_for::others_to_run)
+    lanes.polling |= bit;
+  else
+    lanes.at_warp_operation |= bit;
+}
+
 void block_runner::run_warp(std::size_t index) {
   warp& lanes = warps_[index];
   while (lanes.ready != 0) {
@@ -182,15 +240,7 @@ void block_runner::run_warp(std::size_t index) {
       device_thread& thread = lane_of(index, lane);
       running = &thread;
       thread.stack.resume();
-      const std::uint32_t bit = 1U << lane;
-      if (thread.state == waiting_for::nothing)
-        lanes.alive &= ~bit;
-      else if (thread.state == waiting_for::barrier)
-        lanes.at_barrier |= bit;
-      else if (thread.state == waiting_for::others_to_run)
-        lanes.polling |= bit;
-      else
-        lanes.at_warp_operation |= bit;
+      note_state(index, lane);
     });
     complete_warp_operations(index);
   }
@@ -254,7 +304,8 @@ unsigned __kernelc_cpu_ballot(unsigned mask, bool predicate) {
 }
 
 unsigned __kernelc_cpu_shuffle(int mode, unsigned mask, unsigned value, unsigned lane) {
-  return warp_operation(waiting_for::shuffle, mask, value, shuffle_source(mode, calling_thread().lane, lane));
+  return warp_operation(waiting_for::shuffle, mask, value,
+                        shuffle_source(mode, calling_thread().lane(), lane));
 }
 
 void __kernelc_cpu_yield() {

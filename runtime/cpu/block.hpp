@@ -17,7 +17,8 @@ void run_plain_block(cpu_entry* entry, const std::byte* arguments, const cpu_thr
 
 struct device_thread;
 
-/// Runs blocks of cooperative kernels, each thread as a fiber. The fibers are kept from block to block.
+/// Runs blocks of cooperative kernels, each thread that waits as a fiber. The fibers are kept from block to
+/// block.
 class block_runner {
 public:
   struct deadlock {
@@ -46,7 +47,11 @@ private:
     std::uint32_t polling;
   };
 
-  void start(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
+  /// Returns false if all threads have ended. Otherwise the first of `threads_` is the one that waits.
+  bool run_until_first_wait(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
+  void start_remaining_threads();
+  /// Records in its warp why a thread has stopped running.
+  void note_state(std::size_t warp_index, int lane);
   void run_warp(std::size_t index);
   void complete_warp_operations(std::size_t index);
   deadlock abort_block();

@@ -104,8 +104,8 @@ private:
   void work() noexcept {
     try {
       const default_floating_point environment;
-      const exact_bytes shared(needs_.shared_bytes, allocation_alignment);
-      const exact_bytes dynamic(shape_.shared_bytes, allocation_alignment);
+      const exact_bytes shared(needs_.shared_bytes, max_shared_alignment);
+      const exact_bytes dynamic(shape_.shared_bytes, max_shared_alignment);
       const dim3 extent = shape_.block;
       const dim3 grid = shape_.grid;
       cpu_thread block{shared.data(),

@@ -232,7 +232,10 @@ template <detail::atomic_number T>
 /// The block's `config::shared_bytes`, uninitialised, as a whole number of `T`.
 template <class T>
 [[gnu::always_inline]] inline std::span<T> dynamic_shared() {
-  return {static_cast<T*>(__kernelc_dynamic_shared()),
+  static_assert(alignof(T) <= detail::max_shared_alignment,
+                "kernelc: shared memory is aligned to at most 1024 bytes");
+  // The compiler reads the alignment from this assumption, and makes it true.
+  return {static_cast<T*>(__builtin_assume_aligned(__kernelc_dynamic_shared(), alignof(T))),
           __kernelc_special(detail::special_dynamic_shared_bytes) / sizeof(T)};
 }
 

@@ -37,11 +37,17 @@ inline constexpr unsigned reduction_tile = 512; ///< Operands that a warp takes 
 /// The CPU device's frames are larger than a GPU's, above all when unoptimised, so its stacks are too.
 inline constexpr std::size_t cpu_stack_factor = 16;
 
+/// A GPU starts a block's shared memory at a multiple of this, and so can align nothing in it more strictly.
+inline constexpr std::size_t max_shared_alignment = 1024;
+
 /// What the CPU device hands to a kernel's entry.
 struct cpu_thread {
-  std::byte* shared;         ///< The block's `[[shared]]` variables, aligned to 256 bytes.
-  std::byte* dynamic_shared; ///< Aligned to 256 bytes.
-  unsigned special[special_count];
+  std::byte* shared;         ///< The block's `[[shared]]` variables, aligned to `max_shared_alignment`.
+  std::byte* dynamic_shared; ///< Aligned likewise.
+  mutable unsigned special[special_count];
+  /// While this is set, the entry of a cooperative kernel may go on to the next thread along x, and must then
+  /// store its index in `special`. The runtime clears it when a thread waits.
+  bool runs_successors = false;
 };
 
 /// Runs one thread of a cooperative kernel, and a whole block of any other. `arguments` is the relocated

@@ -1,0 +1,26 @@
+; RUN: %kernelc-opt -passes=ptx -print=ptx -target=sm_90a %s > %t.ptx
+; RUN: FileCheck %s --implicit-check-not='{{(abs|neg|sub|min|max)\.[su]16|16x2}}' < %t.ptx
+; RUN: %ptxas -O0 -arch=sm_90a %t.ptx
+
+; CHECK-LABEL: magnitude(
+; CHECK: cvt.s32.s16 %wide0, %rs1; abs.s32 %wide0, %wide0; cvt.u16.u32 %rs2, %wide0;
+define float @magnitude(i16 %x) {
+  %size = call i16 @llvm.abs.i16(i16 %x, i1 false)
+  %result = uitofp i16 %size to float
+  ret float %result
+}
+
+; The back end prints an unsigned constant with a sign.
+; CHECK-LABEL: at_least(
+; CHECK: cvt.u32.u16 %wide0, %rs1; max.u32 %wide0, %wide0, 40000;
+define i16 @at_least(i16 %x) {
+  %result = call i16 @llvm.umax.i16(i16 %x, i16 40000)
+  ret i16 %result
+}
+
+; CHECK-LABEL: pairs(
+; CHECK-COUNT-2: add.s32
+define <2 x i16> @pairs(<2 x i16> %x, <2 x i16> %y) {
+  %result = add <2 x i16> %x, %y
+  ret <2 x i16> %result
+}
