@@ -1,273 +1,341 @@
-// Each address is traced back to its origins: a path of fixed loads from the argument block (an access), or
-// something below the end of such a path (a deep access), or the thread's own memory, or nothing known.
+// Finds what a kernel does through each pointer of its arguments. A launch skips transfers on the strength of
+// this, and the tuned entry keeps values in registers, so whatever is not proved counts as possible.
 //
-// A pointer of unknown origin can only be one that escaped or was copied as bytes, so those accesses take the
-// blame for what is done through it. A load is fixed only while its bytes are not written, and that is known
-// only afterwards, so the analysis repeats until the writes that it assumed are the ones that it finds.
+// Origins.cpp traces each address back to an access, or to something below one. A pointer *escapes* when it
+// goes where that tracing cannot follow: into memory, into an integer, or as some bytes of a copy. An address
+// is *untraced* when it comes back from there. It can then be any pointer that escaped, or any address on the
+// device that an earlier launch left behind. In
+//
+//   [[kernel]] void k(const params& p, std::span<float> out) {
+//     [[shared]] params copy;
+//     std::memcpy((char*)&copy + 4 * t, (const char*)&p + 4 * t, 4);   // the pointers in `p` escape
+//     sync_threads();
+//     copy.y[t] = out[t];                                              // an untraced write
+//   }
+//
+// all that `p` leads to counts as written. `out` has not escaped, so it is only read, but it may overlap
+// `copy.y`, so the kernel gets no `noalias`.
+//
+// Much only looks like an escape: an index into an array member may, for all that the IR says, reach the
+// pointer beside it. Such *doubts* become escapes only in a kernel that has some way to use them.
+//
+// A load is fixed only while its bytes are not written, and that is known only afterwards. So the analysis
+// repeats until the writes that it assumed are the ones that it finds.
 #include "Analysis/AccessAnalysis.h"
 
-#include "IR/Primitives.h"
-#include "Unit/TypeQueries.h"
+#include "Analysis/BitFlow.h"
+#include "IR/IRHelpers.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace kernelc {
 namespace {
 
-using enum format::type_kind;
-using Path = std::vector<std::int64_t>;
-using Range = std::pair<std::int64_t, std::int64_t>;
-
-constexpr Range Everything = {INT64_MIN, INT64_MAX};
+constexpr ByteRange Everything = {INT64_MIN, INT64_MAX};
 constexpr std::uint64_t MaxFixedBytes = 2048; ///< Half of the parameter space.
+constexpr std::uint64_t AnySize = 0;
 
-struct Place {
-  unsigned Access;
-  std::int64_t Offset;
+/// The blocks from which the kernel can still end normally. What a failing thread does changes no result.
+DenseSet<const BasicBlock *> findBlocksThatMatter(const Function &Body) {
+  DenseSet<const BasicBlock *> Found;
+  SmallSetVector<const Function *, 8> Called;
+  Called.insert(&Body);
+  for (std::size_t Next = 0; Next < Called.size(); ++Next) {
+    df_iterator_default_set<const BasicBlock *> Returning;
+    for (const BasicBlock &Block : *Called[Next])
+      if (isa<ReturnInst>(Block.getTerminator()))
+        for (const BasicBlock *Before : inverse_depth_first_ext(&Block, Returning))
+          Found.insert(Before);
+    for (const BasicBlock &Block : *Called[Next]) {
+      if (!Returning.empty() && !Returning.contains(&Block))
+        continue;
+      Found.insert(&Block);
+      for (const Instruction &I : Block)
+        if (const Function *Callee = isa<CallInst>(I) ? definedCallee(cast<CallInst>(I)) : nullptr)
+          Called.insert(Callee);
+    }
+  }
+  return Found;
+}
+
+/// The pointers that have left the tracing's sight.
+struct Escapes {
+  SmallSetVector<unsigned, 4> Pointers; ///< Accesses.
+  SmallSetVector<unsigned, 4> Below;    ///< Accesses from whose targets any pointer may have been taken.
+  bool HasPrivate = false;
+  bool HasOther = false; ///< A constant's address, or one in the heap.
+
+  void add(const Origin &Each) {
+    if (Each.isInArguments())
+      (Each.From == Origin::Direct ? Pointers : Below).insert(Each.Access);
+    HasPrivate |= Each.From == Origin::Private || (Each.From == Origin::Direct && Each.Access == 0);
+    HasOther |= Each.From == Origin::Constant || Each.From == Origin::Heap;
+  }
+  void add(const Escapes &More) {
+    Pointers.insert_range(More.Pointers);
+    Below.insert_range(More.Below);
+    HasPrivate |= More.HasPrivate;
+    HasOther |= More.HasOther;
+  }
+  bool hasLastingPointers() const { return !Pointers.empty() || !Below.empty() || HasOther; }
 };
 
-struct Origins {
-  SmallSetVector<unsigned, 2> Direct;
-  SmallSetVector<unsigned, 2> Deep;
-  bool IsPrivate = false;  ///< The stack, shared memory or a constant.
-  bool IsRuntimes = false; ///< The heap or the failure record.
-  bool IsUnknown = false;
+/// What is done through the pointers of one kind.
+struct Uses {
+  bool Reads = false;
+  bool Writes = false;
 };
 
 class Analysis {
 public:
-  Analysis(Function &Body, const ArgumentBlock &Block, const TypeTables &Tables,
-           std::map<Path, std::set<Range>> &Written)
-      : Body(Body), Arguments(Block), Tables(Tables), Layout(Body.getDataLayout()), Written(Written),
-        Dominators(Body), Loops(Dominators) {
-    addAccess(0, 0, {}, format::no_type);
+  Analysis(Function &Body, const ArgumentBlock &Block, const Contents &Types, WrittenBytes &Written)
+      : Body(Body), Functions(findCallees(Body).takeVector()), Types(Types), Layout(Body.getDataLayout()),
+        Paths(Body, Block, Types, Written), Pointers(Functions, Paths, Types), Bits(Functions, Pointers),
+        Mattering(findBlocksThatMatter(Body)), Dominators(Body), Loops(Dominators),
+        Counts(Paths.nodes().size()) {
+    for (const FixedPaths::Node &Node : Paths.nodes())
+      Result.List.push_back({.parent = Node.From.Access,
+                             .offset = Node.From.Offset,
+                             .steps = {.may_reach_back = false, .may_reach_ahead = false}});
+    Result.GainsFromAlignment.resize(Result.List.size());
   }
 
   /// Returns nothing if it learnt of a write that it had not assumed.
   std::optional<KernelAccesses> run() {
-    findReturningBlocks();
-    for (Instruction &I : instructions(Body))
-      visit(I);
-    for (auto [Index, Access] : enumerate(Result.List)) {
-      if (Access.escapes) {
-        Access.reads = Access.deep_reads = true;
-        Access.writes |= Index && WritesIndirectly;
-        Access.deep_writes |= WritesIndirectly;
-        noteWrite(Index, Everything);
-      }
-      Access.deep_writes |= Escaped.contains(Index) && WritesIndirectly;
-      Access.copied_writes = Access.copied && WritesIndirectly;
-    }
-    if (!StoresPrivatePointers)
-      append_range(Result.GlobalPointers, LoadedPointers);
-    return LearntWrite ? std::nullopt : std::optional(std::move(Result));
+    for (Function *F : Functions)
+      for (Instruction &I : instructions(*F))
+        visit(I);
+    blameEscapes();
+    findGlobalPointers();
+    return Paths.isOutdated() ? std::nullopt : std::optional(std::move(Result));
   }
 
 private:
-  struct Node {
-    Path Steps;
-    format::type_id Type; ///< Of the one object pointed to, if the host can read it.
+  struct Count {
     unsigned Loads = 0;
     unsigned Stores = 0;
   };
 
-  unsigned addAccess(unsigned Parent, std::int64_t Offset, Path Steps, format::type_id Type) {
-    Result.List.push_back({.parent = Parent, .offset = Offset});
-    Result.GainsFromAlignment.push_back(false);
-    Nodes.push_back({std::move(Steps), Type});
-    return Nodes.size() - 1;
-  }
+  bool matters(const Instruction &I) const { return Mattering.contains(I.getParent()); }
 
-  /// What a failing thread does on its way out changes no result.
-  void findReturningBlocks() {
-    for (BasicBlock &Block : Body)
-      if (isa<ReturnInst>(Block.getTerminator()))
-        for (BasicBlock *Before : inverse_depth_first(&Block))
-          Returning.insert(Before);
-  }
-  bool matters(const Instruction &I) const { return Returning.empty() || Returning.contains(I.getParent()); }
+  /// Lays what is done through untraced pointers on those that escaped.
+  void blameEscapes() {
+    Result.StoresPointers |=
+        (StoresScratchBits && Escaped.hasLastingPointers()) || (StoresCopies && HasCopiedPointer);
+    // Once the kernel changes pointers in its arguments, the tables no longer say where those lead.
+    Result.ReadsAnywhere = Untraced.Reads || (Result.StoresPointers && Deep.Reads);
+    Result.WritesAnywhere = Untraced.Writes || (Result.StoresPointers && Deep.Writes);
+    if (Result.ReadsAnywhere || Result.WritesAnywhere || Result.StoresPointers)
+      Escaped.add(Doubted);
 
-  const format::type *partAt(Place At) const {
-    if (At.Access)
-      return kernelc::partAt(Tables, Nodes[At.Access].Type, At.Offset);
-    for (const format::parameter &P : Arguments.Parameters)
-      if (const auto *Part =
-              At.Offset >= P.offset ? kernelc::partAt(Tables, P.type, At.Offset - P.offset) : nullptr)
-        return Part;
-    return nullptr;
-  }
-
-  bool isRuntimeSlot(Place At) const {
-    return !At.Access && (At.Offset == Arguments.FailureOffset || At.Offset == Arguments.HeapOffset);
-  }
-
-  std::optional<Place> placeOf(const Value *Pointer) {
-    std::int64_t Offset = 0;
-    const Value *Base = GetPointerBaseWithConstantOffset(Pointer, Offset, Layout);
-    const std::optional<unsigned> Access = Base == Body.getArg(0) ? 0 : accessOf(Base);
-    return Access ? std::optional(Place{*Access, Offset}) : std::nullopt;
-  }
-
-  std::optional<Place> fixedPlaceOf(const LoadInst &Load) {
-    const std::optional<Place> At = Load.isSimple() ? placeOf(Load.getPointerOperand()) : std::nullopt;
-    if (!At || !At->Access)
-      return At;
-    const Node &Holder = Nodes[At->Access];
-    const std::int64_t End = At->Offset + std::int64_t(Layout.getTypeStoreSize(Load.getType()));
-    if (Holder.Type == format::no_type || At->Offset < 0 ||
-        End > std::int64_t(Tables.Types[Holder.Type].size) ||
-        any_of(Written[Holder.Steps], [&](Range R) { return R.first < End && At->Offset < R.second; }))
-      return std::nullopt;
-    return At;
-  }
-
-  std::optional<unsigned> accessOf(const Value *Pointer) {
-    const auto *Load = dyn_cast<LoadInst>(Pointer);
-    if (!Load || !Load->getType()->isPointerTy())
-      return std::nullopt;
-    if (auto [Known, IsNew] = Started.try_emplace(Load); !IsNew)
-      return Known->second;
-    const std::optional<Place> At = fixedPlaceOf(*Load);
-    const format::type *Part = At ? partAt(*At) : nullptr;
-    if (!Part || is_contained({function, member_function, vtable, host_only}, Part->kind))
-      return std::nullopt;
-    auto [Child, IsNew] = Children.try_emplace({At->Access, At->Offset}, 0);
-    if (IsNew) {
-      Path Steps = Nodes[At->Access].Steps;
-      Steps.push_back(At->Offset);
-      const bool IsOneObject = is_contained({reference, unique, resident}, Part->kind);
-      Child->second =
-          addAccess(At->Access, At->Offset, std::move(Steps), IsOneObject ? Part->element : format::no_type);
+    for (const unsigned Index : Escaped.Pointers) {
+      format::access &Access = Result.List[Index];
+      Access.escapes = Access.reads = true;
+      Access.writes |= Index && Result.WritesAnywhere;
+      Access.steps.may_reach_back = Access.steps.may_reach_ahead = true;
+      Escaped.Below.insert(Index);
+      Paths.noteWrite(Index, Everything);
     }
-    return Started[Load] = Child->second;
+    for (const unsigned Index : Escaped.Below) {
+      Result.List[Index].deep_reads = true;
+      Result.List[Index].deep_writes |= Result.WritesAnywhere;
+    }
+
+    // A failure's message may quote any of these.
+    for (const unsigned Index : EscapedWhileFailing.Pointers)
+      Result.List[Index].reads = Result.List[Index].deep_reads = true;
+    for (const unsigned Index : EscapedWhileFailing.Below)
+      Result.List[Index].deep_reads = true;
   }
 
-  void trace(const Value *Pointer, bool IsDeep, Origins &Out, SmallPtrSetImpl<const Value *> &Seen) {
-    SmallVector<const Value *> Objects;
-    getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/0);
-    for (const Value *Object : Objects) {
-      const auto *Load = dyn_cast<LoadInst>(Object);
-      const std::optional<Place> From = Load ? placeOf(Load->getPointerOperand()) : std::nullopt;
-      if (const std::optional<unsigned> Access = Object == Body.getArg(0) ? 0 : accessOf(Object)) {
-        (IsDeep ? Out.Deep : Out.Direct).insert(*Access);
-      } else if (From && isRuntimeSlot(*From)) {
-        (IsDeep ? Out.IsUnknown : Out.IsRuntimes) = true;
-      } else if (Load) {
-        if (Seen.insert(Load).second)
-          trace(Load->getPointerOperand(), true, Out, Seen);
-      } else if (isa<AllocaInst, GlobalVariable>(Object)) {
-        (IsDeep ? Out.IsUnknown : Out.IsPrivate) = true;
-      } else if (!isa<Constant>(Object)) {
-        Out.IsUnknown = true;
+  /// An address on the stack or in shared memory lasts for one launch, so only this kernel can have stored
+  /// one.
+  void findGlobalPointers() {
+    const auto IsGlobal = [&](const Origin &Each) {
+      return Each.From == Origin::Deep &&
+             (!Escaped.HasPrivate || !(Each.Trust != Origin::Vouched || Result.StoresPointers));
+    };
+    for (Instruction &I : instructions(Body)) {
+      auto *Load = dyn_cast<LoadInst>(&I);
+      if (Load && Load->getType()->isPointerTy() && !Load->isAtomic() &&
+          (Paths.accessOf(*Load) || Paths.loadsHeap(*Load) || Paths.loadsFailureState(*Load) ||
+           all_of(Pointers.of(*Load), IsGlobal)))
+        Result.GlobalPointers.push_back(Load);
+    }
+  }
+
+  void escape(const Instruction &At, const Origin &Each, Fate How) {
+    if (How != Fate::Dropped)
+      (!matters(At) ? EscapedWhileFailing : How == Fate::Kept ? Escaped : Doubted).add(Each);
+  }
+  void escape(const Instruction &At, const Value &Pointer, Fate How = Fate::Kept) {
+    for (const Origin &Each : Pointers.of(Pointer))
+      escape(At, Each, How);
+  }
+
+  void noteWidth(const Origin &Each, unsigned &Count, const Instruction &I) {
+    const bool IsWide = isa<MemIntrinsic>(I) ||
+                        (isa<LoadInst, StoreInst>(I) &&
+                         Layout.getTypeStoreSize(getLoadStoreType(&I)) > getLoadStoreAlignment(&I).value());
+    if (!Each.Target.IsOneObject && I.getFunction() == &Body && !I.isAtomic() &&
+        (++Count > 1 || IsWide || Loops.getLoopFor(I.getParent())))
+      Result.GainsFromAlignment[Each.Access] = true;
+  }
+
+  void noteSteps(const Origin &Each, std::uint64_t Size) {
+    format::pointer_steps &Steps = Result.List[Each.Access].steps;
+    const Movement &Moved = Each.Moved;
+    const auto ElementSize = std::int64_t(Types.sizeOf(Each.Target));
+    Steps.may_reach_back |= Moved.Least < 0;
+    Steps.may_reach_ahead |= Size == AnySize || Moved.Most > -std::int64_t(Size);
+    Steps.is_used_as_start |= Moved.MayOnlyAdd;
+    if (ElementSize != 0 && !Each.Target.Type->is_dynamic)
+      Steps.is_indexed |= Moved.Steps.Stride ? Moved.Steps.Stride % ElementSize == 0
+                                             : Moved.Steps.First < 0 || Moved.Steps.First >= ElementSize;
+  }
+
+  void noteIndirect(const Instruction &I, const Origin &Each, bool Uses::*How) {
+    if (matters(I) && (Each.From == Origin::Deep || Each.From == Origin::Unknown))
+      (Each.From == Origin::Unknown || Each.Trust != Origin::Vouched ? Untraced : Deep).*How = true;
+  }
+
+  void read(const Instruction &I, const Value &Pointer, std::uint64_t Size) {
+    for (const Origin &Each : Pointers.of(Pointer)) {
+      noteIndirect(I, Each, &Uses::Reads);
+      if (Each.From == Origin::Deep)
+        Result.List[Each.Access].deep_reads = true;
+      if (Each.From != Origin::Direct)
+        continue;
+      Result.List[Each.Access].reads = true;
+      noteSteps(Each, Size);
+      noteWidth(Each, Counts[Each.Access].Loads, I);
+    }
+  }
+
+  /// The bytes there are read as something other than a pointer: into `Loaded`, or else by a block copy.
+  void copyBits(const Instruction &I, const Value &Pointer, std::uint64_t Size, const Value *Loaded) {
+    // Branches can copy an integer bit by bit, but arithmetic destroys what a floating-point number holds.
+    const bool IsKept = !Loaded || !Loaded->getType()->isFPOrFPVectorTy() || Bits.isKept(*Loaded);
+    for (const Origin &Each : Pointers.of(Pointer)) {
+      // A table may hold addresses of constants and of shared memory.
+      if (Each.From == Origin::Constant && IsKept && matters(I))
+        Doubted.HasPrivate = true;
+      if (!Each.isInArguments())
+        continue;
+      const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);
+      const Origin Below{Origin::Deep, Each.Access};
+      if (Held == Content::Pointers) {
+        const Fate How = Loaded ? fateOfAddress(*Loaded) : Fate::Kept;
+        HasCopiedPointer |= How == Fate::Kept && matters(I);
+        escape(I, Below, How);
+      } else if (Held == Content::Viewed && Each.From == Origin::Direct) {
+        Result.List[Each.Access].copied |= IsKept; // The launch can see what lies there.
+      } else if (Held != Content::Data && IsKept) {
+        escape(I, Below, Fate::Observed);
       }
     }
   }
 
-  Origins originsOf(const Value *Pointer) {
-    Origins Found;
-    SmallPtrSet<const Value *, 8> Seen;
-    trace(Pointer, false, Found, Seen);
+  /// What a write puts into memory.
+  struct Stored {
+    bool IsPointer = false;
+    bool IsCopy = false;
+    bool IsCopyOfScratch = false;
+  };
+
+  Stored describe(const Value &V) const {
+    return {holdsPointers(*V.getType()), Bits.isCopied(V),
+            Bits.isCopiedFromScratch(V) || isa<ConstantExpr>(V)};
+  }
+
+  void write(const Instruction &I, const Value &Pointer, std::uint64_t Size, Stored What) {
+    for (const Origin &Each : Pointers.of(Pointer)) {
+      noteIndirect(I, Each, &Uses::Writes);
+      if (Each.From == Origin::Deep)
+        Result.List[Each.Access].deep_reads = Result.List[Each.Access].deep_writes = true;
+      if (Each.From == Origin::Direct) {
+        Result.List[Each.Access].writes = Result.List[Each.Access].stores = true;
+        const bool IsBounded = Size != AnySize && Each.Moved.Most != INT64_MAX;
+        Paths.noteWrite(Each.Access,
+                        {Each.Moved.Least, IsBounded ? Each.Moved.Most + std::int64_t(Size) : INT64_MAX});
+        noteSteps(Each, Size);
+        noteWidth(Each, Counts[Each.Access].Stores, I);
+      }
+      if (!matters(I) || Each.isScratch() || Each.From == Origin::Constant)
+        continue;
+      Result.WritesThroughIntegers |= Each.Trust == Origin::Forged;
+      const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);
+      Result.StoresPointers |=
+          What.IsPointer || Held == Content::Pointers || (Held == Content::MaybePointers && What.IsCopy);
+      StoresScratchBits |= What.IsCopyOfScratch;
+      StoresCopies |= What.IsCopy;
+    }
+  }
+
+  /// The origins of an integer that is an address: a converted pointer, or a pointer loaded as an integer.
+  OriginSet originsOfBits(const Value &V) const {
+    const auto *I = dyn_cast<Instruction>(&V);
+    if (isa<PtrToIntOperator>(V) || isa<PtrToAddrInst>(V))
+      return Pointers.of(*cast<User>(V).getOperand(0));
+    OriginSet Found;
+    if (!I || !isa<LoadInst>(I) || !I->getType()->isIntegerTy(64))
+      return Found;
+    for (const Origin &Holder : Pointers.of(*I->getOperand(0))) {
+      if (!Holder.isInArguments() || !Types.pointerAt(Holder.Target, Holder.Moved.Steps))
+        return {};
+      Found.push_back({Origin::Deep, Holder.Access});
+    }
     return Found;
   }
 
-  void noteWrite(unsigned Access, Range Bytes) {
-    if (Nodes[Access].Type != format::no_type)
-      LearntWrite |= Written[Nodes[Access].Steps].insert(Bytes).second;
-  }
-
-  void noteWidth(unsigned Access, unsigned &Count, const Instruction &I) {
-    const bool IsWide = isa<MemIntrinsic>(I) ||
-                        (isa<LoadInst, StoreInst>(I) &&
-                         Layout.getTypeStoreSize(getLoadStoreType(&I)) > getLoadStoreAlignment(&I).value());
-    if (Access && Nodes[Access].Type == format::no_type && !I.isAtomic() &&
-        (++Count > 1 || IsWide || Loops.getLoopFor(I.getParent())))
-      Result.GainsFromAlignment[Access] = true;
-  }
-
-  void read(const Instruction &I, const Value *Pointer, bool IsCopy) {
-    const Origins From = originsOf(Pointer);
-    for (unsigned Access : From.Direct) {
-      Result.List[Access].reads = true;
-      Result.List[Access].copied |= IsCopy;
-
-      noteWidth(Access, Nodes[Access].Loads, I);
-    }
-    for (unsigned Access : From.Deep) {
-      Result.List[Access].deep_reads = true;
-      if (IsCopy)
-        Escaped.insert(Access);
-    }
-  }
-
-  void write(const Instruction &I, const Value *Pointer, std::optional<std::uint64_t> Size,
-             bool MayHoldPointers) {
-    const Origins To = originsOf(Pointer);
-    const std::optional<Place> At = Size ? placeOf(Pointer) : std::nullopt;
-    for (unsigned Access : To.Direct) {
-      Result.List[Access].writes = Result.List[Access].stores = true;
-      noteWrite(Access, At ? Range(At->Offset, At->Offset + std::int64_t(*Size)) : Everything);
-      noteWidth(Access, Nodes[Access].Stores, I);
-    }
-    for (unsigned Access : To.Deep)
-      Result.List[Access].deep_reads = Result.List[Access].deep_writes = true;
-    if (!matters(I))
-      return;
-    const bool IsIndirect = !To.Deep.empty() || To.IsUnknown;
-    WritesIndirectly |= IsIndirect;
-    Result.StoresPointers |= MayHoldPointers && (IsIndirect || !To.Direct.empty() || To.IsRuntimes);
-  }
-
-  void escape(const Instruction &At, const Value *Pointer) {
-    const Origins From = originsOf(Pointer);
-    for (unsigned Access : From.Direct)
-      Result.List[Access].escapes = true;
-    for (unsigned Access : From.Deep) {
-      Result.List[Access].deep_reads = true;
-      Escaped.insert(Access);
-    }
-    StoresPrivatePointers |= matters(At) && (From.IsPrivate || From.IsUnknown || From.Direct.contains(0));
-  }
-
-  /// Whether an integer or a vector that may hold a pointer's bits is used for more than lengths and
-  /// comparisons.
-  static bool passesOn(const Value &Bits, bool FollowsArithmetic, unsigned Depth = 0) {
-    return Depth > 8 || any_of(Bits.users(), [&](const User *U) {
-             if (isa<StoreInst, IntToPtrInst, AtomicRMWInst, AtomicCmpXchgInst, InsertValueInst>(U) ||
-                 (isa<CallInst>(U) && !isa<IntrinsicInst>(U)))
-               return true;
-             const auto *Step = dyn_cast<BinaryOperator>(U);
-             if (Step && Step->getOpcode() == Instruction::Sub && isAddressBits(*Step->getOperand(1)))
-               return false;
-             const bool Carries = isa<PHINode, SelectInst, FreezeInst, BitCastInst, InsertElementInst,
-                                      ExtractElementInst, ExtractValueInst, ShuffleVectorInst>(U) ||
-                                  (FollowsArithmetic && isa<BinaryOperator, CastInst, IntrinsicInst>(U));
-             return Carries && passesOn(*U, FollowsArithmetic, Depth + 1);
-           });
-  }
-  static bool isAddressBits(const Value &V) {
+  bool isAddress(const Value &V) const {
+    const auto IsConverted = [&](const Value *Each) {
+      return isa<PtrToIntOperator>(Each) || !originsOfBits(*Each).empty();
+    };
     const auto *Merge = dyn_cast<PHINode>(&V);
-    return isa<PtrToIntInst>(V) || (Merge && any_of(Merge->incoming_values(), IsaPred<PtrToIntInst>));
+    return IsConverted(&V) || (Merge && all_of(Merge->incoming_values(), IsConverted));
   }
 
-  bool mayBePointerBits(const LoadInst &Load) {
-    const std::uint64_t Size = Layout.getTypeStoreSize(Load.getType());
-    if (Load.getType()->isPointerTy() || Load.getType()->isFPOrFPVectorTy() || Size < 8)
-      return false;
-    if (const std::optional<Place> At = placeOf(Load.getPointerOperand());
-        At && (!At->Access || Nodes[At->Access].Type != format::no_type))
-      if (none_of(seq<std::int64_t>(0, Size),
-                  [&](std::int64_t I) { return partAt({At->Access, At->Offset + I}); }))
-        return false;
-    return Load.getType()->isPtrOrPtrVectorTy() || passesOn(Load, false);
+  /// Whether an escape of either would be one of the other too, so that their distance tells nothing new.
+  bool escapeTogether(const Origin &A, const Origin &B) const {
+    if (A.From != B.From || A.From == Origin::Unknown)
+      return A.From == B.From;
+    if (A.From != Origin::Direct || A.Access == B.Access)
+      return A.Access == B.Access;
+    const Place First = Paths.nodes()[A.Access].From;
+    const Place Second = Paths.nodes()[B.Access].From;
+    return A.Access && B.Access && First.Access == Second.Access &&
+           Types.areInOneArrayHeader(Paths.nodes()[First.Access].Target, First.Offset, Second.Offset);
+  }
+
+  Fate fateOfAddress(const Value &Address) {
+    const auto IsLength = [&](const Instruction &Difference) {
+      const OriginSet Left = originsOfBits(*Difference.getOperand(0));
+      const OriginSet Right = originsOfBits(*Difference.getOperand(1));
+      noteComparison(Left, Right);
+      return !Left.empty() && !Right.empty() && all_of(Left, [&](const Origin &A) {
+        return all_of(Right, [&](const Origin &B) { return escapeTogether(A, B); });
+      });
+    };
+    return BitFlow::fateOfAddress(Address, [&](const Value &V) { return isAddress(V); }, IsLength);
+  }
+
+  void noteComparison(const OriginSet &Left, const OriginSet &Right) {
+    for (const Origin &A : Left)
+      for (const Origin &B : Right)
+        if (!escapeTogether(A, B))
+          for (const Origin *Each : {&A, &B})
+            if (Each->From == Origin::Direct)
+              Result.List[Each->Access].steps.is_compared = true;
   }
 
   /// All loads of one pointer get the same answer, so none of them bypasses its `noalias` parameter.
@@ -281,140 +349,159 @@ private:
   }
 
   void visitLoad(LoadInst &Load) {
-    const bool IsCopy = mayBePointerBits(Load);
-    const std::optional<Place> At = fixedPlaceOf(Load);
     const Type *Loaded = Load.getType();
     const std::uint64_t Size = Layout.getTypeStoreSize(Load.getType());
+    const std::optional<Place> At = Paths.fixedPlaceOf(Load);
     const bool IsScalar = Loaded->isPointerTy() || Loaded->isIntOrIntVectorTy() || Loaded->isFPOrFPVectorTy();
-    if (At && IsScalar && claimParameter(*At, Loaded, Size)) {
-      Result.Fixed.push_back({&Load, At->Access, At->Offset, accessOf(&Load).value_or(0)});
-      Result.List[At->Access].copied |= IsCopy;
-    } else {
-      read(Load, Load.getPointerOperand(), IsCopy);
-    }
+    if (At && IsScalar && claimParameter(*At, Loaded, Size))
+      Result.Fixed.push_back({&Load, At->Access, At->Offset, Paths.accessOf(Load).value_or(0)});
+    else
+      read(Load, *Load.getPointerOperand(), Size);
     if (!Loaded->isPointerTy())
-      return;
-    const Origins From = originsOf(&Load);
-    if (!From.IsUnknown && !From.IsPrivate && !Load.isAtomic())
-      LoadedPointers.push_back(&Load);
+      copyBits(Load, *Load.getPointerOperand(), Size, &Load);
   }
 
-  static bool mayHoldPointers(const Value &Stored) {
-    const Type *T = Stored.getType();
-    if (!T->isPtrOrPtrVectorTy() &&
-        isa<Constant, BinaryOperator, ZExtInst, SExtInst, FPToSIInst, FPToUIInst>(Stored))
-      return false; // Arithmetic on an address is noted where the address becomes an integer.
-    return !T->isFPOrFPVectorTy() &&
-           (T->isPtrOrPtrVectorTy() || T->isAggregateType() || T->getPrimitiveSizeInBits() >= 64);
+  /// A store, or an atomic update.
+  void visitStore(const Instruction &I) {
+    const Value &Address = *I.getOperand(isa<StoreInst>(I) ? 1 : 0);
+    const Use &Given = I.getOperandUse(isa<StoreInst>(I) ? 0 : I.getNumOperands() - 1);
+    const std::uint64_t Size = Layout.getTypeStoreSize(Given->getType());
+    write(I, Address, Size, describe(*Given));
+    if (!Pointers.isFollowed(Given))
+      escape(I, *Given);
+    if (isa<StoreInst>(I))
+      return;
+    read(I, Address, Size);
+    if (!Given->getType()->isPointerTy())
+      copyBits(I, Address, Size, &I);
   }
 
-  void visitCall(CallInst &Call) {
-    if (const auto *Fill = dyn_cast<MemIntrinsic>(&Call)) {
-      const auto *Length = dyn_cast<ConstantInt>(Fill->getLength());
-      const auto *Copy = dyn_cast<MemTransferInst>(Fill);
-      write(Call, Fill->getRawDest(), Length ? std::optional(Length->getZExtValue()) : std::nullopt, Copy);
-      if (Copy) {
-        read(Call, Copy->getRawSource(), true);
-        StoresPrivatePointers |= matters(Call) &&
-                                 isa<AllocaInst>(getUnderlyingObject(Copy->getRawSource())) &&
-                                 !isa<AllocaInst>(getUnderlyingObject(Copy->getRawDest()));
-      }
-      return;
+  void visitBlockOperation(const MemIntrinsic &Call) {
+    const auto *Length = dyn_cast<ConstantInt>(Call.getLength());
+    const std::uint64_t Size = Length ? Length->getLimitedValue(INT32_MAX) : AnySize;
+    const auto *Copy = dyn_cast<MemTransferInst>(&Call);
+    if (!Copy)
+      return write(Call, *Call.getRawDest(), Size, describe(*Call.getArgOperand(1)));
+    const bool IsOfScratch = !all_of(Pointers.of(*Copy->getRawSource()), std::mem_fn(&Origin::isInArguments));
+    write(Call, *Call.getRawDest(), Size, {.IsCopy = true, .IsCopyOfScratch = IsOfScratch});
+    read(Call, *Copy->getRawSource(), Size);
+    copyBits(Call, *Copy->getRawSource(), Size, nullptr);
+  }
+
+  /// Printing reads its arguments, and a mathematical function may write a result through one.
+  void visitLibraryCall(const CallInst &Call, const Function &Callee) {
+    LibFunc Which = NotLibFunc;
+    TargetLibraryInfoImpl(Body.getParent()->getTargetTriple()).getLibFunc(Callee.getName(), Which);
+    const bool Prints = is_contained({LibFunc_printf, LibFunc_vprintf, LibFunc_puts}, Which);
+    for (const Use &Given : Call.args()) {
+      if (!holdsPointers(*Given->getType()))
+        continue;
+      read(Call, *Given, AnySize);
+      if (!Prints && !Call.onlyReadsMemory(Given.getOperandNo()))
+        write(Call, *Given, AnySize, {});
     }
-    const bool IsIntrinsic = isa<IntrinsicInst>(Call);
-    if (IsIntrinsic && cast<IntrinsicInst>(Call).isAssumeLikeIntrinsic())
+  }
+
+  void visitCall(const CallInst &Call) {
+    if (const auto *Operation = dyn_cast<MemIntrinsic>(&Call))
+      return visitBlockOperation(*Operation);
+    if (const auto *Hint = dyn_cast<IntrinsicInst>(&Call);
+        Hint && (Hint->isAssumeLikeIntrinsic() || Hint->getIntrinsicID() == Intrinsic::stackrestore ||
+                 Hint->getIntrinsicID() == Intrinsic::prefetch))
       return;
-    for (const Value *Argument : Call.args())
-      if (Argument->getType()->isPointerTy())
-        escape(Call, Argument);
-    if (!matters(Call) || Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory() ||
-        is_contained({"vprintf", "printf", "puts", "putchar"}, Call.getCalledOperand()->getName()))
+    if (none_of(Call.args(), [](const Value *Given) { return holdsPointers(*Given->getType()); }) &&
+        !isOpaque(Call))
       return;
-    Result.Synchronizes |= !Call.hasFnAttr(Attribute::NoSync);
     const Function *Callee = Call.getCalledFunction();
-    if (!IsIntrinsic && !(Callee && primitiveOf(*Callee)) && !Call.onlyReadsMemory())
-      WritesIndirectly = Result.StoresPointers = StoresPrivatePointers = true;
+    if (Callee && !Callee->isIntrinsic() && !definedCallee(Call) && !isOpaque(Call))
+      return visitLibraryCall(Call, *Callee);
+
+    for (const Use &Given : Call.args()) {
+      if (Type *Copied = Call.getParamByValType(Given.getOperandNo())) {
+        read(Call, *Given, Layout.getTypeStoreSize(Copied));
+        copyBits(Call, *Given, Layout.getTypeStoreSize(Copied), nullptr);
+      } else if (!Pointers.isFollowed(Given)) {
+        escape(Call, *Given);
+      }
+    }
+    const bool MayUseThem =
+        isOpaque(Call) || (Callee && Callee->isIntrinsic() && !Call.doesNotAccessMemory());
+    if (matters(Call) && MayUseThem) {
+      Untraced.Reads = true;
+      Untraced.Writes |= !Call.onlyReadsMemory();
+      Result.StoresPointers |= !Call.onlyReadsMemory();
+    }
+  }
+
+  void visitComparison(const Instruction &I) {
+    noteComparison(Pointers.of(*I.getOperand(0)), Pointers.of(*I.getOperand(1)));
+    if (any_of(I.operands(), IsaPred<IntToPtrInst>))
+      for (const Value *Side : I.operands())
+        escape(I, *Side, Fate::Observed);
   }
 
   void visit(Instruction &I) {
-    if (matters(I) && (I.isVolatile() || (I.isAtomic() && !isRelaxedUpdate(I))))
-      Result.Synchronizes = true;
-    const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
-    Result.Acquires |=
-        matters(I) && ((isa<LoadInst>(I) && (I.isAtomic() || I.isVolatile())) || isa<FenceInst>(I) ||
-                       (Intrinsic && Intrinsic->getCalledFunction()->getName().contains("membar")));
+    if (matters(I))
+      Result.Orders = std::max(Result.Orders, orderingOf(I, Pointers));
+    // Such as the address of a shared variable, as an integer.
+    for (const Value *Operand : I.operands())
+      if (isa<ConstantExpr, ConstantAggregate>(Operand) && !Operand->getType()->isPointerTy() && matters(I) &&
+          cast<Constant>(Operand)->needsRelocation())
+        Escaped.HasPrivate = true;
+
     if (auto *Load = dyn_cast<LoadInst>(&I))
       return visitLoad(*Load);
-    if (auto *Call = dyn_cast<CallInst>(&I))
+    if (isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
+      return visitStore(I);
+    if (const auto *Call = dyn_cast<CallInst>(&I))
       return visitCall(*Call);
-    if (isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I)) {
-      const Value *Address = I.getOperand(isa<StoreInst>(I) ? 1 : 0);
-      const Value *Stored = I.getOperand(isa<StoreInst>(I) ? 0 : I.getNumOperands() - 1);
-      write(I, Address, Layout.getTypeStoreSize(Stored->getType()), mayHoldPointers(*Stored));
-      if (!isa<StoreInst>(I))
-        read(I, Address, mayHoldPointers(*Stored) && passesOn(I, false));
-      if (Stored->getType()->isPointerTy())
-        escape(I, Stored);
-      return;
-    }
-    if (isa<IntToPtrInst>(I))
-      return visitIntToPtr(I);
-    const bool Hides = isa<InsertValueInst, InsertElementInst, FreezeInst>(I) ||
-                       (isa<PtrToIntInst>(I) && passesOn(I, true)) ||
-                       (isa<GetElementPtrInst>(I) && I.getType()->isVectorTy());
-    Result.StoresPointers |= Hides && isa<PtrToIntInst>(I) && matters(I);
-    for (const Value *Operand : I.operands())
-      if (Hides && Operand->getType()->isPointerTy())
-        escape(I, Operand);
-  }
-
-  /// An address computed from loaded integers, such as a tagged pointer, is a deep access of their holder.
-  void visitIntToPtr(Instruction &Cast) {
-    SmallSetVector<const Value *, 8> Inputs;
-    Inputs.insert(Cast.getOperand(0));
-    for (std::size_t Next = 0; Next < Inputs.size(); ++Next) {
-      if (const auto *Load = dyn_cast<LoadInst>(Inputs[Next])) {
-        const Origins From = originsOf(Load->getPointerOperand());
-        for (unsigned Access : concat<const unsigned>(From.Direct, From.Deep)) {
-          Result.List[Access].deep_reads = true;
-          Escaped.insert(Access);
-        }
-      } else if (const auto *Step = dyn_cast<Instruction>(Inputs[Next]); Step && !isa<PtrToIntInst>(Step)) {
-        Inputs.insert_range(Step->operand_values());
-      }
-    }
-  }
-
-  static bool isRelaxedUpdate(const Instruction &I) {
-    const auto *Update = dyn_cast<AtomicRMWInst>(&I);
-    return Update && Update->getOrdering() == AtomicOrdering::Monotonic;
+    if (isa<ICmpInst>(I))
+      return visitComparison(I);
+    if (isa<PtrToIntInst, PtrToAddrInst>(I))
+      return escape(I, *I.getOperand(0), fateOfAddress(I));
+    for (const Use &Operand : I.operands())
+      if (!Pointers.isFollowed(Operand))
+        escape(I, *Operand);
   }
 
   Function &Body;
-  const ArgumentBlock &Arguments;
-  const TypeTables &Tables;
+  const SmallVector<Function *, 0> Functions;
+  const Contents &Types;
   const DataLayout &Layout;
-  std::map<Path, std::set<Range>> &Written;
+  FixedPaths Paths;
+  const Origins Pointers;
+  const BitFlow Bits;
+  const DenseSet<const BasicBlock *> Mattering;
   DominatorTree Dominators;
   LoopInfo Loops;
 
   KernelAccesses Result;
-  std::vector<Node> Nodes; ///< For each of `Result.List`.
-  std::map<std::pair<unsigned, std::int64_t>, unsigned> Children;
-  DenseMap<const LoadInst *, std::optional<unsigned>> Started;
-  DenseSet<const BasicBlock *> Returning;
-  DenseSet<unsigned> Escaped; ///< Accesses below which a pointer escapes.
-  std::vector<LoadInst *> LoadedPointers;
+  std::vector<Count> Counts; ///< For each of `Result.List`.
+  Escapes Escaped;
+  Escapes Doubted;
+  Escapes EscapedWhileFailing;
+  Uses Deep; ///< Through pointers that the tables vouch for.
+  Uses Untraced;
+  bool HasCopiedPointer = false;  ///< It reads a pointer of its arguments as bytes.
+  bool StoresCopies = false;      ///< It stores bits that it loaded, in memory that outlives it.
+  bool StoresScratchBits = false; ///< The same, of bits from its own memory or from a converted pointer.
   std::set<std::tuple<unsigned, std::int64_t, const Type *>> FixedPlaces;
   std::uint64_t FixedBytes = 0;
-  bool WritesIndirectly = false;
-  bool StoresPrivatePointers = false;
-  bool LearntWrite = false;
 };
 
+/// An annotation on a member wraps each of its addresses in a call.
+void dropAnnotations(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I);
+        Call && Call->getIntrinsicID() == Intrinsic::ptr_annotation) {
+      Call->replaceAllUsesWith(Call->getArgOperand(0));
+      Call->eraseFromParent();
+    }
+}
+
 /// Copies of structs leave pointers loaded as integers, which would hide where they came from.
-void restorePointerLoads(Function &Body) {
-  for (Instruction *I : to_vector(make_pointer_range(instructions(Body)))) {
+void restorePointerLoads(Function &F) {
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
     auto *Load = dyn_cast<LoadInst>(I);
     if (!Load || !Load->isSimple() || !Load->getType()->isIntegerTy(64) ||
         none_of(Load->users(), IsaPred<IntToPtrInst>))
@@ -427,7 +514,7 @@ void restorePointerLoads(Function &Body) {
     Load->replaceAllUsesWith(B.CreatePtrToInt(Pointer, Load->getType()));
   }
   for (bool Changed = true; std::exchange(Changed, false);)
-    for (Instruction &I : make_early_inc_range(instructions(Body)))
+    for (Instruction &I : make_early_inc_range(instructions(F)))
       if (I.use_empty() && isa<LoadInst, CastInst>(I) && !I.mayHaveSideEffects()) {
         I.eraseFromParent();
         Changed = true;
@@ -437,10 +524,14 @@ void restorePointerLoads(Function &Body) {
 } // namespace
 
 KernelAccesses analyzeAccesses(Function &Body, const ArgumentBlock &Block, const TypeTables &Tables) {
-  restorePointerLoads(Body);
-  std::map<Path, std::set<Range>> Written;
+  for (Function *F : findCallees(Body)) {
+    dropAnnotations(*F);
+    restorePointerLoads(*F);
+  }
+  const Contents Types(Tables, Block);
+  WrittenBytes Written;
   while (true)
-    if (std::optional<KernelAccesses> Found = Analysis(Body, Block, Tables, Written).run())
+    if (std::optional<KernelAccesses> Found = Analysis(Body, Block, Types, Written).run())
       return std::move(*Found);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Analysis/Ordering.h"
 #include "Unit/Unit.h"
 
 #include "llvm/IR/Instructions.h"
@@ -20,11 +21,11 @@ struct KernelAccesses {
   std::vector<FixedLoad> Fixed;
   /// Loads of pointers that are known to point to global memory.
   std::vector<llvm::LoadInst *> GlobalPointers;
-  /// Threads order their accesses, so one may see what another wrote.
-  bool Synchronizes = false;
-  /// It waits for a flag or has a fence, so even what it only reads may be written meanwhile, by another
-  /// kernel.
-  bool Acquires = false;
+  Ordering Orders = Ordering::None;
+  /// It loads or stores through a pointer that may hold any device address.
+  bool ReadsAnywhere = false;
+  bool WritesAnywhere = false;
+  bool WritesThroughIntegers = false; ///< That pointer was an integer or plain bytes in the arguments.
   bool StoresPointers = false;
 
   bool mayLoadFromBlock(std::int64_t Offset) const {

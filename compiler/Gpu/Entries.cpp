@@ -105,6 +105,14 @@ private:
     return IsTuned && Target && !Access.escapes && (Access.reads || Access.writes);
   }
 
+  /// Whether `noalias` holds for an access that the launch has found apart from the others. To LLVM it also
+  /// says that no other thread writes there, so that a value could outlive a barrier.
+  bool isOnlyWayThere(const format::access &Access) const {
+    if (Accesses.WritesAnywhere || Accesses.Orders == Ordering::Acquires)
+      return false;
+    return !Access.writes || (!Accesses.ReadsAnywhere && Accesses.Orders == Ordering::None);
+  }
+
   /// Such as the address of a container whose header is all in parameters.
   bool onlyLeadsToInputs(const Value &Pointer) const {
     return all_of(Pointer.users(), [&](const User *U) {
@@ -202,8 +210,7 @@ private:
       const format::access &Access = Accesses.List[Target];
       if (!isAssumedApart(Target))
         continue;
-      // To LLVM, `noalias` also says that no other thread writes there, so a value could outlive a barrier.
-      if ((!Access.writes || !Accesses.Synchronizes) && !Accesses.Acquires)
+      if (isOnlyWayThere(Access))
         F.addParamAttr(Number, Attribute::NoAlias);
       if (!Access.writes)
         F.addParamAttr(Number, Attribute::ReadOnly);

@@ -31,6 +31,8 @@ static format::compiled_kernel describeCode(const KernelCode &Kernel) {
                     .stack_margin_bytes = Kernel.Stack.MarginBytes},
           .is_straight = Kernel.Traits.IsStraight,
           .stores_pointers = Kernel.Accesses.StoresPointers,
+          .writes_anywhere = Kernel.Accesses.WritesAnywhere,
+          .writes_through_integers = Kernel.Accesses.WritesThroughIntegers,
           .accesses = Kernel.Accesses.List,
           .entries = Kernel.Entries};
 }

@@ -30,11 +30,11 @@ static bool canChange(const TypeTables &Tables, format::type_id Id, bool IsConst
 static bool mayWrite(const format::compiled_kernel &Kernel, const format::parameter &Parameter,
                      std::uint64_t Size) {
   std::vector<bool> Belongs;
-  bool Writes = Kernel.accesses.front().deep_writes || Kernel.accesses.front().copied_writes;
+  bool Writes = Kernel.accesses.front().deep_writes;
   for (const format::access &Access : Kernel.accesses) {
     const auto Offset = std::uint64_t(Access.offset) - Parameter.offset;
     Belongs.push_back(!Belongs.empty() && (Access.parent ? Belongs[Access.parent] : Offset < Size));
-    Writes |= Belongs.back() && (Access.writes || Access.deep_writes || Access.copied_writes);
+    Writes |= Belongs.back() && (Access.writes || Access.deep_writes);
   }
   return Writes;
 }

@@ -75,21 +75,6 @@ bool holds(const TypeTables &Tables, type_id Type, function_ref<bool(const forma
          any_of(T.fields, [&](const format::field &F) { return holds(Tables, F.type, Test); });
 }
 
-const format::type *partAt(const TypeTables &Tables, type_id Type, std::uint64_t Offset) {
-  const format::type &T = Tables.Types[Type];
-  if (T.kind == bytes || Offset >= T.size)
-    return nullptr;
-  if (T.kind == array)
-    return partAt(Tables, T.element, Offset % Tables.Types[T.element].size);
-  if (T.kind != record)
-    return &T;
-  for (const format::field &F : T.fields)
-    if (Offset >= F.offset)
-      if (const format::type *Part = partAt(Tables, F.type, Offset - F.offset))
-        return Part;
-  return nullptr;
-}
-
 void TypeClosure::add(type_id Root) {
   SmallVector<type_id> Work = {Root};
   while (!Work.empty()) {

@@ -29,9 +29,6 @@ bool holds(const TypeTables &Tables, format::type_id Type,
 bool brings(const TypeTables &Tables, format::type_id Type,
             llvm::function_ref<bool(const format::type &)> Test);
 
-/// The innermost part of an object that covers the byte at `Offset` and is not plain bytes.
-const format::type *partAt(const TypeTables &Tables, format::type_id Type, std::uint64_t Offset);
-
 /// All that objects of some types can bring to the device, derived classes included.
 class TypeClosure {
 public:

@@ -45,15 +45,14 @@ struct access {
   bool reads = false;  ///< Not counting the loads that an entry takes as `inputs`.
   bool writes = false; ///< May write. The constness of the target may be trusted, unless `stores`.
   bool stores = false; ///< A store goes straight through this pointer.
-  /// The pointer is kept in memory or given to a function that was not inlined. It then counts as one of the
-  /// deep accesses, which the compiler assumes may all overlap.
+  /// The pointer is kept in memory or in an integer. It then counts as one of the deep accesses, which the
+  /// compiler assumes may all overlap.
   bool escapes = false;
-  bool deep_reads = false; ///< Pointers found in the target are followed, to any depth.
+  bool deep_reads = false; ///< Pointers found in the target are followed or copied, to any depth.
   bool deep_writes = false;
-  /// Bytes of the target are copied elsewhere untyped. If its type holds pointers, that is `deep_reads`, and
-  /// `deep_writes` too unless the kernel writes only through its parameters' own pointers.
+  /// It is a view of a type without pointers, and bytes are copied through it. If the view lies over an
+  /// object that does have pointers, that is `deep_reads`, and with `writes_anywhere` also `deep_writes`.
   bool copied = false;
-  bool copied_writes = false;
   pointer_steps steps{};
 };
 
@@ -135,6 +134,11 @@ struct compiled_kernel {
   format::needs needs;
   bool is_straight = false;     ///< No loops, calls or atomics: a thread touches memory a few times.
   bool stores_pointers = false; ///< May put a pointer into memory that outlives it.
+  /// Stores through a pointer that may be any device address. No entry assumes otherwise.
+  bool writes_anywhere = false;
+  /// That pointer was kept as an integer or as plain bytes, so it may lead into a resident that no argument
+  /// names.
+  bool writes_through_integers = false;
   std::vector<access> accesses;
   /// In order of preference, and at most `max_entries`. The last one assumes nothing, and its inputs all come
   /// from the argument block.

@@ -21,10 +21,6 @@ struct shared_layout {
   static void members(auto& io, maybe_const<input> auto& v) {
     io(v.source, v.offset, v.size, v.position, v.is_specializable);
   }
-  static void members(auto& io, maybe_const<access> auto& v) {
-    io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.copied,
-       v.copied_writes);
-  }
 };
 
 } // namespace kernelc::detail::format

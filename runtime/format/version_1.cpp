@@ -34,6 +34,14 @@ struct layout_1 : shared_layout {
     v.is_character = v.name == "char" || v.name == "wchar_t" || v.name == "char8_t" || v.name == "char16_t" ||
                      v.name == "char32_t";
   }
+  static void members(auto& io, access& v) {
+    bool copies = false; // Through a pointer of any type.
+    bool writes_through_copies = false;
+    io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, copies,
+       writes_through_copies);
+    v.deep_reads = v.deep_reads || copies;
+    v.deep_writes = v.deep_writes || writes_through_copies;
+  }
   static void members(auto& io, entry& v) {
     io(v.symbol, v.inputs, v.inputs_size, v.block_address_position, v.assumes.aligned);
   }

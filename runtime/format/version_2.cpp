@@ -12,6 +12,13 @@ struct layout_2 : shared_layout {
        v.node_offset, v.allocator, v.tag_offset, v.tag_size, v.is_dynamic, v.allocates_itself, v.is_character,
        v.has_own_destructor, v.trait, v.construct, v.destroy, v.reason);
   }
+  static void members(auto& io, maybe_const<pointer_steps> auto& v) {
+    io(v.may_reach_back, v.may_reach_ahead, v.is_used_as_start, v.is_indexed, v.is_compared);
+  }
+  static void members(auto& io, maybe_const<access> auto& v) {
+    io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.copied,
+       v.steps);
+  }
   static void members(auto& io, maybe_const<preconditions> auto& v) {
     io(v.no_overlap, v.narrow_grid, v.aligned);
   }
@@ -25,7 +32,8 @@ struct layout_2 : shared_layout {
        v.stack_margin_bytes);
   }
   static void members(auto& io, maybe_const<compiled_kernel> auto& v) {
-    io(v.needs, v.is_straight, v.stores_pointers, v.accesses, v.entries);
+    io(v.needs, v.is_straight, v.stores_pointers, v.writes_anywhere, v.writes_through_integers, v.accesses,
+       v.entries);
   }
   static void members(auto& io, maybe_const<target> auto& v) {
     io(v.kind, v.architecture, v.is_exact, v.ptx, v.cubin, v.kernels);

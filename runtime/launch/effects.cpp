@@ -24,6 +24,10 @@
 //   `rows`.
 //   3. `spread` marks all that a deep access can reach: here, it writes the storage of every row.
 //
+// The compiler takes two arguments for two objects, and the type of a view for that of the memory under it.
+// Where the addresses say otherwise, a kernel may change a pointer without the compiler having seen it. Steps
+// 2 and 3 then count more as written: see `may_lose_track` and `lies_over_pointers`.
+//
 // The results are a `segment_use` for each segment and a list of `device_use`s. From them others decide what
 // is transferred (directions.cpp), which entry may run (entry_choice.cpp) and what becomes of residents
 // (launch_residents.cpp). If `x` is one of the rows, its storage is one segment that has two accessors and is
@@ -31,6 +35,7 @@
 #include "launch/effects.hpp"
 
 #include "marshal/move/image.hpp"
+#include "residency/exposure.hpp"
 #include "residency/resident_state.hpp"
 
 #include <algorithm>
@@ -38,8 +43,6 @@
 
 namespace kernelc::detail {
 namespace {
-
-bool writes_deeply(const format::access& access) { return access.deep_writes || access.copied_writes; }
 
 bool is_within(const segment& whole, address start, std::size_t size) {
   return start - whole.start <= whole.used && size <= whole.used - (start - whole.start);
@@ -53,7 +56,7 @@ effects::place unknown_place(resident_state* resident = nullptr) {
 } // namespace
 
 bool follows_pointers(const format::access& access) {
-  return access.deep_reads || access.deep_writes || access.copied || access.copied_writes || access.escapes;
+  return access.deep_reads || access.deep_writes || access.escapes;
 }
 
 bool device_use::overlaps(const device_use& other) const {
@@ -77,30 +80,88 @@ void effects::analyse(const prepared_kernel& kernel, const object_graph& graph) 
   kernel_ = &kernel;
   graph_ = &graph;
   places_.clear();
-  segment_uses_.assign(graph.segments.size(), {});
-  stored_pieces_.clear();
-  device_uses_.clear();
-  writes_host_memory_ = false;
-  may_leak_image_ = false;
-
   const std::vector<format::access>& accesses = kernel.code.accesses;
   places_.push_back(
       {.where = place::host, .value = graph.pieces[0].start, .segment = graph.piece_segments[0]});
   for (index i = 1; i < accesses.size(); ++i)
     places_.push_back(locate(accesses[i]));
-  for (index i = 1; i < accesses.size(); ++i)
-    apply(i);
+  find_uses(/*writes_escaped=*/false);
+  if (may_lose_track())
+    find_uses(/*writes_escaped=*/true);
+  find_ordered_segments();
+}
+
+void effects::find_uses(bool writes_escaped) {
+  segment_uses_.assign(graph_->segments.size(), {});
+  stored_pieces_.clear();
+  device_uses_.clear();
+  writes_host_memory_ = false;
+  may_leak_image_ = false;
+
+  const format::compiled_kernel& code = kernel_->code;
+  for (index i = 1; i < code.accesses.size(); ++i)
+    apply(i, writes_escaped);
   sort_unique(stored_pieces_);
   direct_use_count_ = device_uses_.size();
-  for (index i = 0; i < accesses.size(); ++i) {
-    if (!follows_pointers(accesses[i]))
+  for (index i = 0; i < code.accesses.size(); ++i) {
+    const format::access& access = code.accesses[i];
+    const place& found = places_[i];
+    if ((access.copied || access.writes) && lies_over_pointers(found)) {
+      if (access.writes)
+        spread(places_[0].segment, /*writes=*/true);
+      else
+        spread(found.segment, code.writes_anywhere || writes_escaped);
+    }
+    if (!follows_pointers(access))
       continue;
-    if (places_[i].where == place::host)
-      spread(places_[i].segment, writes_deeply(accesses[i]));
-    else if (places_[i].where != place::nowhere)
-      use_device_deeply(places_[i].region, writes_deeply(accesses[i]));
+    if (found.where == place::host)
+      spread(found.segment, access.deep_writes || writes_escaped);
+    else if (found.where != place::nowhere)
+      use_device_deeply(found.region, access.deep_writes || writes_escaped);
   }
-  find_ordered_segments();
+  checked_use_count_ = device_uses_.size();
+  // Of all the memory that is not the launch's, only such residents need to be told of a write.
+  if (code.writes_through_integers && has_exposed_residents())
+    device_uses_.push_back({unknown_place().region, deep_accessor, /*writes=*/true});
+}
+
+/// Whether the pointer is a view of plain data, but the host memory under it has pointers.
+bool effects::lies_over_pointers(const place& found) const {
+  if (found.where != place::host || found.pointer == nullptr || !graph_->segments[found.segment].has_slots)
+    return false;
+  if (found.pointer->is_raw && !found.pointer->is_claimed)
+    return found.pointer->leads_to_data;
+  const piece& viewed = graph_->pieces[found.pointer->target];
+  if (viewed.has_slots() || viewed.owner != ownership::borrowed || viewed.may_gain_slots)
+    return false;
+  for (index i = graph_->segments[found.segment].first_slot; i != none; i = graph_->slots[i].next) {
+    const slot& pointer = graph_->slots[i];
+    if (address_range{pointer.at, pointer.at + pointer.words * sizeof(address)}.overlaps(
+            {viewed.start, viewed.end()}))
+      return true;
+  }
+  return false;
+}
+
+/// Whether the kernel may replace, through one access, a pointer that it loads through another. The compiler
+/// took that pointer for fixed, but it can then be any that escaped: `k(a, a, b)` may swap the first and the
+/// last.
+bool effects::may_lose_track() const {
+  if (!kernel_->code.stores_pointers)
+    return false;
+  for (index i = 1; i < places_.size(); ++i) {
+    const place& found = places_[i];
+    if (!kernel_->accesses[i].has_children || found.where == place::nowhere)
+      continue;
+    const auto changes_it = [&](const device_use& use) {
+      return use.writes && use.accessor != i && use.overlaps({found.region, i});
+    };
+    if (found.where == place::host
+            ? use_of(found.segment).is_written && use_of(found.segment).has_many_accessors
+            : std::ranges::any_of(device_uses().first(checked_use_count_), changes_it))
+      return true;
+  }
+  return false;
 }
 
 effects::place effects::locate(const format::access& access) const {
@@ -164,10 +225,10 @@ device_region effects::region_of(const slot& pointer, bool may_step_back) const 
   return region;
 }
 
-void effects::apply(index position) {
+void effects::apply(index position, bool writes_escaped) {
   const format::access& access = kernel_->code.accesses[position];
   const place& found = places_[position];
-  const bool writes = access.writes || access.stores;
+  const bool writes = access.writes || access.stores || (access.escapes && writes_escaped);
   const bool reads = access.reads || follows_pointers(access);
   // The host's reading of an input is an access too, which a write through another pointer would make stale.
   const bool gives_inputs = kernel_->accesses[position].is_input_source;
@@ -275,7 +336,7 @@ bool effects::has_overlap() const {
         use_of(found.segment).has_many_accessors)
       return true;
   for (std::size_t i = 0; i < direct_use_count_; ++i)
-    for (std::size_t j = i + 1; j < device_uses_.size(); ++j) {
+    for (std::size_t j = i + 1; j < checked_use_count_; ++j) {
       const device_use& a = device_uses_[i];
       const device_use& b = device_uses_[j];
       if ((a.writes || b.writes) && a.accessor != b.accessor && a.overlaps(b))

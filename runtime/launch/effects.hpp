@@ -87,7 +87,10 @@ private:
   place locate(const format::access& access) const;
   place locate_in_host(const format::access& access, const place& parent) const;
   device_region region_of(const slot& pointer, bool may_step_back) const;
-  void apply(index position);
+  void find_uses(bool writes_escaped);
+  bool lies_over_pointers(const place& found) const;
+  bool may_lose_track() const;
+  void apply(index position, bool writes_escaped);
   void touch(segment_use& use, index accessor, bool writes);
   void spread(index start, bool writes);
   void use_device_deeply(const device_region& region, bool writes);
@@ -99,7 +102,8 @@ private:
   std::vector<segment_use> segment_uses_;
   std::vector<index> stored_pieces_; ///< Sorted.
   std::vector<device_use> device_uses_;
-  std::size_t direct_use_count_ = 0; ///< The direct uses come first.
+  std::size_t direct_use_count_ = 0;  ///< The direct uses come first.
+  std::size_t checked_use_count_ = 0; ///< Those after these are allowed for by every entry.
   std::vector<index> pending_;
   bool writes_host_memory_ = false;
   bool may_leak_image_ = false;

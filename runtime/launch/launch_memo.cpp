@@ -49,10 +49,10 @@ void launch_memo::record(const memo_key& key, const object_graph& graph, const e
   if (graph.pieces.size() > most_pieces || !graph.owners.empty() || key.kernel->has_guards ||
       takes_tracked_inputs(entry, graph, uses) || !gather_evidence(*key.kernel, graph, uses))
     return;
-  may_rewire_residents_ =
-      key.kernel->code.stores_pointers && std::ranges::any_of(uses.device_uses(), [](const device_use& use) {
-        return use.writes && use.region.is_vague();
-      });
+  const auto writes_vaguely = [](const device_use& use) { return use.writes && use.region.is_vague(); };
+  const format::compiled_kernel& code = key.kernel->code;
+  may_rewire_residents_ = code.stores_pointers && (code.writes_through_integers ||
+                                                   std::ranges::any_of(uses.device_uses(), writes_vaguely));
   allowed_ = allowed;
   entry_ = &entry;
   find_inputs(*key.kernel, graph, uses);

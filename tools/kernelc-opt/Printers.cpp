@@ -20,8 +20,10 @@ static void printFlags(std::initializer_list<std::pair<bool, StringRef>> Flags, 
 static void printAccesses(const KernelCode &Kernel, raw_ostream &Out) {
   const KernelAccesses &Found = Kernel.Accesses;
   Out << "  kernel:";
-  printFlags({{Found.Synchronizes, "synchronizes"},
-              {Found.Acquires, "acquires"},
+  printFlags({{Found.Orders == Ordering::Synchronizes, "synchronizes"},
+              {Found.Orders == Ordering::Acquires, "acquires"},
+              {Found.ReadsAnywhere, "reads-anywhere"},
+              {Found.WritesAnywhere, "writes-anywhere"},
               {Found.StoresPointers, "stores-pointers"}},
              Out);
   std::vector<std::string> Paths;
@@ -32,6 +34,7 @@ static void printAccesses(const KernelCode &Kernel, raw_ostream &Out) {
     printFlags({{Access.reads, "reads"},
                 {Access.writes, "writes"},
                 {Access.escapes, "escapes"},
+                {Access.copied, "copied"},
                 {Access.deep_reads, "deep-reads"},
                 {Access.deep_writes, "deep-writes"}},
                Out);
