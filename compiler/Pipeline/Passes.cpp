@@ -6,6 +6,7 @@
 #include "Extract/Isolation.h"
 #include "Extract/PrintCounts.h"
 #include "Extract/SupportLibrary.h"
+#include "Gpu/AddressSpaces.h"
 #include "Gpu/Atomics.h"
 #include "Gpu/BackendFaults.h"
 #include "Gpu/BlockCopies.h"
@@ -93,7 +94,7 @@ static constexpr Pass Passes[] = {
 
     // Tuning runs between the two halves of -O3: loops are at their simplest, and not yet unrolled.
     {"address-spaces", AnyGpu, Optional,
-     [](Compilation &, Code &K) { runPasses(*K.IR, *K.Machine, "function(infer-address-spaces)"); }},
+     [](Compilation &, Code &K) { inferAddressSpaces(*K.IR, *K.Machine); }},
     {"simplify-entries", AnyGpu, Optional,
      [](Compilation &, Code &K) { runSimplification(*K.IR, *K.Machine); }},
     {"invariant-loads", AnyGpu, Optional, markLoadsOfTunedEntries},

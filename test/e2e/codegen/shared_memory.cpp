@@ -7,6 +7,7 @@
 
 #include <kernelc/kernelc.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -95,6 +96,17 @@ struct ring_link {
   });
 }
 
+/// A pointer that a kernel reads from an argument need not lead to global memory.
+[[kernel]] void published(std::span<int*> slots, std::span<int> out) {
+  [[shared]] int numbers[threads];
+  const unsigned thread = gpu::thread_idx().x;
+  if (thread == 0)
+    std::atomic_ref(slots[0]).store(numbers);
+  numbers[thread] = static_cast<int>(thread);
+  gpu::sync_threads();
+  out[thread] = slots[0][threads - 1 - thread];
+}
+
 template <auto Kernel>
 void check_rotation() {
   std::vector<int> out(std::size_t{4} * threads);
@@ -138,6 +150,12 @@ int main() {
   check_rotation<returned_table>();
   check_rotation<ring_of_tables>();
   check_rotation<switch_over_dynamic>();
+
+  gpu::buffer<int*> slots(1);
+  std::vector<int> out(threads);
+  gpu::launch(published, {.grid = 1, .block = threads}, slots, out);
+  CHECK_EQ(out[0], threads - 1);
+
   check_alignment<64>();
   check_alignment<1024>();
 }
