@@ -14,6 +14,7 @@
 #include "Gpu/Contraction.h"
 #include "Gpu/GpuPrimitives.h"
 #include "Gpu/MathLibrary.h"
+#include "Gpu/OverlapChecks.h"
 #include "Gpu/Printf.h"
 #include "Gpu/Symbols.h"
 #include "IR/IRHelpers.h"
@@ -114,6 +115,7 @@ static constexpr Pass Passes[] = {
     {"ptx", Gpu, Needed, emitPtxAndCubin},
 
     // Code for the CPU device. It is compiled along with the host's, so sanitizers and debuggers see into it.
+    {"overlap-checks", Emulated, Optional, onFunctions<addOverlapChecks>},
     {"emulate", Emulated, Needed, emulateEntries},
     {"cpu-code", Cpu, Needed, chooseCpuCode},
     {"yield-polling", OnHost, Needed, onModule<yieldWhilePolling>},
