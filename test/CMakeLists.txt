@@ -29,6 +29,12 @@ if(fake_driver_sources)
   target_link_options(kernelc_fake_driver PRIVATE LINKER:-soname,libcuda.so.1)
 endif()
 
+# See harness/tracking.py.
+add_library(kernelc_tracking MODULE $<TARGET_OBJECTS:kernelc_interposing_objects>)
+kernelc_set_up_test_target(kernelc_tracking tracking)
+set_target_properties(kernelc_tracking PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(kernelc_tracking PRIVATE kernelc_runtime_shared)
+
 if(NOT TARGET kernelc_runtime_asan)
   return()
 endif()

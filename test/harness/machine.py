@@ -80,6 +80,9 @@ def substitutions(root: Path, build: Path, available: set[str]) -> list[tuple[st
         "cpu": "env KERNELC_DEVICE=cpu",
         "emulated": "env KERNELC_DEVICE=cpu KERNELC_EMULATE_GPU=1",
         "gpu": "env KERNELC_DEVICE=cuda",
+        # LD_PRELOAD cannot hold a path with a space.
+        "tracked": "env KERNELC_DEVICE=cpu KERNELC_EMULATE_GPU=1 LD_PRELOAD=libkernelc_tracking.so "
+        f"LD_LIBRARY_PATH={quote(build / 'test/tracking')}:$LD_LIBRARY_PATH",
         # A later -arch on the line replaces this one.
         "ptxas": f"{quote(cuda / 'bin/ptxas')} -arch=sm_90 -o /dev/null" if "ptxas" in available else "true",
         "nvcc": quote(cuda / "bin/nvcc"),

@@ -17,6 +17,7 @@ from typing import Any
 
 import lit.Test
 
+from . import tracking
 from .process import run_script
 from .scripts import TIMEOUT_SECONDS, ScriptTest, commands, expand, fresh_folder, uses
 
@@ -116,7 +117,9 @@ class PackedTest(ScriptTest):
             record.write_text(json.dumps({"fingerprint": "", "commands": ["echo 'did not compile'; false"]}))
             return lit.Test.Result(lit.Test.FAIL, output)
         shrink(folder)
-        script = expand(test, [re.sub(r"%(run|gpu)\b", "env $WRAPPER", line) for line in running], folder, base)
+        trackable = tracking.trackable_lines(source, written)
+        prefixes = {line: "env $TRACKING $WRAPPER" if line in trackable else "env $WRAPPER" for line in running}
+        script = expand(test, [re.sub(r"%(run|gpu)\b", prefixes[line], line) for line in running], folder, base)
         relocated = [self.relocate(line, source, folder) for line in script]
         record.write_text(json.dumps({"fingerprint": fingerprint, "commands": relocated}))
         return lit.Test.Result(lit.Test.PASS)

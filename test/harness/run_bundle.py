@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--exclude", help="but not those whose name matches this one")
     parser.add_argument("--device", default="cuda", help="the value of KERNELC_DEVICE (default: cuda)")
     parser.add_argument("--sanitizer", nargs="?", const="memcheck", help="run under this compute-sanitizer tool")
+    parser.add_argument("--track-memory", action="store_true", help="run as if linked with that option")
     parser.add_argument("--timeout", type=float, default=60, help="seconds for each test (default: 60)")
     parser.add_argument("--log", type=Path, help="write every test's whole output to this file")
     parser.add_argument("-j", "--jobs", type=int, default=min(8, os.cpu_count() or 1))
@@ -49,6 +50,7 @@ def run_test(record: Path, options: argparse.Namespace) -> Outcome:
         "BUNDLE": str(BUNDLE),
         "TEST": str(folder),
         "WRAPPER": wrapper,
+        "TRACKING": "LD_PRELOAD=libkernelc_tracking.so" if options.track_memory else "",
         "PATH": f"{BUNDLE / 'bin'}:{os.environ['PATH']}",
         "LD_LIBRARY_PATH": ":".join(libraries),
     }

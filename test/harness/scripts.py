@@ -12,7 +12,7 @@ import lit.formats
 import lit.Test
 import lit.TestRunner
 
-from . import discovery
+from . import discovery, tracking
 from .assembling import find_bad_ptx
 from .process import run_script
 
@@ -90,10 +90,14 @@ class ScriptTest(lit.formats.base.FileBasedTest):  # type: ignore[misc]
         devices = ["%cpu", "%emulated", "%gpu"] if "gpu" in features else ["%cpu", "%emulated"]
         if "sanitizers" not in features and any(uses(line, "asan", "tsan") for line in written):
             return lit.Test.Result(lit.Test.UNSUPPORTED, "needs the sanitized runtimes")
+        is_usual = test.path_in_suite[0] == "e2e" and test.path_in_suite[1] in tracking.USUAL_FOLDERS
+        is_tracked = is_usual or lit_config.params.get("tracked") == "all"
+        tracked = tracking.trackable_lines(Path(test.getSourcePath()), written) if is_tracked else []
         lines = []
         for line in written:
             if uses(line, "run"):
-                lines += [re.sub(r"%run\b", device, line) for device in devices]
+                prefixes = [*devices, "%tracked"] if line in tracked else devices
+                lines += [re.sub(r"%run\b", prefix, line) for prefix in prefixes]
             elif "gpu" in features or not uses(line, "gpu"):
                 lines.append(line)
 

@@ -65,6 +65,12 @@ inline void mentions(const char* file, int line, const std::exception& thrown, c
 
 } // namespace check_detail
 
+/// Whether the harness runs the program with tracked memory, which changes what moves and when.
+inline bool is_tracked() {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  return preloaded != nullptr && std::strstr(preloaded, "kernelc_tracking") != nullptr;
+}
+
 #define CHECK(...) ((__VA_ARGS__) ? void() : ::check_detail::fail(__FILE__, __LINE__, #__VA_ARGS__))
 
 #define CHECK_EQ(...) ::check_detail::equal(__FILE__, __LINE__, "CHECK_EQ(" #__VA_ARGS__ ")", __VA_ARGS__)

@@ -39,7 +39,7 @@ void only_what_changes_comes_back() {
     const gpu::statistics cost = cost_of([&] { gpu::launch(saxpy, gpu::cover(n), 3, x, y); });
     CHECK(y == std::vector<float>(n, 5) && y.data() == storage);
     CHECK_NEAR(cost.bytes_to_device, 8.0 * n, 1024);
-    CHECK_NEAR(cost.bytes_from_device, 4.0 * n, 1024);
+    CHECK_NEAR(cost.bytes_from_device, is_tracked() && n >= 16384 ? 0 : 4.0 * n, 1024);
     gpu::launch(saxpy, gpu::cover(n), 1, y, y);
     CHECK(y == std::vector<float>(n, 10));
   }
@@ -53,7 +53,7 @@ void only_what_changes_comes_back() {
 void direction_follows_the_code() {
   std::vector<int> from(100'000, 7), unused(500'000), to(300'000);
   gpu::statistics cost = cost_of([&] { gpu::launch(copy_first, gpu::cover(to.size()), from, unused, to); });
-  CHECK(cost.bytes_to_device < 1'610'000 && cost.bytes_from_device == 1'200'000);
+  CHECK(cost.bytes_to_device < 1'610'000 && cost.bytes_from_device == (is_tracked() ? 0 : 1'200'000));
   from[0] = 8;
   cost = cost_of([&] { gpu::launch(copy_first, gpu::cover(to.size()), from, unused, gpu::out(to)); });
   CHECK(cost.bytes_to_device < 410'000 && to == std::vector<int>(to.size(), 500'008));

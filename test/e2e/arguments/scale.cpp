@@ -36,8 +36,9 @@ void spare_capacity() {
   const gpu::statistics before = gpu::stats();
   gpu::parallel_for(1, [&](std::size_t) { values.insert(values.end(), 100, 2); });
   CHECK(values.size() == 101 && values.back() == 2 && values.data() == storage);
-  CHECK(gpu::stats().bytes_to_device - before.bytes_to_device < 4096);
-  CHECK(gpu::stats().bytes_from_device - before.bytes_from_device < 4096);
+  const std::size_t little = 4096 + (is_tracked() ? 64 << 10 : 0);
+  CHECK(gpu::stats().bytes_to_device - before.bytes_to_device < little);
+  CHECK(gpu::stats().bytes_from_device - before.bytes_from_device < little);
 }
 
 void long_list() {
