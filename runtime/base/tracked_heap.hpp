@@ -30,6 +30,9 @@ inline void expose_host_range(const void* start, std::size_t size, host_access a
     tracking->expose(*block, reinterpret_cast<std::uintptr_t>(start), size, access);
 }
 
+/// Set while this thread runs device code for the CPU device.
+inline constinit thread_local bool is_in_kernel = false;
+
 /// The stream of this thread's last `launch` that did not wait, or zero. A clock waits for it.
 inline constinit thread_local std::uint64_t unfinished_stream = 0;
 

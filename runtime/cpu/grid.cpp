@@ -6,6 +6,7 @@
 #include "base/hand_over.hpp"
 #include "base/limits.hpp"
 #include "base/thread_pool.hpp"
+#include "base/tracked_heap.hpp"
 #include "cpu/block.hpp"
 #include "device/failure_channel.hpp"
 #include "device/launch_transform.hpp"
@@ -102,6 +103,7 @@ private:
   using clock = std::chrono::steady_clock;
 
   void work() noexcept {
+    is_in_kernel = true;
     try {
       const default_floating_point environment;
       const exact_bytes shared(needs_.shared_bytes, max_shared_alignment);
@@ -122,6 +124,7 @@ private:
       if (!failure_)
         failure_ = std::current_exception();
     }
+    is_in_kernel = false;
   }
 
   void place(cpu_thread& block, std::uint64_t index) const {

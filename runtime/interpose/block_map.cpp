@@ -37,6 +37,9 @@ heap_block block_map::find(address location) noexcept {
     return size != 0 && location - block->start <= size ? heap_block{block->start, size} : heap_block{};
   }
 
+  if (leaf_of(location) == nullptr && leaf_of(location - chunk_size) == nullptr)
+    return {};
+
   // Eight marks at a time, from the group that holds the location's own.
   constexpr std::size_t group = sizeof(std::uint64_t) * granule;
   constexpr std::uint64_t high_bits = 0x8080808080808080;

@@ -55,7 +55,8 @@ private:
   void send();
   void provide_services();
 
-  void run(const std::optional<memo_key>& key);
+  void run(const std::optional<memo_key>& key, const launch_arguments& arguments);
+  void record(const memo_key& key, const planned_launch& plan);
   std::span<const std::byte> pack_parameters();
 
   void release();
@@ -81,7 +82,7 @@ private:
   launch_residents residents_;
   std::optional<stream_turn> turn_;
   launch_blocks blocks_;
-  std::size_t block_bytes_sent_ = 0;
+  std::size_t kept_bytes_sent_ = 0; ///< To memory that outlasts the launch.
   std::optional<transport> transport_;
   memory_handle heap_; ///< Unless the residents provide one.
 };
@@ -95,18 +96,18 @@ void launch_job::perform(const launch_arguments& arguments) {
   try {
     acquire(arguments);
     mark(launch_trace::uploaded, waits_);
-    run(key);
+    run(key, arguments);
     mark(launch_trace::ran, waits_);
     if (waits_)
       release();
   } catch (...) {
     if (transport_)
-      report({.waits = waits_, .has_failed = true, .bytes_up = block_bytes_sent_ + transport_->bytes_sent()});
+      report({.waits = waits_, .has_failed = true, .bytes_up = kept_bytes_sent_ + transport_->bytes_sent()});
     throw;
   }
   if (trace_)
     report({.waits = waits_,
-            .bytes_up = block_bytes_sent_ + transport_->bytes_sent(),
+            .bytes_up = kept_bytes_sent_ + transport_->bytes_sent(),
             .bytes_down = transport_->bytes_received()});
 }
 
@@ -136,7 +137,7 @@ bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments) 
   if (!memo->uses_device_memory())
     skip_wait_if_unseen();
   try {
-    block_bytes_sent_ = blocks_.send();
+    kept_bytes_sent_ = blocks_.send() + memo->kept().refresh(stream_);
     mark(launch_trace::uploaded, waits_);
     stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, memo->refresh(arguments)});
     note_enqueued();
@@ -144,11 +145,12 @@ bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments) 
     if (waits_)
       stream_.synchronize();
   } catch (...) {
-    report({.is_repeat = true, .waits = waits_, .has_failed = true, .bytes_up = block_bytes_sent_});
+    memo->forget();
+    report({.is_repeat = true, .waits = waits_, .has_failed = true, .bytes_up = kept_bytes_sent_});
     throw;
   }
   if (trace_)
-    report({.is_repeat = true, .waits = waits_, .bytes_up = block_bytes_sent_});
+    report({.is_repeat = true, .waits = waits_, .bytes_up = kept_bytes_sent_});
   return true;
 }
 
@@ -246,7 +248,7 @@ void launch_job::send() {
   transport_.emplace(stream_, kernel_.target.kind, work_.graph, work_.layout, work_.staging, reads_little);
   blocks_.place(work_.graph, work_.layout);
   provide_services();
-  block_bytes_sent_ = blocks_.send();
+  kept_bytes_sent_ = blocks_.send();
   transport_->send();
   write_back::remember(work_.graph, work_.layout, transport_->staging(), work_.before);
 }
@@ -270,17 +272,38 @@ void launch_job::provide_services() {
   }
 }
 
-void launch_job::run(const std::optional<memo_key>& key) {
+void launch_job::run(const std::optional<memo_key>& key, const launch_arguments& arguments) {
   const std::span<const std::byte> parameters = pack_parameters();
-  if (key && !work_.layout.is_touched() && residents_.empty())
-    work_.memos.oldest().record(*key, work_.graph, work_.uses, allowed_, *entry_, parameters,
-                                blocks_.claims());
+  if (key && residents_.empty())
+    record(*key, {arguments, work_.graph, work_.uses, allowed_, *entry_, parameters, blocks_.claims()});
   residents_.expect_kernel();
   if (capture* recording = active_capture())
     for (const device_target& target : work_.graph.device_targets)
       recording->keep(pointer_to(target.range.begin));
   stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, parameters});
   note_enqueued();
+}
+
+void launch_job::record(const memo_key& key, const planned_launch& plan) {
+  constexpr std::size_t fewest_pointers_kept = 64;
+  const image& layout = work_.layout;
+  // Other threads may be changing the counts of shared pointers, which only a large launch is worth reading.
+  if (!layout.is_touched() && plan.graph.owners.empty() && launch_memo::is_small(plan.graph)) {
+    work_.memos.make_room(key).record(key, plan);
+    return;
+  }
+  if (tracked_heap == nullptr || plan.graph.slots.size() < fewest_pointers_kept || transport_->is_mapped() ||
+      entry_->block_address_position != format::no_offset || work_.ways.has_returns(plan.graph) ||
+      !kept_image::can_keep(layout) || !work_.memos.is_worth_recording(key))
+    return;
+  launch_memo& memo = work_.memos.make_room(key);
+  try {
+    if (memo.record(key, plan) && layout.is_touched())
+      memo.keep_image(plan.graph, layout, transport_->staging(), transport_->share_memory());
+  } catch (const std::bad_alloc&) {
+    memo = {};
+  }
+  work_.memos.trim(memo);
 }
 
 /// The CPU device's entries take the argument block as it is. The others take their inputs.

@@ -1,15 +1,18 @@
 #include "launch/launch_memo.hpp"
 
+#include "base/tracked_heap.hpp"
 #include "device/memory/allocation.hpp"
 #include "residency/exposure.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace kernelc::detail {
 namespace {
 
-constexpr std::size_t most_pieces = 256;
-constexpr std::size_t most_evidence = 4096;
+bool is_marked_out(const launch_arguments& arguments, std::size_t position) {
+  return arguments.outputs != nullptr && arguments.outputs[position].size != 0;
+}
 
 void append(std::vector<address_range>& ranges, address_range next) {
   if (!ranges.empty() && ranges.back().end == next.begin)
@@ -41,14 +44,27 @@ void join_overlapping(std::vector<address_range>& ranges) {
 
 } // namespace
 
-void launch_memo::record(const memo_key& key, const object_graph& graph, const effects& uses,
-                         entry_set allowed, const format::entry& entry, std::span<const std::byte> parameters,
-                         std::span<const block_claim> claims) {
-  key_ = {};
-  // Counts and guards change without the bytes of any argument changing.
-  if (graph.pieces.size() > most_pieces || !graph.owners.empty() || key.kernel->has_guards ||
-      takes_tracked_inputs(entry, graph, uses) || !gather_evidence(*key.kernel, graph, uses))
-    return;
+bool launch_memo::is_small(const object_graph& graph) {
+  constexpr std::size_t most_pieces = 256;
+  constexpr std::size_t most_bytes = 4096;
+  if (graph.pieces.size() > most_pieces)
+    return false;
+  std::size_t bytes = 0;
+  for (const segment& whole : graph.segments)
+    bytes += whole.has_slots ? whole.used : 0;
+  return bytes <= most_bytes;
+}
+
+bool launch_memo::record(const memo_key& key, const planned_launch& plan) {
+  const auto& [arguments, graph, uses, allowed, entry, parameters, claims] = plan;
+  forget();
+  // Guards change without the bytes of any argument changing, and so does what leftover bytes point to.
+  if (key.kernel->has_guards || graph.has_skipped_bytes || takes_tracked_inputs(entry, graph, uses) ||
+      !gather_evidence(*key.kernel, graph, uses))
+    return false;
+  is_output_.clear();
+  for (std::size_t i = 0; i < arguments.count; ++i)
+    is_output_.push_back(is_marked_out(arguments, i));
   const auto writes_vaguely = [](const device_use& use) { return use.writes && use.region.is_vague(); };
   const format::compiled_kernel& code = key.kernel->code;
   may_rewire_residents_ = code.stores_pointers && (code.writes_through_integers ||
@@ -60,6 +76,7 @@ void launch_memo::record(const memo_key& key, const object_graph& graph, const e
   claims_.assign(claims.begin(), claims.end());
   uses_device_memory_ = !uses.device_uses().empty();
   key_ = key;
+  return true;
 }
 
 /// Calls `use` on each part of a host range that can differ in another launch, with where that one has it.
@@ -81,10 +98,13 @@ void launch_memo::for_each_source(const prepared_kernel& kernel, const object_gr
 bool launch_memo::gather_evidence(const prepared_kernel& kernel, const object_graph& graph,
                                   const effects& uses) {
   structure_.clear();
+  guessed_blocks_.clear();
   for (const piece& part : graph.pieces) {
-    if (part.cookie() != 0 || (part.has_slots() && part.count > most_pieces))
+    if (part.cookie() != 0)
       return false;
-    if (part.is_node || part.is_index)
+    if (part.is_guessed)
+      guessed_blocks_.push_back(tracked_heap->find(part.start));
+    if (part.is_node || part.is_index || part.owner == ownership::stand_in)
       append(structure_, {part.start, part.start + part.used});
     else
       for (std::size_t i = 0; part.has_slots() && i < part.count; ++i)
@@ -107,8 +127,6 @@ bool launch_memo::gather_evidence(const prepared_kernel& kernel, const object_gr
   checked_.clear();
   evidence_.clear();
   for (const address_range range : structure_) {
-    if (evidence_.size() + (range.end - range.begin) > most_evidence)
-      return false;
     for_each_source(kernel, graph, range, [&](source part, address start) {
       part.position = evidence_.size();
       checked_.push_back(part);
@@ -132,24 +150,25 @@ void launch_memo::find_inputs(const prepared_kernel& kernel, const object_graph&
   join_overlapping(structure_);
   for (const format::input& input : entry_->inputs) {
     const address at = uses.places()[input.source].value + input.offset;
-    const address end = at + input.size;
-    auto covered = std::ranges::upper_bound(structure_, at, {}, &address_range::end);
-    for (address next = at; next < end; next = covered++->end) {
-      const bool is_last = covered == structure_.end() || covered->begin >= end;
-      if (const address_range open{next, is_last ? end : covered->begin}; open.begin < open.end)
-        for_each_source(kernel, graph, open, [&](source part, address start) {
-          part.position = input.position + (start - at);
-          refreshed_.push_back(part);
-        });
-      if (is_last)
-        break;
-    }
+    for_each_part_outside({at, at + input.size}, structure_, [&](address_range open) {
+      for_each_source(kernel, graph, open, [&](source part, address start) {
+        part.position = input.position + (start - at);
+        refreshed_.push_back(part);
+      });
+    });
   }
 }
 
 bool launch_memo::matches(const memo_key& key, const launch_arguments& arguments) const {
   if (arguments.count != key.kernel->arguments.size() || (may_rewire_residents_ && has_exposed_residents()))
     return false;
+  for (std::size_t i = 0; i < arguments.count; ++i)
+    if (is_output_[i] != is_marked_out(arguments, i))
+      return false;
+  for (const heap_block& block : guessed_blocks_)
+    if (const heap_block now = tracked_heap->find(block.start);
+        now.start != block.start || now.size != block.size)
+      return false;
   for (const source& checked : checked_)
     if (checked.size != 0 &&
         std::memcmp(checked.bytes(arguments), evidence_.data() + checked.position, checked.size) != 0)
@@ -174,10 +193,38 @@ std::span<const std::byte> launch_memo::refresh(const launch_arguments& argument
   return parameters_;
 }
 
+launch_memo& memo_ring::make_room(const memo_key& key) {
+  // A kernel whose pointers never repeat must not push the others out, nor take long to miss.
+  constexpr std::size_t most_per_key = 12;
+  std::array<launch_memo*, most_per_key> same{};
+  std::size_t count = 0;
+  for (launch_memo& memo : memos_)
+    if (memo.key() == key && count < most_per_key)
+      same[count++] = &memo;
+  return count == most_per_key ? *same[next_of_key_++ % count] : memos_[next_++ % memos_.size()];
+}
+
 launch_memo* memo_ring::find(const memo_key& key, const launch_arguments& arguments) {
   auto found = std::ranges::find_if(
       memos_, [&](const launch_memo& memo) { return memo.key() == key && memo.matches(key, arguments); });
-  return found != memos_.end() ? &*found : nullptr;
+  if (found == memos_.end())
+    return nullptr;
+  if (const auto misses = large_misses_.find(key.kernel); misses != large_misses_.end())
+    misses->second = 1;
+  return &*found;
+}
+
+bool memo_ring::is_worth_recording(const memo_key& key) {
+  const std::size_t misses = ++large_misses_[key.kernel];
+  return misses > 1 && std::has_single_bit(misses);
+}
+
+void memo_ring::trim(const launch_memo& latest) {
+  constexpr std::size_t most_bytes = std::size_t{512} << 20;
+  std::size_t bytes = latest.size();
+  for (launch_memo& memo : memos_)
+    if (&memo != &latest && (bytes += memo.size()) > most_bytes)
+      bytes -= std::exchange(memo, {}).size();
 }
 
 } // namespace kernelc::detail

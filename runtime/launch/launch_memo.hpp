@@ -1,10 +1,12 @@
 // A program that enqueues one kernel on the same device memory again and again would get the same answers
 // from every walk and analysis. A memo keeps those of a launch that moved nothing, with the evidence they
-// rest on.
+// rest on. With `--track-memory` it may also keep an image that only went up: see kept_image.hpp.
 #pragma once
 
+#include "base/heap_interface.hpp"
 #include "launch/effects.hpp"
 #include "launch/entry_choice.hpp"
+#include "launch/kept_image.hpp"
 #include "launch/launch_blocks.hpp"
 #include "launch/prepared_kernel.hpp"
 #include "marshal/object_graph.hpp"
@@ -13,6 +15,7 @@
 
 #include <array>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 namespace kernelc::detail {
@@ -26,19 +29,44 @@ struct memo_key {
   bool operator==(const memo_key&) const = default;
 };
 
+/// What a launch has worked out by the time that its kernel can be enqueued.
+struct planned_launch {
+  const launch_arguments& arguments;
+  const object_graph& graph;
+  const effects& uses;
+  entry_set allowed;
+  const format::entry& entry;
+  std::span<const std::byte> parameters;
+  std::span<const block_claim> claims;
+};
+
 class launch_memo {
 public:
-  /// Keeps nothing if the launch involved more than a memo can check.
-  void record(const memo_key& key, const object_graph& graph, const effects& uses, entry_set allowed,
-              const format::entry& entry, std::span<const std::byte> parameters,
-              std::span<const block_claim> claims);
-  void forget() { key_ = {}; }
+  /// Whether recording a launch with this graph costs little.
+  static bool is_small(const object_graph& graph);
+
+  /// Keeps nothing, and returns false, if the launch involved more than a memo can check.
+  bool record(const memo_key& key, const planned_launch& plan);
+  /// After `record`, for a launch whose kernel reads its image.
+  void keep_image(const object_graph& graph, const image& layout, const std::byte* staging,
+                  memory_handle memory) {
+    image_ = {graph, layout, staging, std::move(memory), structure_};
+  }
+  void forget() {
+    key_ = {};
+    image_ = {};
+  }
+  /// About how much memory the memo holds.
+  std::size_t size() const {
+    return image_.size() + evidence_.capacity() + checked_.capacity() * sizeof(source);
+  }
   const memo_key& key() const { return key_; }
   /// For a memo with this key.
   bool matches(const memo_key& key, const launch_arguments& arguments) const;
 
   /// The parameters, with the present values of all that is not a pointer.
   std::span<const std::byte> refresh(const launch_arguments& arguments);
+  kept_image& kept() { return image_; }
   /// The entries that these arguments allow.
   entry_set allowed() const { return allowed_; }
   std::span<const block_claim> claims() const { return claims_; }
@@ -77,6 +105,9 @@ private:
   std::vector<std::byte> evidence_;
   std::vector<address_range> structure_; ///< Where the evidence lay in the recorded launch.
   std::vector<device_pointer> device_pointers_;
+  std::vector<heap_block> guessed_blocks_;
+  std::vector<bool> is_output_; ///< By argument.
+  kept_image image_;
   std::vector<source> refreshed_;
   std::vector<std::byte> parameters_;
   std::vector<block_claim> claims_;
@@ -90,11 +121,19 @@ private:
 class memo_ring {
 public:
   launch_memo* find(const memo_key& key, const launch_arguments& arguments);
-  launch_memo& oldest() { return memos_[next_++ % memos_.size()]; }
+  /// The one to record a launch with this key in.
+  launch_memo& make_room(const memo_key& key);
+  /// Counts a large launch that no memo served, and says whether to record it. Recording costs about as much
+  /// as the walk, so it is tried less and less often for a kernel whose structure keeps changing.
+  bool is_worth_recording(const memo_key& key);
+  /// Drops others until large memos hold little memory beside `latest`.
+  void trim(const launch_memo& latest);
 
 private:
   std::array<launch_memo, 64> memos_;
   std::size_t next_ = 0;
+  std::size_t next_of_key_ = 0;
+  std::unordered_map<const prepared_kernel*, std::size_t> large_misses_;
 };
 
 } // namespace kernelc::detail

@@ -28,6 +28,10 @@ public:
   /// Waits for the kernel, and brings the staged segments that return back to `staging`.
   void receive();
 
+  bool is_mapped() const { return method_ == method::mapped; }
+  /// The image's device memory, for use after the launch.
+  memory_handle share_memory() const { return memory_.share(); }
+
   std::size_t bytes_sent() const { return bytes_sent_; }
   /// Includes the streamed segments, which `write_back` fetches.
   std::size_t bytes_received() const;

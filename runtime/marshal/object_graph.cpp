@@ -78,7 +78,7 @@ void object_graph::clear() {
   shared_uses.clear();
   order.clear();
   segments.clear();
-  has_loose_slots = false;
+  has_loose_slots = has_skipped_bytes = false;
 }
 
 std::size_t object_graph::capacity_bytes() const {

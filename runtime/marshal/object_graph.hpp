@@ -191,6 +191,7 @@ struct object_graph {
   std::vector<counted_owner> owners;
   std::vector<shared_use> shared_uses;
   bool has_loose_slots = false;
+  bool has_skipped_bytes = false; ///< Some of a guessed piece was taken for leftovers, and not walked.
 
   // Set by `merge`; both are sorted by address.
   std::vector<sorted_piece> order;

@@ -10,6 +10,7 @@
 
 #include "base/tracked_heap.hpp"
 #include "device/memory/memory_pool.hpp"
+#include "marshal/find/host_memory.hpp"
 #include "marshal/find/plausible.hpp"
 #include "marshal/libstdcxx.hpp"
 
@@ -42,7 +43,7 @@ void send_walker::note_described_blocks(index first) {
   for (index i = first; i < graph_.pieces.size(); ++i) {
     const piece& part = graph_.pieces[i];
     const bool owns = part.is_allocation() || part.owner == ownership::stand_in;
-    if (!owns && (!part.has_slots() || part.is_guessed))
+    if (!owns && (!part.has_slots() || part.is_guessed || part.parent == none || is_on_stack(part.start)))
       continue;
     if (const heap_block block = tracked_heap->find(part.start))
       visited_[owns ? owner_key(block.start) : object_key(block.start)] = i;
@@ -60,9 +61,25 @@ bool send_walker::is_described(const heap_block& block, const raw_pointer& raw) 
 
 void send_walker::bring_heap_blocks() {
   index noted = 0;
+  // The rows of a C matrix all point into one block.
+  struct {
+    heap_block block;
+    const type_table* element = nullptr;
+    bool can_write = false;
+    index piece = none;
+  } last;
   for (std::size_t next = 0; next < graph_.raw_pointers.size(); ++next) {
     const raw_pointer raw = graph_.raw_pointers[next];
     const slot pointer = graph_.slots[raw.slot];
+    const auto link_to = [&](index target) {
+      graph_.slots[raw.slot].kind = slot_kind::link;
+      graph_.slots[raw.slot].target = target;
+    };
+    if (pointer.kind == slot_kind::loose && pointer.leads_to_data && raw.pointee == last.element &&
+        pointer.can_write == last.can_write && pointer.value - last.block.start < last.block.size) {
+      link_to(last.piece);
+      continue;
+    }
     const heap_block block =
         pointer.kind == slot_kind::loose ? find_program_block(pointer.value) : heap_block{};
     if (!block || (raw.pointee != nullptr && raw.pointee->kind == format::type_kind::refused))
@@ -73,8 +90,8 @@ void send_walker::bring_heap_blocks() {
     current_ = pointer.holder;
     const index target = add_guessed_array({block.start, block.end()}, raw.pointee, pointer.value,
                                            {pointer.at, nullptr, !pointer.can_write});
-    graph_.slots[raw.slot].kind = slot_kind::link;
-    graph_.slots[raw.slot].target = target;
+    link_to(target);
+    last = {block, raw.pointee, pointer.can_write, target};
     run();
   }
 }
@@ -108,6 +125,7 @@ index send_walker::add_guessed_array(address_range block, const type_table* elem
   for (std::size_t begin = 0, end = 0; begin < count; begin = end + 1) {
     for (end = begin; end < count && looks_alive(*element, first + end * element->size);)
       ++end;
+    graph_.has_skipped_bytes = graph_.has_skipped_bytes || end != count;
     piece alive = array_at(first + begin * element->size, element, end - begin, from);
     alive.is_const = from.is_const;
     alive.is_guessed = true;

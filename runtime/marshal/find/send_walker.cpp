@@ -31,8 +31,10 @@ void send_walker::complete() {
 
 void send_walker::visit_pointer(const type_table& type, place pointer, address value) {
   check_array_owner(type, pointer.at);
-  if (graph_.pieces[current_].is_guessed && !may_lead_to_data(value))
+  if (graph_.pieces[current_].is_guessed && !may_lead_to_data(value)) {
+    graph_.has_skipped_bytes = true;
     return;
+  }
   const type_table* element = type.held;
   const address_range* lent = find_lent(options_.lent, value);
   piece found;

@@ -156,6 +156,10 @@ bool serve_fault(large_block& block, std::uintptr_t location, host_access access
 
   if (block.size.load() == 0)
     return false;
+  // Fetching could wait for that very kernel.
+  if (is_in_kernel)
+    end_process("a kernel followed a pointer to host memory, which would fault on a GPU. Only a pointer that "
+                "is declared as one travels, and not one in an integer or behind a void*");
   mirror& item = *block.tracking.load();
   serve_or_end([&] {
     const block_guard guard(item.lock);

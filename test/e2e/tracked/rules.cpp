@@ -9,6 +9,9 @@
 // RUN: %run %t early_handler; test $? = 42
 // RUN: %run %t late_handler; test $? = 42
 
+// RUN: %cpu not --crash %t hidden_pointer 2>&1 | FileCheck %s --check-prefix=HIDDEN
+// HIDDEN: a kernel followed a pointer to host memory
+
 // RUN: %if jemalloc %{ %cpu LD_PRELOAD=libjemalloc.so.2 %t %}
 // RUN: %if gdb %{ %cpu gdb -nx -batch -ex run --args %t debugged 2>&1 | FileCheck %s %}
 // CHECK: heap blocks do not stay on the device in this run
@@ -79,6 +82,8 @@ bool are_all(std::span<const int> values, int expected) {
   return std::ranges::all_of(values, [=](int value) { return value == expected; });
 }
 
+bool is_on_cpu() { return gpu::current_device().properties().kind == gpu::device_kind::cpu; }
+
 /// Its values are on the device alone.
 std::vector<int> stale(int value, std::size_t length = count) {
   std::vector<int> values(length);
@@ -131,6 +136,10 @@ void only_the_part_around_an_access_moves() {
   CHECK(moved_by([&] { gpu::launch(set_first, {.grid = 1, .block = 1}, gpu::out(middle), 1); }).up <
         2 * chunk + little);
   CHECK(target[100] == 7 && target[101] == 1 && target[count - 101] == 7);
+  // The same launch without `out` needs the contents.
+  std::ranges::fill(target, 8);
+  gpu::launch(set_first, {.grid = 1, .block = 1}, middle, 1);
+  CHECK_EQ(target[count / 2], 8);
 }
 
 [[kernel]] void rearrange(std::vector<int>& grown, std::vector<int>& moved, std::vector<int>& left,
@@ -221,6 +230,44 @@ void raw_pointers_bring_their_blocks() {
   CHECK_THROWS(gpu::marshal_error, "does not travel", add_through(&local, 1, 1));
 }
 
+void an_unchanged_structure_is_not_sent_again() {
+  constexpr int row_count = 200;
+  std::vector<int> cells(count), result(count);
+  int** rows = static_cast<int**>(std::calloc(row_count + 1, sizeof(int*)));
+  std::vector<std::shared_ptr<std::vector<int>>> weights;
+  for (int i = 0; i < row_count; ++i) {
+    rows[i] = &cells[i];
+    rows[i][0] = i;
+    weights.push_back(std::make_shared<std::vector<int>>(30, 1));
+  }
+  int length = row_count;
+  const auto step = [&] {
+    const traffic launch = moved_by([&] {
+      gpu::parallel_for(
+          count, [&](std::size_t i) { result[i] = *rows[i % length] * weights[i % row_count]->back(); });
+    });
+    CHECK_EQ(result[7], *rows[7] * weights[7]->back());
+    CHECK_EQ(result[length - 1], *rows[length - 1] * weights[(length - 1) % row_count]->back());
+    return launch.up;
+  };
+  const auto settle = [&] { return step(), step(), step(), step(), step(); };
+  const bool keeps = std::getenv("KERNELC_EMULATE_GPU") != nullptr || !is_on_cpu();
+  CHECK(settle() == 0 || !keeps);
+  weights[7]->back() = 2;
+  CHECK(step() == 30 * sizeof(int) || !keeps);
+  weights[7]->push_back(3);
+  settle();
+  rows[7] = rows[9];
+  settle();
+  // The table may well grow where it is.
+  rows = static_cast<int**>(std::realloc(rows, row_count * sizeof(int*)));
+  settle();
+  rows = static_cast<int**>(std::realloc(rows, (row_count + 1) * sizeof(int*)));
+  rows[length++] = rows[3];
+  CHECK(settle() == 0 || !keeps);
+  std::free(rows);
+}
+
 void smart_pointers_to_arrays_travel() {
   for (const std::size_t length : {std::size_t{5}, count}) {
     const auto unique = std::make_unique<int[]>(length);
@@ -291,7 +338,7 @@ void a_child_sees_the_current_values() {
 }
 
 void the_drivers_copies_see_the_current_values() {
-  if (gpu::current_device().properties().kind == gpu::device_kind::cpu)
+  if (is_on_cpu())
     return;
   using copy_function = int(void*, const void*, std::size_t);
   void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -420,6 +467,11 @@ int main(int argument_count, char** arguments) {
     std::signal(SIGSEGV, [](int) { _exit(42); });
   if (mode.ends_with("_handler") || mode == "fault")
     fault_after_fetching();
+  if (mode == "hidden_pointer") {
+    const std::vector<int> values = stale(1);
+    gpu::parallel_for(1,
+                      [hidden = std::uintptr_t(values.data())](int) { ++*reinterpret_cast<int*>(hidden); });
+  }
   if (mode == "debugged")
     return are_all(stale(1), 1) ? 0 : 1;
   if (mode == "limits") {
@@ -433,6 +485,7 @@ int main(int argument_count, char** arguments) {
   kernels_change_containers_that_stay();
   rows_and_fixed_places_are_current();
   raw_pointers_bring_their_blocks();
+  an_unchanged_structure_is_not_sent_again();
   smart_pointers_to_arrays_travel();
   input_and_output_work();
   a_child_sees_the_current_values();
