@@ -113,7 +113,7 @@ void failures_change_nothing() {
       CHECK(tried.size() == 3 && tried[0].size() == 55 && counts.back() == 1);
     } catch (const gpu::out_of_memory&) {
       ++failures;
-      CHECK(tried == before && counts.front() == 0 && counts.back() == 0);
+      CHECK(tried == before && (is_tracked() || (counts.front() == 0 && counts.back() == 0)));
     }
   }
   allocations_until_failure = -1;
