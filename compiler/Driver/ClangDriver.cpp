@@ -248,6 +248,8 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesF
     return 1;
   if (const std::string Problem = Opts.TrackMemory ? findTrackingProblem(*C) : ""; !Problem.empty())
     return fail(Problem);
+  // --stdpar is also given for libraries and sanitized builds, where it works without tracking.
+  Opts.TrackMemory |= Opts.Stdpar && findTrackingProblem(*C).empty();
   Opts.Link = planLink(*C, Opts);
   Opts.IsUntrackedProgram =
       Opts.Link == LinkPlan::Never && !Opts.TrackMemory && !C->getArgs().hasArg(options::OPT_shared);

@@ -80,7 +80,10 @@ static bool rewriteCall(CallInst &Call, const Function &Callee) {
   } else if (Name == "llvm.ubsantrap") { // With sanitizers off, only -ftrapv makes these.
     emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("signed integer overflow (-ftrapv)"));
   } else if (Callee.hasFnAttribute(InlinePtxAttribute)) {
-    Value *OnCpu = B.CreateNot(emitCall(B, symbolOf(Primitive::on_gpu), B.getInt1Ty()));
+    CallInst *OnGpu = emitCall(B, symbolOf(Primitive::on_gpu), B.getInt1Ty());
+    OnGpu->addRetAttr(
+        Attribute::ZExt); // As on Clang's calls, so that the source's own test makes this one dead.
+    Value *OnCpu = B.CreateNot(OnGpu);
     B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, Call.getIterator(), /*Unreachable=*/true));
     emitCall(B, "__kernelc_fail", B.getVoidTy(),
              B.CreateGlobalString("inline PTX runs only on a CUDA device"));

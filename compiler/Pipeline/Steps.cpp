@@ -3,6 +3,7 @@
 #include "Cpu/CpuPrimitives.h"
 #include "Cpu/ThreadLoops.h"
 #include "Extract/ConstantIdentity.h"
+#include "Extract/FailureWatch.h"
 #include "Gpu/Emulation.h"
 #include "Gpu/Entries.h"
 #include "Gpu/GpuPrimitives.h"
@@ -71,6 +72,7 @@ void bindPositionsAndGlobals(Compilation &C, Code &K) {
   resolvePositions(*K.IR, C.Facts);
   const StringSet<> WithIdentity = findConstantsWithIdentity(*K.IR, C.Facts);
   auto Bind = [&](Code &Copy) {
+    resolveFailureWatch(*Copy.IR);
     const std::vector<Services> Used = bindGlobals(*Copy.IR, C.Facts, WithIdentity);
     for (auto [Kernel, Uses] : zip_equal(Copy.Kernels, Used))
       Kernel.Uses = Uses;

@@ -142,7 +142,7 @@ std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *F
   if (V.hasAttribute(SystemAttribute) && V.isDeclaration())
     return describeUndefined(V, true);
   if (!Facts || V.hasInitializer() || V.hasAttribute(SharedAttribute) ||
-      is_contained({FailureVariable, HeapVariable, KernelNameVariable}, V.getName()))
+      is_contained({FailureVariable, WatchedFailureVariable, HeapVariable, KernelNameVariable}, V.getName()))
     return std::nullopt;
   const auto Found = Facts->Variables.find(V.getName().str());
   if (Found == Facts->Variables.end())

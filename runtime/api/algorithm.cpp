@@ -5,8 +5,10 @@
 #include <kernelc/memory.hpp>
 
 #include "base/hand_over.hpp"
+#include "base/tracked_heap.hpp"
 #include "device/memory/allocation.hpp"
 #include "device/stream_state.hpp"
+#include "launch/launch_blocks.hpp"
 #include "marshal/schema.hpp"
 #include "module/registry.hpp"
 
@@ -50,6 +52,7 @@ bool is_first_report(const call_site& site, const char* name) {
 } // namespace
 
 // Device code has its own.
+bool launch_can_fail() noexcept { return false; }
 bool launch_has_failed() noexcept { return false; }
 void end_thread() noexcept { std::abort(); }
 
@@ -82,6 +85,8 @@ std::size_t call_base::room_at(const void* data) const {
   }
   if (in_container)
     return *in_container;
+  if (const heap_block block = tracked_heap != nullptr ? tracked_heap->find(start) : heap_block{})
+    return block.end() - start;
   const pointer_info memory = classify(data);
   return memory.kind == memory_kind::device ? address_of(memory.base) + memory.size - start : unknown_room;
 }
@@ -104,6 +109,7 @@ void call_base::check_array(const void* data, std::size_t count, std::size_t ele
 }
 
 bool call_base::attempt(void (*work)(void*), void* context) {
+  const std::uint64_t earlier_writes = block_writes;
   try {
     work(context);
     return true;
@@ -113,7 +119,7 @@ bool call_base::attempt(void (*work)(void*), void* context) {
       return false;
     const bool concerns_data = dynamic_cast<const marshal_error*>(&failure) != nullptr ||
                                dynamic_cast<const out_of_memory*>(&failure) != nullptr;
-    if (!concerns_data || has_changed_data_)
+    if (!concerns_data || block_writes != earlier_writes)
       throw;
     if (is_first_report(site_, name_))
       std::fprintf(stderr, "kernelc: %s:%u: %s runs on the host: %s\n", site_.file, site_.line, name_,

@@ -21,6 +21,9 @@ struct block_claim {
   block_use use;
 };
 
+/// Counts the times that a kernel of this thread was let write a block on the device. No error can undo that.
+inline constinit thread_local std::uint64_t block_writes = 0;
+
 class launch_blocks {
 public:
   struct reached_block {

@@ -7,8 +7,8 @@ HEADERS := $(notdir $(wildcard $(VPATH)*.hpp))
 KERNELC = $(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --runtime=shared -s
 NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 
-PROGRAMS := suite suite_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
-TWINS := suite_nvcc suite_nvcc_restrict calls_nvcc whole_nvcc
+PROGRAMS := algorithms suite suite_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
+TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict calls_nvcc whole_nvcc
 
 .PHONY: programs twins
 .DELETE_ON_ERROR:
@@ -20,7 +20,7 @@ $(PROGRAMS): $(PREFIX)/bin/kernelc $(PREFIX)/lib/kernelc/support.bc $(PREFIX)/li
   $(shell find $(PREFIX)/include/kernelc/ -type f)
 endif
 
-suite calls forms scale allocation: %: %.cpp $(HEADERS)
+algorithms suite calls forms scale allocation: %: %.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
 suite_pointers: suite.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@
@@ -39,6 +39,8 @@ suite_nvcc: suite.cpp $(HEADERS)
 	$(NVCC) $< -o $@
 suite_nvcc_restrict: suite.cpp $(HEADERS)
 	$(NVCC) -DRESTRICT $< -o $@
+algorithms_nvcc: algorithms.cu $(HEADERS)
+	$(NVCC) --expt-relaxed-constexpr $< -o $@
 calls_nvcc: calls.cu $(HEADERS)
 	$(NVCC) $< -o $@ -lcuda
 whole_nvcc: whole.cu $(HEADERS)

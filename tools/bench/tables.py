@@ -132,7 +132,21 @@ class Targets:
             what = "small allocations, {} on {} threads".format(*name.split("."))
             self.faster(what, "without the option", f"allocation_tracked:{name}", f"allocation:{name}", 1 / 1.2)
 
+    def add_algorithms(self) -> None:
+        ratios = speedups(self.figures, "algorithms", "algorithms_nvcc")
+        ratios.pop("job", None)
+        for name in ratios:
+            self.faster(name, "CUB", f"algorithms:{name}", f"algorithms_nvcc:{name}", 0.7)
+        if ratios:
+            self.at_least("algorithms, geometric mean", "CUB", "", geometric_mean(ratios), 0.9)
+        self.faster("a data job from host vectors", "Thrust", "algorithms:job", "algorithms_nvcc:job", 2)
+
     def add_local(self) -> None:
+        self.faster("compiling a file that sorts", "nvcc", "compile:sorting", "compile_nvcc:sorting", 2)
+        for name in ("sort_32", "sort_structs", "scan"):
+            for place in ("buffer", "vector"):
+                ours, theirs = f"sequential:{name}.{place}", f"sequential:{name}.sequential"
+                self.faster(f"CPU device, {name} on a {place}", "the sequential algorithm", ours, theirs, 1)
         self.faster("compiling a small file", "nvcc", "compile:small", "compile_nvcc:small", 2.5)
         self.faster("compiling the suite", "nvcc", "compile:suite", "compile_nvcc:suite", 1.5)
         if many := self.figures.get("compile_many"):
@@ -148,6 +162,7 @@ def render(figures: Figures) -> str:
     targets.add_kernels()
     targets.add_calls()
     targets.add_tracking()
+    targets.add_algorithms()
     targets.add_local()
     kernel_header = ["kernel", "kernelc", "nvcc", "speed-up", "over `__restrict__`", "over our pointers"]
     whole_header = ["program", "steps", "a step, tracked", "not tracked", "CUDA", "OpenMP"]

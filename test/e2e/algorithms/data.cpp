@@ -1,7 +1,6 @@
 // Elements that own memory, functions that capture containers, each kind of iterator, and what travels.
 // RUN: %kernelc %if bundle %{ -DPAST_32_BITS %} %s -o %t
-// RUN: %cpu %t
-// RUN: %gpu %t
+// RUN: %run %t
 #include "Inputs/compare.hpp"
 
 #include <deque>

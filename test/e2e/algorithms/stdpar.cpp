@@ -17,6 +17,7 @@ void sort_all(Policy&& policy, Range& range) {
 #include <execution>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <numeric>
 #include <vector>
@@ -91,8 +92,31 @@ void test_launch_that_cannot() {
   CHECK(v == std::vector<int>{12, 13, 14});
 }
 
+/// --stdpar implies --track-memory, so a pointer brings its block, and the block stays.
+void test_tracking() {
+  constexpr int count = 100'000;
+  const std::unique_ptr<int[]> numbers(new int[count]);
+  int* const first = numbers.get();
+  const kernelc::statistics before = kernelc::stats();
+  std::fill_n(par, first, count, 3);
+  std::for_each_n(par, first, count, [first](int& x) { x -= static_cast<int>(&x - first); });
+  std::sort(par, first, first + count);
+  CHECK(kernelc::stats().bytes_to_device - before.bytes_to_device < 1000);
+  CHECK_EQ(kernelc::stats().bytes_from_device, before.bytes_from_device);
+  CHECK(first[0] == 4 - count && first[count - 1] == 3);
+  CHECK_THROWS(std::runtime_error, "the output is too short", std::fill_n(par, first + 1, count, 0));
+
+  // What the kernel allocates cannot come back, but it has changed the block, so the host cannot start again.
+  int* made = nullptr;
+  CHECK_THROWS(std::runtime_error, "made", std::for_each_n(par, first, count, [&made](int& x) {
+                 if (x++ == 0)
+                   made = new int;
+               }));
+}
+
 int main() {
   test_where_calls_run();
+  test_tracking();
   test_warnings();
   test_launch_that_cannot();
   // In C++20 this would be no array of char.

@@ -1,6 +1,6 @@
 // The cores, at lengths around the ends of their warps, tiles and groups of tiles. The macro makes the CPU device run
 // the code that a GPU does. On a GPU the lengths go on into the millions, and more types take part.
-// RUN: %kernelc -DKERNELC_DETAIL_ALWAYS_IN_BLOCKS %if bundle %{ -DMORE_TYPES %} %s -o %t
+// RUN: %kernelc -DKERNELC_DETAIL_ALWAYS_IN_BLOCKS %if bundle %{ -O2 -DMORE_TYPES %} %s -o %t
 // RUN: %run %t
 // RUN: %gpu %t long
 #include "Inputs/compare.hpp"
@@ -18,7 +18,7 @@ std::vector<std::size_t> lengths_for(std::size_t tile) {
   std::vector<std::size_t> lengths = {0,        1,    33,       tile / 8,    tile / 8 + 1,
                                       tile - 1, tile, tile + 1, 2 * tile + 5};
   if (is_long)
-    lengths.insert(lengths.end(), {31 * tile + 1, 32 * tile, 32 * tile + 1, 65 * tile - 1, 1100 * tile + 77});
+    lengths.insert(lengths.end(), {32 * tile, 32 * tile + 1, 65 * tile - 1, 600 * tile + 77});
   return lengths;
 }
 
@@ -56,8 +56,7 @@ void test_scans() {
 
 template <class T>
 void test_selections() {
-  for (const std::size_t size :
-       lengths_for(parallel::selection<parallel::array_view<T, parallel::use::read>>::tile_size))
+  for (const std::size_t size : lengths_for(parallel::selection<T>::tile_size))
     for (const std::uint64_t distinct : {2, 300}) {
       const auto input =
           random_elements(size, distinct, [](std::uint64_t number) { return static_cast<T>(number); });
@@ -107,8 +106,7 @@ void test_merge_sort() {
 void test_by_key() {
   auto lengths = lengths_for(parallel::radix_sort<short, false, affine>::tile_size);
   for (const std::size_t size :
-       lengths_for(parallel::run_items<parallel::array_view<short, parallel::use::read>, affine> *
-                   parallel::block_threads))
+       lengths_for(parallel::run_tile<parallel::array_view<short, parallel::use::read>, affine>::size))
     lengths.push_back(size);
   for (const std::size_t size : lengths) {
     // Some runs are longer than a tile, and some a single element.

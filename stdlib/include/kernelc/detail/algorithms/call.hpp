@@ -73,6 +73,7 @@ struct travelling {
   const Function& function;
 
   template <class... Arguments>
+    requires std::is_invocable_v<Function&, Arguments...>
   [[gnu::always_inline]] decltype(auto) operator()(Arguments&&... arguments) const {
     return const_cast<Function&>(function)(static_cast<Arguments&&>(arguments)...);
   }

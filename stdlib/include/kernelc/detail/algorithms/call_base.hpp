@@ -78,7 +78,6 @@ private:
   memory* memory_ = nullptr;
   output_range output_;
   bool lacks_kernel_ = false;
-  bool has_changed_data_ = false;
 };
 
 } // namespace kernelc::detail::parallel

@@ -1,6 +1,7 @@
 // The choice between the device and the host.
 #pragma once
 
+#include <kernelc/detail/algorithms/legacy_iterator.hpp>
 #include <kernelc/detail/algorithms/views.hpp>
 
 #include <optional>
@@ -53,7 +54,7 @@ Result dispatch(const char* name, const call_site& site, auto is_long, auto on_d
           call.attempt([](void* context) { (*static_cast<decltype(work)*>(context))(); }, &work))
         return static_cast<Result>(std::move(*result));
     }
-    return static_cast<Result>(on_host(std::move(arguments)...));
+    return static_cast<Result>(on_host(parallel::for_host(arguments)...));
   }
 }
 

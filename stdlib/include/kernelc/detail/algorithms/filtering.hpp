@@ -2,13 +2,16 @@
 #pragma once
 
 #include <kernelc/detail/algorithms/elementwise.hpp>
-#include <kernelc/detail/algorithms/select.hpp>
+#include <kernelc/detail/algorithms/runs.hpp>
 #include <kernelc/memory.hpp>
 
 #include <utility>
 #include <vector>
 
 namespace kernelc::detail::parallel {
+
+template <class View>
+using selection_from = selection<fetched<View>, !fetched<View>::is_held>;
 
 /// An output whose length is known only once a launch has selected its elements. It may be shorter than the
 /// input, so it cannot travel with that launch. The launch therefore writes
@@ -19,6 +22,8 @@ namespace kernelc::detail::parallel {
 template <class T, class Out>
 class selected_output {
   static constexpr bool has_values = bitwise<T>;
+  static constexpr bool may_need_indices =
+      !has_values || (sizeof(T) >= sizeof(void*) && !std::is_arithmetic_v<T>);
   using stored = std::conditional_t<has_values, T, std::byte>;
 
 public:
@@ -27,28 +32,44 @@ public:
     std::size_t* indices = nullptr;
     std::size_t room = 0;
 
+    bool wants_indices() const { return !has_values || (may_need_indices && indices != nullptr); }
+
     [[gnu::always_inline]] void put(std::size_t rank, std::size_t index, auto&& element) const {
-      if (has_values && indices == nullptr) {
-        if constexpr (has_values)
-          if (rank < room)
-            ::new (static_cast<void*>(values + rank)) T(element);
-      } else {
+      if (wants_indices())
         indices[rank] = index;
-      }
+      else if constexpr (has_values)
+        if (rank < room)
+          ::new (static_cast<void*>(values + rank)) T(element);
+    }
+
+    /// A selection's ticket for an element. Where an index is wanted, that takes the place of the element's
+    /// copy.
+    template <class View>
+    [[gnu::always_inline]] fetched<View> ticket_for(const View& view, std::size_t i) const {
+      fetched<View> ticket = fetched<View>::at(view, i);
+      if constexpr (may_need_indices)
+        if (wants_indices())
+          __builtin_memcpy(static_cast<void*>(&ticket), &i, sizeof i);
+      return ticket;
+    }
+    template <class View>
+    [[gnu::always_inline]] void redeem(std::size_t rank, const View& view, fetched<View>& ticket) const {
+      std::size_t index = 0;
+      if constexpr (may_need_indices)
+        __builtin_memcpy(&index, &ticket, sizeof index);
+      put(rank, index, ticket.get(view));
     }
   };
 
   selected_output(call_base& call, Out out, std::size_t most, bool comes_from_device) : out_(out) {
-    if constexpr (has_values && std::contiguous_iterator<Out> && std::is_same_v<value_t<Out>, T>) {
-      if (parallel::is_on_device(out)) {
-        collector_ = {std::to_address(out), nullptr, call.room_at(std::to_address(out)) / sizeof(T)};
-        is_direct_ = true;
-        return;
-      }
-    }
     if constexpr (has_values) {
-      if (comes_from_device || parallel::is_flat<T>()) {
-        collector_ = {call.scratch<T>(most), nullptr, most};
+      if (!may_need_indices || comes_from_device || parallel::is_flat<T>()) {
+        if constexpr (std::contiguous_iterator<Out> && std::is_same_v<value_t<Out>, T>) {
+          is_direct_ = parallel::is_on_device(out);
+          collector_ = {std::to_address(out), nullptr, call.room_at(std::to_address(out)) / sizeof(T)};
+        }
+        if (!is_direct_)
+          collector_ = {call.scratch<T>(most), nullptr, most};
         return;
       }
     }
@@ -93,16 +114,14 @@ Out copy_selected(device_call& call, It first, std::size_t count, Out out, auto 
   if (count == 0)
     return out;
   auto elements = parallel::reading(call, first, count);
-  const selection<decltype(elements)> selector(call, count);
+  const selection_from<decltype(elements)> selector(call, count);
   const selected_output<value_t<It>, Out> output(call, out, count, parallel::is_on_device(first));
   std::size_t kept = 0;
   call.run<decltype(selector)::blocks>(selector.needs(), [=, &kept, to = output.on_device()](team& team) {
     selector.run(
-        team, elements, kept, [&](std::size_t i) { return keeps(elements, i); },
-        [&](std::size_t i, std::size_t rank, bool is_kept, auto&& element) {
-          if (is_kept)
-            to.put(rank, i, element);
-        });
+        team, kept, [&](std::size_t i) { return keeps(elements, i); },
+        [&](std::size_t i) { return to.ticket_for(elements, i); },
+        [&](std::size_t rank, auto& ticket) { to.redeem(rank, elements, ticket); });
   });
   return output.deliver(call, kept, parallel::assigning_from(first));
 }
@@ -151,22 +170,20 @@ std::pair<Kept, Rest> partition_copy(device_call& call, It first, It last, Kept 
   if (count == 0)
     return {kept_out, rest_out};
   auto elements = parallel::reading(call, first, count);
-  const selection<decltype(elements)> selector(call, count);
+  const selection_from<decltype(elements)> selector(call, count);
   const selected_output<value_t<It>, Kept> kept_output(call, kept_out, count, parallel::is_on_device(first));
   const selected_output<value_t<It>, Rest> rest_output(call, rest_out, count, parallel::is_on_device(first));
   std::size_t kept = 0;
-  call.run(selector.needs(),
-           [=, &kept, holds = parallel::travel(condition), to_kept = kept_output.on_device(),
-            to_rest = rest_output.on_device()](team& team) {
-             selector.run(
-                 team, elements, kept, [&](std::size_t i) { return holds(elements[i]); },
-                 [&](std::size_t i, std::size_t rank, bool is_kept, auto&& element) {
-                   if (is_kept)
-                     to_kept.put(rank, i, element);
-                   else
-                     to_rest.put(i - rank, i, element);
-                 });
-           });
+  const auto holds = parallel::travel(condition);
+  const auto to_kept = kept_output.on_device();
+  const auto to_rest = rest_output.on_device();
+  call.run<decltype(selector)::blocks>(selector.needs(), [=, &kept](team& team) {
+    selector.run(
+        team, kept, [&](std::size_t i) { return holds(elements[i]); },
+        [&](std::size_t i) { return to_kept.ticket_for(elements, i); },
+        [&](std::size_t rank, auto& ticket) { to_kept.redeem(rank, elements, ticket); },
+        [&](std::size_t rank, auto& ticket) { to_rest.redeem(rank, elements, ticket); });
+  });
   return {kept_output.deliver(call, kept, parallel::assigning_from(first)),
           rest_output.deliver(call, count - kept, parallel::assigning_from(first))};
 }
@@ -180,23 +197,27 @@ It move_to_front(device_call& call, It first, It last, auto keeps) {
   if (count == 0)
     return first;
   auto elements = parallel::changing(call, first, count);
-  const selection<decltype(elements)> selector(call, count);
+  const selection_from<decltype(elements)> selector(call, count);
   element_type* spare = call.scratch<element_type>(count);
   // Moving may change an element that a neighbour is still compared with, so then all is decided first.
   constexpr bool decides_first = !std::is_trivially_copyable_v<element_type>;
   bool* decisions = call.scratch<bool>(decides_first ? count : 0);
   std::size_t kept = 0;
-  call.run(selector.needs(), [=, &kept](team& team) {
+  call.run<decltype(selector)::blocks>(selector.needs(), [=, &kept](team& team) {
     if constexpr (decides_first)
       team.each(count, [&](std::size_t i) { decisions[i] = keeps(elements, i); });
-    selector.run(
-        team, elements, kept,
-        [&](std::size_t i) { return decides_first ? decisions[i] : keeps(elements, i); },
-        [&](std::size_t i, std::size_t rank, bool is_kept, auto&& element) {
-          if (is_kept || KeepsRest)
-            ::new (static_cast<void*>(spare + (is_kept ? rank : count - 1 - (i - rank))))
-                element_type(std::move(element));
-        });
+    auto is_kept = [&](std::size_t i) { return decides_first ? decisions[i] : keeps(elements, i); };
+    auto fetch = [&](std::size_t i) {
+      return fetched<std::remove_const_t<decltype(elements)>>::at(elements, i);
+    };
+    auto put = [&](std::size_t position, auto& ticket) {
+      ::new (static_cast<void*>(spare + position)) element_type(std::move(ticket.get(elements)));
+    };
+    if constexpr (KeepsRest)
+      selector.run(team, kept, is_kept, fetch, put,
+                   [&](std::size_t rank, auto& ticket) { put(count - 1 - rank, ticket); });
+    else
+      selector.run(team, kept, is_kept, fetch, put);
     const std::size_t front = kept;
     team.each(KeepsRest ? count : front, [&](std::size_t i) {
       parallel::move_out(spare[i < front ? i : count - 1 - (i - front)], elements[i]);

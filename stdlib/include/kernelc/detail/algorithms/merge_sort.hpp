@@ -199,12 +199,15 @@ struct merge_tile {
   template <class Less>
   [[gnu::always_inline]] static void merge(run_pair<unsigned> pair, const Less& less) {
     KERNELC_SHARED unsigned short splits[block_threads];
+    KERNELC_SHARED unsigned all_consistent[1];
     T* staged = shared_memory<T>();
     const unsigned out = least(this_thread() * items, pair.end);
     const unsigned out_end = least(out + items, pair.end);
     const unsigned split =
         pair.split(out, [&](unsigned right, unsigned left) { return less(staged[right], staged[left]); });
     splits[this_thread()] = static_cast<unsigned short>(split);
+    if (this_thread() == 0)
+      all_consistent[0] = 1;
     sync_block();
 
     auto [left, left_end, right, right_end, unused] =
@@ -227,7 +230,10 @@ struct merge_tile {
         }
       }
     }
-    if (sync_block_if_all(is_consistent)) {
+    if (!is_consistent)
+      __atomic_store_n(all_consistent, 0, __ATOMIC_RELAXED);
+    sync_block();
+    if (all_consistent[0] != 0) {
       KERNELC_DETAIL_UNROLL
       for (unsigned item = 0; item < items; ++item)
         ::new (staged + this_thread() * items + item) T(merged[item].value);

@@ -40,7 +40,7 @@ T reduce_terms(device_call& call, std::size_t count, T& total, const Combine& op
     return std::move(total);
   if constexpr (adds_numbers<Combine, T> && std::is_convertible_v<decltype(term(count)), T>) {
     parallel::reduce_in_any_order(
-        call, count, [] { return static_cast<T>(-0.0); }, combine, term,
+        call, count, [] { return static_cast<T>(-0.0); }, adding(), term,
         [&total](T sum) { total = static_cast<T>(total + sum); });
   } else if constexpr (std::is_convertible_v<decltype(term(count)), T>) {
     parallel::reduce_in_order(call, count, total, [](T&) {}, combine, term);

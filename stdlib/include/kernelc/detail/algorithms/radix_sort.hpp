@@ -8,6 +8,7 @@
 
 #include <kernelc/detail/algorithms/reduce.hpp>
 #include <kernelc/detail/algorithms/select.hpp>
+#include <kernelc/ptx.hpp>
 
 #include <bit>
 #include <cstdint>
@@ -48,19 +49,14 @@ struct key_order {
 template <class Count>
 [[gnu::always_inline]] inline Count sum_before_thread(Count own) {
   KERNELC_SHARED Count totals[block_warps];
-  Count sum = own;
-  KERNELC_DETAIL_UNROLL
-  for (unsigned distance = 1; distance < warp_size; distance *= 2) {
-    const Count before = shuffle_up(sum, distance);
-    sum += this_lane() >= distance ? before : 0;
-  }
+  Count sum = parallel::sum_before_lane(own);
   if (this_lane() == warp_size - 1)
-    totals[this_warp()] = sum;
+    totals[this_warp()] = sum + own;
   sync_threads();
   KERNELC_DETAIL_UNROLL
   for (unsigned warp = 0; warp + 1 < block_warps; ++warp)
     sum += warp < this_warp() ? totals[warp] : 0;
-  return sum - own;
+  return sum;
 }
 
 /// The host makes one, and a team runs it once.
@@ -123,6 +119,7 @@ private:
     std::size_t shift[digits]; ///< From a key's place in the sorted tile to its place in the output.
     bits keys[tile_size];
     cell<Value> values[has_values ? tile_size : 1];
+    unsigned pass;
   };
 
   // What a tile posts for a digit is a count, under a stamp that grows with each pass. So it is zeroed only
@@ -193,18 +190,22 @@ private:
 
   /// The lanes that have this digit. Eight votes are faster than the GPU's own instruction for it.
   [[gnu::always_inline]] static unsigned lanes_with(unsigned digit) {
+    auto agreeing_in = [digit](unsigned bit) {
+      const bool is_set = (digit & bit) != 0;
+      if (!on_gpu())
+        return ballot(is_set) ^ (is_set ? 0 : all_lanes);
+      return inline_ptx<unsigned>(
+          "{ .reg .pred set; .reg .b32 bit; and.b32 bit, %1, %2; setp.ne.u32 set, bit, 0; "
+          "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }",
+          digit, bit);
+    };
     unsigned lanes = all_lanes;
     KERNELC_DETAIL_UNROLL
-    for (unsigned bit = 1; bit < digits; bit *= 2) {
-      if (on_gpu()) {
-        lanes &= inline_ptx<unsigned>(
-            "{ .reg .pred set; .reg .b32 bit; and.b32 bit, %1, %2; setp.ne.u32 set, bit, 0; "
-            "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }",
-            digit, bit);
-        continue;
-      }
-      const bool is_set = (digit & bit) != 0;
-      lanes &= ballot(is_set) ^ (is_set ? 0 : all_lanes);
+    for (unsigned bit = 1; bit < digits; bit *= 4) {
+      const unsigned low = agreeing_in(bit);
+      const unsigned high = agreeing_in(2 * bit);
+      lanes = on_gpu() ? inline_ptx<unsigned>("lop3.b32 %0, %1, %2, %3, 0x80;", lanes, low, high)
+                       : lanes & low & high;
     }
     return lanes;
   }
@@ -213,6 +214,9 @@ private:
     tile_memory& shared = *shared_memory<tile_memory>();
     const unsigned count = count_below(range_.count, tile * tile_size, tile_size);
     const unsigned first = this_warp() * items * warp_size + this_lane();
+    // Comparing constants with this keeps each key's index from being computed ahead and held in a register.
+    const int reach = static_cast<int>(count) - static_cast<int>(first);
+    auto exists = [reach](unsigned item) { return static_cast<int>(item * warp_size) < reach; };
     unsigned* next = shared.next[this_warp()];
 
     // The last tile is filled up with keys that stay behind all others.
@@ -220,7 +224,7 @@ private:
     const bits* own_keys = from.keys + tile * tile_size + first;
     KERNELC_DETAIL_UNROLL
     for (unsigned item = 0; item < items; ++item)
-      keys[item] = first + item * warp_size < count ? own_keys[item * warp_size] : order::last;
+      keys[item] = exists(item) ? own_keys[item * warp_size] : order::last;
     KERNELC_DETAIL_UNROLL
     for (unsigned k = 0; k < digits; k += warp_size)
       next[k + this_lane()] = 0;
@@ -233,7 +237,7 @@ private:
       const Value* own_values = from.values + tile * tile_size + first;
       KERNELC_DETAIL_UNROLL
       for (unsigned item = 0; item < items; ++item)
-        if (first + item * warp_size < count)
+        if (exists(item))
           values[item].set(own_values[item * warp_size]);
     }
     sync_threads();
@@ -249,11 +253,15 @@ private:
     KERNELC_DETAIL_UNROLL
     for (unsigned warp = 0, position = start; warp < block_warps; ++warp)
       position += std::exchange(shared.next[warp][own_digit], position);
+    if (own_digit == 0)
+      shared.pass = pass;
     sync_threads();
 
+    // If the compiler knew that these digits are those counted above, it would keep them all in registers.
+    const unsigned same_pass = shared.pass;
     KERNELC_DETAIL_UNROLL
     for (unsigned item = 0; item < items; ++item) {
-      const unsigned digit = order::digit(keys[item], pass);
+      const unsigned digit = order::digit(keys[item], same_pass);
       const unsigned peers = lanes_with(digit);
       const unsigned position = next[digit] + count_lanes_before(peers);
       sync_warp();
@@ -298,15 +306,20 @@ private:
       KERNELC_DETAIL_UNROLL
       for (unsigned k = 0; k < window; ++k)
         seen[k] = __atomic_load_n(nearest - k * digits, __ATOMIC_RELAXED);
+      bool goes_on = true;
+      bool is_complete = false;
+      unsigned passed = 0;
       KERNELC_DETAIL_UNROLL
       for (const std::uint64_t word : seen) {
-        if (word < stamp_of_own_count(pass))
-          break;
-        sum += word & count_mask;
-        if (word >= stamp_of_sum(pass))
-          return sum;
-        nearest -= digits;
+        const bool is_posted = goes_on & (word >= stamp_of_own_count(pass));
+        sum += is_posted ? word & count_mask : 0;
+        is_complete |= goes_on & (word >= stamp_of_sum(pass));
+        goes_on = is_posted & !is_complete;
+        passed += is_posted;
       }
+      if (is_complete)
+        return sum;
+      nearest -= passed * digits;
     }
   }
 

@@ -25,13 +25,22 @@ struct partition_of {
   constexpr std::size_t end(std::size_t part) const { return least((part + 1) * size, count); }
 };
 
+/// Combines `next` into `total`. Both are given up, so that `+` appends to a string rather than copying it.
+template <class T, class Combine>
+void absorb(T& total, T& next, const Combine& combine) {
+  if constexpr (!bitwise<T> && std::is_invocable_v<const Combine&, T, T>)
+    total = static_cast<T>(combine(std::move(total), std::move(next)));
+  else
+    total = static_cast<T>(combine(total, next));
+}
+
 /// `term(begin) op ... op term(end - 1)` in one thread, of at least one term.
 template <class T, class Combine, class Term>
 T fold(std::size_t begin, std::size_t end, const Combine& combine, const Term& term) {
   T total = static_cast<T>(term(begin));
   for (std::size_t i = begin + 1; i < end; ++i) {
     T next = static_cast<T>(term(i));
-    total = static_cast<T>(combine(total, next));
+    parallel::absorb(total, next, combine);
   }
   return total;
 }
@@ -87,7 +96,7 @@ void reduce_in_order(device_call& call, std::size_t count, T& total, Start start
   call.run({.threads = count / 4}, [=, &total](team& team) {
     auto finish = [&](T& all) {
       start(total);
-      total = static_cast<T>(combine(total, all));
+      parallel::absorb(total, all, combine);
     };
     if constexpr (plain<T>) {
       if (in_blocks() && count != 0) {
@@ -116,7 +125,7 @@ void reduce_in_order(device_call& call, std::size_t count, T& total, Start start
           const std::size_t first = group * stride * fan_in;
           KERNELC_DETAIL_NO_UNROLL
           for (std::size_t k = first + stride; k < least(first + stride * fan_in, range.parts); k += stride) {
-            totals[first] = static_cast<T>(combine(totals[first], totals[k]));
+            parallel::absorb(totals[first], totals[k], combine);
             std::destroy_at(totals + k);
           }
         });
@@ -130,8 +139,15 @@ void reduce_in_order(device_call& call, std::size_t count, T& total, Start start
   });
 }
 
+/// The `combine` of `reduce_in_any_order` for a sum.
+struct adding {
+  auto operator()(auto a, auto b, auto) const { return a + b; }
+};
+
 /// Calls `finish(total)` on the device, for an operation that commutes, which lets neighbouring threads read
 /// neighbouring terms. Each thread starts from `neutral()`, and meets its own terms in order.
+/// `combine` is told by a third argument, `std::true_type` or `std::false_type`, whether its second comes
+/// later.
 template <class Neutral, class Combine, class Term, class Finish>
 void reduce_in_any_order(device_call& call, std::size_t count, Neutral neutral, Combine combine, Term term,
                          Finish finish) {
@@ -140,12 +156,12 @@ void reduce_in_any_order(device_call& call, std::size_t count, Neutral neutral, 
   total_type* totals = call.scratch<total_type>(range.parts);
   call.run({.threads = count / 8}, [=](team& team) {
     // The result is in thread 0.
-    auto fold_part = [&](std::size_t begin, std::size_t end, const auto& term_at) {
+    auto fold_part = [&](std::size_t begin, std::size_t end, const auto& term_at, auto is_in_order) {
       cell<total_type> total = neutral();
       const std::size_t threads = in_blocks() ? block_threads : 1;
       auto add = [&](std::size_t i) {
         auto next = static_cast<total_type>(term_at(i));
-        total.set(static_cast<total_type>(combine(total.value, next)));
+        total.set(static_cast<total_type>(combine(total.value, next, is_in_order)));
       };
       if (!in_blocks()) {
         for (std::size_t i = begin; i < end; ++i)
@@ -155,17 +171,19 @@ void reduce_in_any_order(device_call& call, std::size_t count, Neutral neutral, 
       KERNELC_DETAIL_UNROLL_BY_8
       for (std::size_t i = begin + this_thread(); i < end; i += threads)
         add(i);
-      parallel::scan_in_warp(total, warp_size, combine);
-      parallel::fold_warps(total, warp_size, block_warps, combine);
+      auto join = [&](total_type& a, total_type& b) { return combine(a, b, std::false_type()); };
+      parallel::scan_in_warp(total, warp_size, join);
+      parallel::fold_warps(total, warp_size, block_warps, join);
       return total;
     };
     team.each_tile(range.parts, [&](std::size_t part) {
-      const cell<total_type> total = fold_part(range.begin(part), range.end(part), term);
+      const cell<total_type> total = fold_part(range.begin(part), range.end(part), term, std::true_type());
       if (this_thread() == 0)
         ::new (totals + part) total_type(total.value);
     });
     team.each_tile(1, [&](std::size_t) {
-      cell<total_type> total = fold_part(0, range.parts, [&](std::size_t part) { return totals[part]; });
+      cell<total_type> total =
+          fold_part(0, range.parts, [&](std::size_t part) { return totals[part]; }, std::false_type());
       if (this_thread() == 0)
         finish(total.value);
     });

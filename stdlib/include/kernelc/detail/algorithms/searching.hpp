@@ -240,7 +240,7 @@ difference_t<It> count_if(device_call& call, It first, It last, const auto& cond
   std::size_t result = 0;
   if (count != 0)
     parallel::reduce_in_any_order(
-        call, count, [] { return std::size_t{0}; }, std::plus<>{},
+        call, count, [] { return std::size_t{0}; }, adding(),
         [elements = parallel::reading(call, first, count), holds = parallel::travel(condition)](
             std::size_t i) { return static_cast<bool>(holds(elements[i])); },
         [&result](std::size_t total) { result = total; });
@@ -267,11 +267,12 @@ enum class extreme { first_least, first_greatest, last_greatest };
 /// Equal elements are told apart by their indices, so this commutes.
 template <extreme Wanted, class View>
 [[gnu::always_inline]] inline candidate<View> better_of(candidate<View>& a, candidate<View>& b,
-                                                        const View& view, const auto& less) {
-  const bool b_wins_ties = Wanted == extreme::last_greatest ? b.index > a.index : b.index < a.index;
+                                                        const View& view, const auto& less, bool b_is_later) {
+  const bool b_wins_ties = (b_is_later || b.index > a.index) == (Wanted == extreme::last_greatest);
   auto beats = [&](candidate<View>& one_side, candidate<View>& other_side) -> bool {
-    return Wanted == extreme::first_least ? less(one_side.element.get(view), other_side.element.get(view))
-                                          : less(other_side.element.get(view), one_side.element.get(view));
+    return static_cast<bool>(Wanted == extreme::first_least
+                                 ? less(one_side.element.get(view), other_side.element.get(view))
+                                 : less(other_side.element.get(view), one_side.element.get(view)));
   };
   return beats(b, a) || (b_wins_ties && !beats(a, b)) ? b : a;
 }
@@ -287,8 +288,8 @@ It find_extreme(device_call& call, It first, It last, const auto& order) {
   std::size_t index = 0;
   parallel::reduce_in_any_order(
       call, count, [elements] { return best::at(elements, 0); },
-      [elements, less = parallel::travel(order)](best& a, best& b) {
-        return parallel::better_of<Wanted>(a, b, elements, less);
+      [elements, less = parallel::travel(order)](best& a, best& b, bool b_is_later) {
+        return parallel::better_of<Wanted>(a, b, elements, less, b_is_later);
       },
       [elements](std::size_t i) { return best::at(elements, i); },
       [&index](best& found) { index = found.index; });
@@ -320,9 +321,10 @@ std::pair<It, It> minmax_element(device_call& call, It first, It last, const Les
   std::size_t indices[2] = {};
   parallel::reduce_in_any_order(
       call, count, [only] { return only(0); },
-      [elements, less = parallel::travel(order)](bounds& a, bounds& b) {
-        return bounds{parallel::better_of<extreme::first_least>(a.low, b.low, elements, less),
-                      parallel::better_of<extreme::last_greatest>(a.high, b.high, elements, less)};
+      [elements, less = parallel::travel(order)](bounds& a, bounds& b, bool b_is_later) {
+        return bounds{
+            parallel::better_of<extreme::first_least>(a.low, b.low, elements, less, b_is_later),
+            parallel::better_of<extreme::last_greatest>(a.high, b.high, elements, less, b_is_later)};
       },
       only,
       [&indices](bounds& found) {

@@ -86,11 +86,11 @@ Out combine_sets(device_call& call, It first, It last, Other other, Other other_
   const auto left = parallel::reading(call, first, middle);
   const auto right = parallel::reading(call, other, right_count);
   const single_merge merger(call, middle, count);
-  using merged_view = array_view<merged_index, use::change>;
-  const merged_view merged = {{call.scratch<merged_index>(count), count}};
-  const selection<merged_view> selector(call, count);
+  merged_index* merged = call.scratch<merged_index>(count);
+  const selection<std::size_t, true> selector(call, count);
   std::size_t kept = 0;
-  call.run(merger.needs(), [=, &kept, to = output.on_device(), less = parallel::travel(order)](team& team) {
+  const team_needs needs = {.threads = merger.needs().threads, .shared_bytes = selector.needs().shared_bytes};
+  call.run(needs, [=, &kept, to = output.on_device(), less = parallel::travel(order)](team& team) {
     auto keeps = [&](std::size_t position, std::size_t i) {
       // What the merge has taken from the right before an element of the left is less than that.
       if (i < middle)
@@ -106,14 +106,13 @@ Out combine_sets(device_call& call, It first, It last, Other other, Other other_
         team, [&](std::size_t j, std::size_t i) { return less(right[j - middle], left[i]); },
         [&](std::size_t position, std::size_t i) { merged[position] = {i, keeps(position, i)}; });
     selector.run(
-        team, merged, kept, [&](std::size_t position) { return merged[position].is_kept != 0; },
-        [&](std::size_t, std::size_t rank, bool is_kept, merged_index source) {
-          const std::size_t i = source.index;
-          if (is_kept && i < middle)
+        team, kept, [&](std::size_t position) { return merged[position].is_kept != 0; },
+        [&](std::size_t position) -> std::size_t { return merged[position].index; },
+        [&](std::size_t rank, std::size_t i) {
+          if (i < middle)
             to.put(rank, i, left[i]);
           else if constexpr (Rule.lone_right)
-            if (is_kept)
-              to.put(rank, i, right[i - middle]);
+            to.put(rank, i, right[i - middle]);
         });
   });
   return output.deliver(call, kept, [&](auto position, std::size_t i) {

@@ -16,24 +16,26 @@
 
 #include <kernelc/attributes.hpp>
 #include <kernelc/intrinsics.hpp>
-#include <kernelc/ptx.hpp>
 
 #include <cstddef>
 #include <cstdint>
 
 #ifdef __clang__
 #define KERNELC_DETAIL_UNROLL _Pragma("unroll")
+#define KERNELC_DETAIL_UNROLL_BY_4 _Pragma("unroll 4")
 #define KERNELC_DETAIL_UNROLL_BY_8 _Pragma("unroll 8")
 #define KERNELC_DETAIL_NO_UNROLL _Pragma("nounroll")
 #else
 #define KERNELC_DETAIL_UNROLL
+#define KERNELC_DETAIL_UNROLL_BY_4
 #define KERNELC_DETAIL_UNROLL_BY_8
 #define KERNELC_DETAIL_NO_UNROLL
 #endif
 
 namespace kernelc::detail::parallel {
 
-// The device support library defines these two for device code.
+// The device support library defines these for device code. The first is a constant there.
+bool launch_can_fail() noexcept;
 bool launch_has_failed() noexcept;
 [[noreturn]] void end_thread() noexcept;
 
@@ -90,41 +92,16 @@ private:
   unsigned rounds_ = 0;
 };
 
-/// A barrier that tells whether `condition` holds in all threads. It ends a block that has lost one.
-[[gnu::always_inline]] inline bool sync_block_if_all(bool condition) {
-  if (on_gpu()) {
-    const auto agreeing =
-        inline_ptx<unsigned>("{ .reg .pred holds; setp.ne.u32 holds, %1, 0; bar.red.popc.u32 %0, 0, holds; }",
-                             unsigned{condition});
-    if (agreeing != block_threads)
-      end_if_failed();
-    return agreeing == block_threads;
-  }
-  KERNELC_SHARED bool conditions[block_threads];
-  conditions[this_thread()] = condition;
-  sync_threads();
-  end_if_failed();
-  const bool holds = __builtin_memchr(conditions, 0, sizeof conditions) == nullptr;
-  sync_threads();
-  return holds;
-}
-
 /// A barrier that ends a block that has lost a thread.
 [[gnu::always_inline]] inline void sync_block() {
-  if (!on_gpu()) {
-    sync_threads();
-    end_if_failed();
-  } else if (inline_ptx<unsigned>(
-                 "{ .reg .pred holds; setp.eq.u32 holds, 0, 0; bar.red.popc.u32 %0, 0, holds; }") !=
-             block_threads) {
-    end_thread();
-  }
+  sync_threads();
+  end_if_failed();
 }
 
 /// The same for a warp.
 [[gnu::always_inline]] inline void sync_lanes() {
   sync_warp();
-  if (ballot(true) != all_lanes)
+  if (launch_can_fail() && ballot(true) != all_lanes)
     end_thread();
 }
 

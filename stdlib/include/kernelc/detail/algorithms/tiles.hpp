@@ -123,6 +123,18 @@ template <plain T>
   });
 }
 
+/// The sum of the numbers of the lanes before this one.
+template <class Count>
+[[gnu::always_inline]] inline Count sum_before_lane(Count own) {
+  Count sum = own;
+  KERNELC_DETAIL_UNROLL
+  for (unsigned distance = 1; distance < warp_size; distance *= 2) {
+    const Count before = shuffle_up(sum, distance);
+    sum += this_lane() >= distance ? before : 0;
+  }
+  return sum - own;
+}
+
 /// An inclusive scan of the values of the first `lanes` lanes.
 template <class T, class Combine>
 [[gnu::always_inline]] inline void scan_in_warp(cell<T>& mine, unsigned lanes, const Combine& combine) {
@@ -157,6 +169,13 @@ struct posted {
       common &= word;
     }
     return common != 0;
+  }
+
+  in_words<T> wait() const {
+    in_words<T> parts;
+    for (patience waiting; !read(parts);)
+      waiting.wait();
+    return parts;
   }
 };
 
@@ -202,8 +221,10 @@ public:
       if (this_lane() + 1 == place)
         totals[1] = in_words<T>::of(total.total.value);
     }
-    if (this_warp() == 1)
-      look_back(totals[0], group, ends_group, total.total, combine);
+    if (this_warp() == 1 && ends_group)
+      close_group(totals[0], group, total.total, combine);
+    if (this_thread() == warp_size && !ends_group && group != 0)
+      totals[0] = total_through(group - 1).wait();
     sync_block();
 
     KERNELC_DETAIL_NO_UNROLL
@@ -222,23 +243,19 @@ private:
   template <class Combine>
   [[gnu::always_inline]] void scan_group(cell<T>& total, std::size_t group, unsigned place,
                                          const Combine& combine) const {
-    if (this_lane() < place) {
-      in_words<T> seen;
-      for (patience waiting; !tiles_[group * group_size + this_lane()].read(seen);)
-        waiting.wait();
-      total.set(seen.value());
-    }
+    if (this_lane() < place)
+      total.set(tiles_[group * group_size + this_lane()].wait().value());
     parallel::scan_in_warp(total, place + 1, combine);
   }
 
-  /// Finds the total of the earlier groups. A tile that ends its group has the group's total in its last
-  /// lane.
+  /// Posts the group's total, which the last lane has in `own`, and finds that of the earlier groups. Only
+  /// one tile of a group does this: hundreds that watch the same words would keep each other waiting.
   template <class Combine>
-  [[gnu::always_inline]] void look_back(in_words<T>& before, std::size_t group, bool ends_group,
-                                        const cell<T>& own, const Combine& combine) const {
+  [[gnu::always_inline]] void close_group(in_words<T>& before, std::size_t group, const cell<T>& own,
+                                          const Combine& combine) const {
     constexpr unsigned own_lane = warp_size - 1;
     const unsigned lane = this_lane();
-    if (ends_group && lane == own_lane)
+    if (lane == own_lane)
       (group == 0 ? total_through(0) : total_of(group)).post(own.value);
     if (group == 0)
       return;
@@ -261,22 +278,19 @@ private:
       if (complete != 0 && missing >> start == 0)
         break;
     }
-    if (ends_group && lane == own_lane)
+    if (lane == own_lane)
       seen = in_words<T>::of(own.value);
 
-    // One loop makes both totals, so that whoever computes one gets the same bits.
     cell<T> total = kernelc::shuffle(seen, start).value();
     KERNELC_DETAIL_NO_UNROLL
-    for (unsigned next = start + 1;; ++next) {
+    for (unsigned next = start + 1; next <= own_lane; ++next) {
       if (next == own_lane && lane == 0)
         before = in_words<T>::of(total.value);
-      if (next == own_lane + (ends_group ? 1 : 0))
-        break;
       sync_lanes();
       T operand = kernelc::shuffle(seen, next).value();
       total.set(static_cast<T>(combine(total.value, operand)));
     }
-    if (ends_group && lane == 0)
+    if (lane == 0)
       total_through(group).post(total.value);
   }
 

@@ -6,16 +6,17 @@
 namespace kernelc::detail::parallel::tuning {
 
 inline constexpr unsigned scan_bytes = 124;
-inline constexpr unsigned scan_blocks = 4;
-inline constexpr unsigned select_bytes = 96;
+inline constexpr unsigned scan_blocks = 6;
+inline constexpr unsigned select_batch_bytes = 64;
+inline constexpr unsigned select_batches = 3;
 inline constexpr unsigned select_blocks = 4;
-inline constexpr unsigned by_key_bytes = 60;
+inline constexpr unsigned by_key_bytes = 168;
 inline constexpr unsigned by_key_blocks = 4;
 inline constexpr unsigned radix_bytes = 144;
 inline constexpr unsigned radix_items = 28;
-inline constexpr unsigned radix_blocks = 4;
+inline constexpr unsigned radix_blocks = 3;
 inline constexpr unsigned radix_window = 4;
 inline constexpr unsigned merge_bytes = 112;
-inline constexpr unsigned merge_blocks = 4;
+inline constexpr unsigned merge_blocks = 3;
 
 } // namespace kernelc::detail::parallel::tuning

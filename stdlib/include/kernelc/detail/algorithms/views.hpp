@@ -16,9 +16,15 @@
 namespace kernelc::detail::parallel {
 
 template <class It>
-using value_t = std::remove_cv_t<typename std::iterator_traits<It>::value_type>;
+using value_t = std::remove_cv_t<std::iter_value_t<It>>;
 template <class It>
-using difference_t = typename std::iterator_traits<It>::difference_type;
+using difference_t = std::iter_difference_t<It>;
+
+/// Where a contiguous iterator points, for the runtime.
+template <class It>
+const void* untyped(const It& position) {
+  return const_cast<const void*>(static_cast<const volatile void*>(std::to_address(position)));
+}
 
 template <class It>
 [[gnu::always_inline]] inline It advanced(It position, std::size_t count) {
@@ -223,9 +229,9 @@ auto view_of(call_base& call, It first, std::size_t count) {
   } else if constexpr (std::contiguous_iterator<It>) {
     using element = std::remove_reference_t<reference>;
     element* data = count != 0 ? std::to_address(first) : nullptr;
-    call.check_array(data, count, sizeof(element), Use == use::overwrite);
+    call.check_array(parallel::untyped(data), count, sizeof(element), Use == use::overwrite);
     if constexpr (Use == use::overwrite && std::is_scalar_v<element>)
-      call.will_overwrite(data, count * sizeof(element));
+      call.will_overwrite(parallel::untyped(data), count * sizeof(element));
     return array_view<element, Use == use::read ? use::read : use::change>{{data, count}};
   } else if constexpr (std::is_same_v<It, std::vector<bool>::iterator> ||
                        std::is_same_v<It, std::vector<bool>::const_iterator>) {
@@ -267,7 +273,7 @@ auto moving(call_base& call, It first, std::size_t count) {
 template <class It>
 void check_output(const call_base& call, It first, std::size_t count) {
   if constexpr (std::contiguous_iterator<It>)
-    call.check_array(std::to_address(first), count, sizeof(value_t<It>), true);
+    call.check_array(parallel::untyped(first), count, sizeof(value_t<It>), true);
 }
 
 /// For an output that is assigned a `Value` in each of its elements. A class's assignment from another type
@@ -277,7 +283,7 @@ auto overwriting(call_base& call, It first, std::size_t count) {
   if constexpr (std::contiguous_iterator<It>)
     if constexpr (std::is_same_v<std::remove_cvref_t<Value>, value_t<It>> &&
                   std::is_trivially_copyable_v<value_t<It>>)
-      call.will_overwrite(std::to_address(first), count * sizeof(value_t<It>));
+      call.will_overwrite(parallel::untyped(first), count * sizeof(value_t<It>));
   return parallel::view_of<use::overwrite>(call, first, count);
 }
 
@@ -287,7 +293,7 @@ bool is_on_device(const It& first) {
   if constexpr (is_adapted_by<It, std::reverse_iterator> || is_adapted_by<It, std::move_iterator>)
     return parallel::is_on_device(first.base());
   else if constexpr (std::contiguous_iterator<It>)
-    return is_device_memory(const_cast<const value_t<It>*>(std::to_address(first)));
+    return is_device_memory(parallel::untyped(first));
   else
     return false;
 }

@@ -1,0 +1,14 @@
+// The blocks of a parallel algorithm watch for a failure while they wait for each other. If they named the
+// failure record for that, each such kernel would count as one that can fail. So they read
+// `__kernelc_watched_failure`.
+#pragma once
+
+#include "llvm/IR/Module.h"
+
+namespace kernelc {
+
+/// Replaces each such read: by null in a kernel whose other code cannot fail, and by the record's address
+/// elsewhere.
+void resolveFailureWatch(llvm::Module &M);
+
+} // namespace kernelc
