@@ -19,6 +19,11 @@ using namespace llvm;
 namespace kernelc {
 namespace {
 
+/// Whether it is what a vtable holds in place of such a virtual function.
+bool isPureOrDeleted(const Function &F) {
+  return is_contained({"__cxa_pure_virtual", "__cxa_deleted_virtual"}, F.getName());
+}
+
 /// The base of every control block of a `std::shared_ptr`, as `ClassFacts::Bases` names it.
 constexpr StringLiteral ControlBlockIdentity = "St16_Sp_counted_baseILN9__gnu_cxx12_Lock_policyE2EE";
 
@@ -221,7 +226,7 @@ private:
     const GlobalVariable *VTable = M.getNamedGlobal(VTableName);
     return VTable && VTable->hasInitializer() && all_of(slotsOf(*VTable), [&](Constant *Content) {
              auto *Target = dyn_cast<Function>(Content);
-             return !Target || Target->getName().starts_with("__cxa_") || canRun(*Target); // Pure or deleted.
+             return !Target || isPureOrDeleted(*Target) || canRun(*Target);
            });
   }
 
@@ -262,7 +267,7 @@ private:
         const SmallVector<Constant *> Slots = slotsOf(*VTable);
         const std::uint64_t Index = (Point + Use.Offset) / 8;
         auto *Target = Index < Slots.size() ? dyn_cast<Function>(Slots[Index]) : nullptr;
-        if (!Target || is_contained({"__cxa_pure_virtual", "__cxa_deleted_virtual"}, Target->getName()))
+        if (!Target || isPureOrDeleted(*Target))
           continue;
         Live.Symbols.insert(Target);
         Targets.push_back({symbolKey(VTable->getName()) + Point, Target});

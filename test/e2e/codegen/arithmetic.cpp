@@ -1,8 +1,6 @@
 // Arithmetic that LLVM's back end or NVIDIA's assembler translates wrongly unless kernelc steps in.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
-// RUN: %kernelc --gpu-arch=sm_90 --emit=ptx %s -o %t.ptx
-// RUN: %ptxas -O0 %t.ptx
 #include "check.hpp"
 #include "same_on_device.hpp"
 

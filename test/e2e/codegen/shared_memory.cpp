@@ -45,8 +45,8 @@ int offset = 0; // Travels, unlike what stands beside it in the table.
     const int* offset;
     short index;
   };
-  static constexpr level inner[] = {{a, nullptr, &offset, 0}, {b[1], nullptr, &offset, 1}};
-  static constexpr level outer[] = {{b[0], inner, &offset, 0}, {b[0], inner, &offset, 1}};
+  static const level inner[] = {{a, nullptr, &offset, 0}, {b[1], nullptr, &offset, 1}};
+  static const level outer[] = {{b[0], inner, &offset, 0}, {b[0], inner, &offset, 1}};
   out[gpu::global_id()] = rotate(
       rounds, [](int which) { return outer[which].next[outer[which].index].direct + *outer[which].offset; });
 }
