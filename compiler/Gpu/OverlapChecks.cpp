@@ -37,8 +37,9 @@ void addOverlapChecks(Function &Entry) {
   SmallVector<const Value *> Parameters;
   for (const Argument &Parameter : Entry.args())
     if (Parameter.hasNoAliasAttr() && !Parameter.hasByValAttr() &&
-        !capturesAnyProvenance(
-            PointerMayBeCaptured(&Parameter, /*ReturnCaptures=*/true, CaptureComponents::Provenance)))
+        !capturesAnyProvenance(PointerMayBeCaptured(&Parameter, /*ReturnCaptures=*/true,
+                                                    CaptureComponents::Provenance, capturesAnyProvenance,
+                                                    /*MaxUsesToExplore=*/UINT_MAX)))
       Parameters.push_back(&Parameter);
   if (Parameters.empty())
     return;
