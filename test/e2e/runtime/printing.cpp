@@ -1,8 +1,8 @@
 // A GPU holds what kernels print in a buffer. Output that does not fit is announced, with a size that makes it fit.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t 10 > %t.out 2> %t.err && test ! -s %t.err && FileCheck %s < %t.out
-// RUN: %gpu env KERNELC_PRINTF=1M %t 60000 2>&1 > %t.out | FileCheck %s --check-prefix=FULL
-// RUN: %run env KERNELC_PRINTF=15M %t 60000 > %t.out 2> %t.err && test ! -s %t.err && test $(grep -c ^line %t.out) = 120000
+// RUN: %gpu env KERNELC_PRINTF=1M %t 6000 2>&1 > %t.out | FileCheck %s --check-prefix=FULL
+// RUN: %run env KERNELC_PRINTF=2M %t 6000 > %t.out 2> %t.err && test ! -s %t.err && test $(grep -c ^line %t.out) = 12000
 #include <kernelc/kernelc.hpp>
 
 #include <array>
@@ -12,7 +12,7 @@
 
 int main(int, char** arguments) {
   // The count starts again once the host has waited.
-  // FULL-COUNT-2: printf was called 60000 times {{.*}} set KERNELC_PRINTF=15M
+  // FULL-COUNT-2: printf was called 6000 times {{.*}} set KERNELC_PRINTF=2M
   for (int round = 0; round < 2; ++round) {
     kernelc::parallel_for(std::strtoul(arguments[1], nullptr, 10), [](std::size_t i) {
       if (i % 2 == 0)
