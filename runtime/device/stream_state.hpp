@@ -23,6 +23,10 @@ class fence;
 
 enum class direction { to_device, from_device, within };
 
+/// Pinning a megabyte takes as long as copying twenty. So data that moves once, rather than at each launch,
+/// is staged in one small buffer, which costs a large copy about a third of its speed.
+enum class copy_rate { often, seldom };
+
 class stream_state {
 public:
   stream_state(device_state& owner, std::unique_ptr<native_stream> native, stream_options settings,
@@ -48,10 +52,10 @@ public:
   void copy(void* destination, const void* source, std::size_t bytes, direction way);
   /// Enqueues a copy from any host memory, which has been read on return; large ones are staged in chunks by
   /// several threads. Counts as one transfer.
-  void upload(void* destination, const void* source, std::size_t bytes);
+  void upload(void* destination, const void* source, std::size_t bytes, copy_rate rate = copy_rate::often);
   /// Copies to any host memory after the enqueued work, and waits. Does not look for failures: `synchronize`
   /// first if the destination must stay untouched by a failed kernel. Counts as one transfer.
-  void download(void* destination, const void* source, std::size_t bytes);
+  void download(void* destination, const void* source, std::size_t bytes, copy_rate rate = copy_rate::often);
   void fill(void* destination, unsigned char byte, std::size_t bytes);
   /// Allocates nothing once the kernel is loaded. Counts it in `stats()`.
   void launch(const kernel_launch& work);

@@ -199,10 +199,12 @@ void launch_job::skip_wait_if_unseen() {
 
 void launch_job::note_enqueued() {
   blocks_.release();
-  if (skips_wait_)
+  if (skips_wait_) {
     unfinished_.leave_on(stream_);
-  else if (waits_)
+    work_.throttle.add(stream_, kept_bytes_sent_ + (transport_ ? transport_->bytes_sent() : 0));
+  } else if (waits_) {
     unfinished_.end_with_wait_for(stream_);
+  }
 }
 
 /// With host pointers still.
@@ -245,7 +247,8 @@ void launch_job::send() {
       !work_.ways.is_image_read() ||
       (kernel_.code.is_straight &&
        blocks <= most_mapped_threads / (shape_.block.x * shape_.block.y * shape_.block.z));
-  transport_.emplace(stream_, kernel_.target.kind, work_.graph, work_.layout, work_.staging, reads_little);
+  transport_.emplace(stream_, kernel_.target.kind, work_.graph, work_.layout, work_.staging, reads_little,
+                     skips_wait_);
   blocks_.place(work_.graph, work_.layout);
   provide_services();
   kept_bytes_sent_ = blocks_.send();

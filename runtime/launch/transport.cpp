@@ -8,6 +8,7 @@ namespace kernelc::detail {
 namespace {
 
 constexpr std::size_t largest_mapped = std::size_t{64} << 10;
+constexpr std::size_t largest_inlined = std::size_t{64} << 10;
 constexpr std::size_t largest_pinned = std::size_t{64} << 20;
 constexpr std::size_t redzone = 128;
 /// What an emulated GPU finds wherever nothing was sent. Eight of these are no valid address.
@@ -25,7 +26,7 @@ bool is_sanitized(const device_state& device) {
 std::size_t transport::gap_for(const device_state& device) { return is_sanitized(device) ? redzone : 1; }
 
 transport::transport(stream_state& stream, format::target_kind target, const object_graph& graph,
-                     image& layout, std::vector<std::byte>& spare, bool reads_little)
+                     image& layout, std::vector<std::byte>& spare, bool reads_little, bool is_unawaited)
     : stream_(stream), target_(target), graph_(graph), layout_(layout),
       is_sanitized_(target == format::target_kind::cpu && is_sanitized(stream.device)) {
   const std::size_t size = layout.allocation_size();
@@ -46,7 +47,11 @@ transport::transport(stream_state& stream, format::target_kind target, const obj
     memory_ = stream.scratch(size);
   layout.place(memory_ ? address_of(memory_.data()) : unmapped_base);
 
-  if (layout.uploaded().size() + layout.returned().size() != 0 && layout.staged_size() <= largest_pinned) {
+  // A host that runs far ahead would otherwise hold pinned memory and an event for each launch.
+  if (is_unawaited && target == format::target_kind::gpu && layout.uploaded().size() <= largest_inlined)
+    method_ = method::inlined;
+  if (method_ != method::inlined && layout.uploaded().size() + layout.returned().size() != 0 &&
+      layout.staged_size() <= largest_pinned) {
     method_ = method::pinned;
     pinned_ = stream.staging(layout.staged_size());
     staging_ = pinned_.data();
@@ -65,17 +70,17 @@ void transport::send() {
   if (target_ == format::target_kind::emulated_gpu && memory_)
     stream_.fill(memory_.data(), poison, layout_.allocation_size());
 
-  auto move = [&](std::size_t offset, const std::byte* source, std::size_t size, bool is_pinned) {
+  auto move = [&](std::size_t offset, const std::byte* source, std::size_t size, bool is_direct) {
     if (size == 0)
       return;
     if (method_ == method::mapped || is_sanitized_)
       count_transfer(direction::to_device, size);
-    else if (is_pinned)
+    else if (is_direct)
       stream_.copy(on_device(offset), source, size, direction::to_device);
     else
       stream_.upload(on_device(offset), source, size);
   };
-  move(staged.begin, staging_ + staged.begin, staged.size(), method_ == method::pinned);
+  move(staged.begin, staging_ + staged.begin, staged.size(), method_ != method::pageable);
   for (const index i : layout_.unstaged()) {
     if (const segment& whole = graph_.segments[i]; layout_.route(i).uploads) {
       move(layout_.offset(i), pointer_to(whole.start), whole.used, false);

@@ -17,8 +17,9 @@ public:
 
   /// Allocates, and places the image. `spare` is reused for staging that is not pinned. `reads_little`
   /// says that the kernel touches memory so few times that it may as well do so across the bus.
+  /// `is_unawaited` says that it is a `launch` which returns before its kernel ends.
   transport(stream_state& stream, format::target_kind target, const object_graph& graph, image& layout,
-            std::vector<std::byte>& spare, bool reads_little);
+            std::vector<std::byte>& spare, bool reads_little, bool is_unawaited);
 
   /// Where the staged segments lie on the host.
   std::byte* staging() const { return staging_; }
@@ -40,6 +41,7 @@ private:
   enum class method {
     mapped,   ///< The kernel works in the staging memory itself.
     pinned,   ///< One copy each way, from pinned staging.
+    inlined,  ///< The driver takes so few bytes into its queue of commands at once.
     pageable, ///< Nothing to copy; or too much to pin, so the stream stages it again in chunks.
   };
 

@@ -10,6 +10,7 @@
 #include "launch/statics.hpp"
 #include "marshal/find/visited_set.hpp"
 #include "marshal/move/image.hpp"
+#include "residency/tracked/unfinished_launch.hpp"
 
 #include <memory>
 #include <vector>
@@ -32,6 +33,7 @@ struct workspace {
   std::vector<std::byte> parameters;
   std::vector<std::byte> before; ///< See `write_back::remember`.
   memo_ring memos;
+  upload_throttle throttle;
 };
 
 class workspace_lease {

@@ -9,7 +9,7 @@ namespace {
 
 using namespace bench;
 
-const int count = quick ? 1000 : 200'000;
+const int count = quick ? 1000 : 50'000;
 
 /// Builds and drops a tree of strings.
 void fill_map() {
@@ -23,7 +23,7 @@ void fill_map() {
 void churn() {
   std::vector<std::unique_ptr<char[]>> live(1024);
   unsigned state = 1;
-  for (int i = 0; i < 10 * count; ++i) {
+  for (int i = 0; i < 20 * count; ++i) {
     state = state * 1664525 + 1013904223;
     std::unique_ptr<char[]>& slot = live[state >> 22];
     if (slot && slot[0] != 1)

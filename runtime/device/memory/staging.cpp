@@ -20,18 +20,32 @@ namespace {
 
 constexpr std::size_t smallest_chunk = std::size_t{256} << 10;
 constexpr std::size_t largest_chunk = std::size_t{2} << 20;
+// Of `copy_rate::seldom`.
+constexpr unsigned few_threads = 8;
+constexpr std::size_t short_chunk = std::size_t{512} << 10;
+constexpr std::size_t small_buffer = std::size_t{2} * few_threads * short_chunk;
+/// Up to this size a buffer of the copy's own is cut from memory that the driver has pinned already.
+constexpr std::size_t cheaply_pinned = std::size_t{1} << 20;
 /// From here on the destination of a download would not stay in the cache anyway.
 constexpr std::size_t uncached_size = std::size_t{16} << 20;
 
 class chunked_copy {
 public:
-  chunked_copy(stream_state& stream, void* destination, const void* source, std::size_t bytes)
+  chunked_copy(stream_state& stream, void* destination, const void* source, std::size_t bytes, copy_rate rate)
       : stream_(stream), to_(static_cast<std::byte*>(destination)),
-        from_(static_cast<const std::byte*>(source)), bytes_(bytes), threads_(copy_threads(bytes)),
-        chunk_(std::clamp(std::bit_ceil(bytes / (std::size_t{2} * threads_)), smallest_chunk, largest_chunk)),
-        slots_(stream.staging(std::min(bytes, std::size_t{2} * threads_ * chunk_))) {}
+        from_(static_cast<const std::byte*>(source)), bytes_(bytes),
+        has_small_buffer_(rate == copy_rate::seldom && bytes > cheaply_pinned),
+        threads_(has_small_buffer_ ? std::min(few_threads, copy_threads(bytes)) : copy_threads(bytes)),
+        chunk_(std::clamp(std::bit_ceil(bytes / (std::size_t{2} * threads_)), smallest_chunk,
+                          has_small_buffer_ ? short_chunk : largest_chunk)),
+        slots_(stream.staging(has_small_buffer_ ? small_buffer
+                                                : std::min(bytes, std::size_t{2} * threads_ * chunk_))) {}
 
-  void upload() { run(&chunked_copy::upload_chunks); }
+  void upload() {
+    run(&chunked_copy::upload_chunks);
+    if (has_small_buffer_)
+      stream_.wait(); // Or the next copy would need another.
+  }
   void download() { run(&chunked_copy::download_chunks); }
 
 private:
@@ -67,7 +81,7 @@ private:
     item.slot = slots_.data() + (fits() ? item.offset : slot_index * chunk_);
     return true;
   }
-  bool fits() const { return slots_.size() == bytes_; }
+  bool fits() const { return slots_.size() >= bytes_; }
   std::size_t size_of(const transfer& item) const { return std::min(chunk_, bytes_ - item.offset); }
 
   void upload_chunks(unsigned worker) {
@@ -109,6 +123,7 @@ private:
   std::byte* const to_;
   const std::byte* const from_;
   const std::size_t bytes_;
+  const bool has_small_buffer_;
   const unsigned threads_;
   const std::size_t chunk_;
   const memory_handle slots_;
@@ -128,7 +143,7 @@ bool is_direct(const device_state& device, const void* address, std::size_t byte
 
 } // namespace
 
-void stream_state::upload(void* destination, const void* source, std::size_t bytes) {
+void stream_state::upload(void* destination, const void* source, std::size_t bytes, copy_rate rate) {
   if (bytes == 0)
     return;
   expose_host_range(source, bytes, host_access::read);
@@ -140,12 +155,12 @@ void stream_state::upload(void* destination, const void* source, std::size_t byt
     std::memcpy(slot.data(), source, bytes);
     copy(destination, slot.data(), bytes, direction::to_device);
   } else {
-    chunked_copy(*this, destination, source, bytes).upload();
+    chunked_copy(*this, destination, source, bytes, rate).upload();
     count_transfer(direction::to_device, bytes);
   }
 }
 
-void stream_state::download(void* destination, const void* source, std::size_t bytes) {
+void stream_state::download(void* destination, const void* source, std::size_t bytes, copy_rate rate) {
   check_not_capturing("a copy to host memory that is not pinned");
   const stream_turn turn(*this);
   expose_host_range(destination, bytes, host_access::write);
@@ -158,7 +173,7 @@ void stream_state::download(void* destination, const void* source, std::size_t b
     wait();
     std::memcpy(destination, slot.data(), bytes);
   } else {
-    chunked_copy chunks(*this, destination, source, bytes);
+    chunked_copy chunks(*this, destination, source, bytes, rate);
     chunks.download();
     wait(); // Returns at once, and lets the slots go back without a fence.
     count_transfer(direction::from_device, bytes);

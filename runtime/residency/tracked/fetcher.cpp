@@ -39,8 +39,6 @@ constinit std::atomic<request*> requests = nullptr;
 constinit futex_word request_count = 0;
 constinit thread_local bool is_fetcher = false;
 
-const void* this_thread() { return __builtin_thread_pointer(); }
-
 void wake(futex_word* word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1); }
 
 bool is_called_by_driver() {
@@ -118,31 +116,13 @@ stream_state& fetching_stream(device_state& device) {
   return state_of(*known);
 }
 
-void block_lock::lock() noexcept {
-  if (try_lock())
-    return;
+void block_lock::wait_and_lock() noexcept {
   ++waiters_;
   while (!try_lock())
     wait_while(is_locked_, 1);
   --waiters_;
 }
 
-bool block_lock::try_lock() noexcept {
-  if (is_locked_.exchange(1) != 0)
-    return false;
-  holder_.store(this_thread(), std::memory_order_relaxed);
-  return true;
-}
-
-void block_lock::unlock() noexcept {
-  holder_.store(nullptr, std::memory_order_relaxed);
-  is_locked_ = 0;
-  if (is_wanted())
-    wake(&is_locked_);
-}
-
-bool block_lock::is_held_here() const noexcept {
-  return holder_.load(std::memory_order_relaxed) == this_thread();
-}
+void block_lock::wake_waiter() noexcept { wake(&is_locked_); }
 
 } // namespace kernelc::detail

@@ -27,11 +27,26 @@ stream_state& fetching_stream(device_state& device);
 /// A mutex that knows its holder, and whether a thread waits for it.
 class block_lock {
 public:
-  void lock() noexcept;
-  bool try_lock() noexcept;
-  void unlock() noexcept;
+  void lock() noexcept {
+    if (!try_lock())
+      wait_and_lock();
+  }
+  bool try_lock() noexcept {
+    if (is_locked_.exchange(1) != 0)
+      return false;
+    holder_.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+    return true;
+  }
+  void unlock() noexcept {
+    holder_.store(nullptr, std::memory_order_relaxed);
+    is_locked_ = 0;
+    if (is_wanted())
+      wake_waiter();
+  }
 
-  bool is_held_here() const noexcept;
+  bool is_held_here() const noexcept {
+    return holder_.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+  }
   bool is_wanted() const noexcept { return waiters_.load() != 0; }
   /// In a child of `fork`, where the other threads are gone.
   void reset() noexcept {
@@ -40,6 +55,9 @@ public:
   }
 
 private:
+  void wait_and_lock() noexcept;
+  void wake_waiter() noexcept;
+
   std::atomic<std::uint32_t> is_locked_ = 0;
   std::atomic<std::uint32_t> waiters_ = 0;
   std::atomic<const void*> holder_ = nullptr;

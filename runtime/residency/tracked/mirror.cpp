@@ -175,7 +175,7 @@ std::size_t mirror::upload(block_range chunks, stream_state& stream) {
     try {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
       stream.upload(memory_.data() + bytes.begin, reinterpret_cast<void*>(block.start + bytes.begin),
-                    bytes.size());
+                    bytes.size(), copy_rate::seldom);
     } catch (...) {
       protect(run, chunk_state::on_host);
       throw;
@@ -189,6 +189,8 @@ std::size_t mirror::send(const block_use& use, stream_state& stream, std::uint64
   assert(lock.is_held_here() && device_ == &stream.device);
   last_use_.store(launch_number, std::memory_order_relaxed);
   order_after_others(stream, !use.written.is_empty());
+  if (count(chunk_state::on_host) + count(chunk_state::blank) == 0)
+    return 0;
   for_each_run(all_chunks(), chunk_state::blank, [&](block_range run) {
     order_after_others(stream, true);
     if (const block_range bytes = bytes_of(run); is_blank_zero_)
@@ -196,8 +198,6 @@ std::size_t mirror::send(const block_use& use, stream_state& stream, std::uint64
     note_state(run, chunk_state::on_device);
     forget_touches();
   });
-  if (count(chunk_state::on_host) == 0)
-    return 0;
 
   std::size_t sent = upload(chunks_of(use.needed), stream);
   // A chunk that is written only in part keeps the rest.
@@ -225,7 +225,7 @@ void mirror::fetch(block_range chunks, chunk_state result) {
       const block_range bytes = bytes_of(part);
       {
         pages_aside pages(block.start + bytes.begin, part.size() * chunk_size);
-        stream.download(pages.data(), memory_.data() + bytes.begin, bytes.size());
+        stream.download(pages.data(), memory_.data() + bytes.begin, bytes.size(), copy_rate::seldom);
         pages.set_protection(protection_of(result));
       }
       if (const std::size_t end = part.end * chunk_size; part.end == states_.size())

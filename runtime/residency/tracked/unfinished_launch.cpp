@@ -23,6 +23,15 @@ void unfinished_launch::leave_on(stream_state& stream) {
     wait_for(earlier);
 }
 
+void upload_throttle::add(stream_state& stream, std::size_t bytes) {
+  constexpr std::size_t bytes_per_fence = std::size_t{1} << 20;
+  if ((bytes_ += bytes) < bytes_per_fence)
+    return;
+  bytes_ = 0;
+  if (const std::shared_ptr<fence> earlier = std::exchange(fence_, stream.pending_work()))
+    earlier->wait();
+}
+
 void wait_before_clock(const void* caller, const void* allocator) noexcept {
   // The driver and some allocators read clocks while they hold locks that waiting would need.
   if (unfinished_stream == 0 || is_forked() || is_driver_code(caller) ||

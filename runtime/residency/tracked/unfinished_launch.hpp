@@ -19,6 +19,17 @@ public:
   }
 };
 
+/// Each upload holds pinned memory until it has run, and more of that is slow to get. So launches that do not
+/// wait get only a few megabytes ahead of the device.
+class upload_throttle {
+public:
+  void add(stream_state& stream, std::size_t bytes);
+
+private:
+  std::size_t bytes_ = 0; ///< Since the fence.
+  std::shared_ptr<fence> fence_;
+};
+
 /// `allocator` is a function of the allocator underneath the heap.
 void wait_before_clock(const void* caller, const void* allocator) noexcept;
 

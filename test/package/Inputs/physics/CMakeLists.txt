@@ -18,6 +18,10 @@ target_link_libraries(physics PUBLIC springs PRIVATE units)
 add_executable(app app.cpp)
 target_link_libraries(app PRIVATE physics)
 
+if(TRACKED)
+  target_link_libraries(${TRACKED} PRIVATE kernelc::track_memory)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   install(TARGETS physics springs units EXPORT physics)
   install(DIRECTORY include/ DESTINATION include)
