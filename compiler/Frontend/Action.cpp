@@ -28,20 +28,20 @@ using namespace clang;
 namespace kernelc {
 namespace {
 
-struct HostPlanPass : llvm::PassInfoMixin<HostPlanPass> {
-  explicit HostPlanPass(HostPlan &Plan) : Plan(&Plan) {}
+struct HostAdditionsPass : llvm::PassInfoMixin<HostAdditionsPass> {
+  explicit HostAdditionsPass(HostAdditions &Additions) : Additions(&Additions) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const {
-    applyHostPlan(std::exchange(*Plan, {}), M);
+    addToHost(std::exchange(*Additions, {}), M);
     return llvm::PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
-  HostPlan *Plan;
+  HostAdditions *Additions;
 };
 
 class DeviceConsumer final : public ParseLog {
 public:
-  DeviceConsumer(CompilerInstance &CI, const Options &Opts, CodeGenAction &Host, HostPlan &Plan)
-      : CI(CI), Opts(Opts), Host(Host), Plan(Plan) {}
+  DeviceConsumer(CompilerInstance &CI, const Options &Opts, CodeGenAction &Host, HostAdditions &Additions)
+      : CI(CI), Opts(Opts), Host(Host), Additions(Additions) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     if (CI.hasSema() && !CI.getDiagnostics().hasErrorOccurred())
@@ -55,7 +55,7 @@ public:
       return;
     llvm::LLVMContext Context;
     Context.setDiscardValueNames(Opts.Emit != Output::Llvm);
-    std::optional<Unit> U = buildUnit(CI, Opts, *this, *Host.getCodeGenerator(), Context, Plan);
+    std::optional<Unit> U = buildUnit(CI, Opts, *this, *Host.getCodeGenerator(), Context, Additions);
     if (!U)
       return;
     if (Opts.Emit == Output::Traits)
@@ -99,11 +99,11 @@ private:
 
     Facts.WantsLink = Program->IsIncomplete || Program->IsOpen;
     if (!IsAlone)
-      Plan.Unit = writeUnit(Facts, Bitcode);
+      Additions.Unit = writeUnit(Facts, Bitcode);
     if (Program->IsIncomplete)
-      Plan.LinkMarker = linkMarker(Facts);
+      Additions.LinkMarker = linkMarker(Facts);
     if (!Program->Module.kernels.empty() || !Program->Module.anchors.empty())
-      Plan.Registration = writeBitcode(*buildRegistration(std::move(*Program), Triple, Context));
+      Additions.Registration = writeBitcode(*buildRegistration(std::move(*Program), Triple, Context));
   }
 
   void print(const DeviceProgram &Program, raw_ostream &Out) const {
@@ -138,7 +138,7 @@ private:
   CompilerInstance &CI;
   const Options &Opts;
   CodeGenAction &Host;
-  HostPlan &Plan;
+  HostAdditions &Additions;
 };
 
 class DeviceAction final : public WrapperFrontendAction {
@@ -151,18 +151,18 @@ private:
     CI.getCodeGenOpts().PassBuilderCallbacks.emplace_back([this](llvm::PassBuilder &Builder) {
       Builder.registerPipelineStartEPCallback(
           [this](llvm::ModulePassManager &Passes, llvm::OptimizationLevel) {
-            Passes.addPass(HostPlanPass(Plan));
+            Passes.addPass(HostAdditionsPass(Additions));
           });
     });
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     Consumers.push_back(
-        std::make_unique<DeviceConsumer>(CI, Opts, static_cast<CodeGenAction &>(*WrappedAction), Plan));
+        std::make_unique<DeviceConsumer>(CI, Opts, static_cast<CodeGenAction &>(*WrappedAction), Additions));
     Consumers.push_back(WrapperFrontendAction::CreateASTConsumer(CI, File));
     return Consumers.back() ? std::make_unique<MultiplexConsumer>(std::move(Consumers)) : nullptr;
   }
 
   const Options &Opts;
-  HostPlan Plan;
+  HostAdditions Additions;
 };
 
 bool compilesCxx(const CompilerInstance &CI) {

@@ -93,8 +93,9 @@ bool leadsToShared(llvm::GlobalVariable &V) {
 
 class UnitBuilder {
 public:
-  UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host, HostPlan &Plan)
-      : CI(CI), Ctx(CI.getASTContext()), Opts(Opts), Log(Log), Host(Host), Plan(Plan), Paths(CI),
+  UnitBuilder(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host,
+              HostAdditions &Additions)
+      : CI(CI), Ctx(CI.getASTContext()), Opts(Opts), Log(Log), Host(Host), Additions(Additions), Paths(CI),
         Sema(CI.getSema()), Describer(
                                 Ctx, Sema, [this](const FunctionDecl &F) { return exportFunction(F); },
                                 Facts.Tables, !Opts.IsUntrackedProgram) {}
@@ -158,7 +159,7 @@ private:
 
   format::symbol_key exportSymbol(StringRef UniqueName, StringRef HostSymbol) {
     const format::symbol_key Key = symbolKey(UniqueName);
-    Plan.Symbols[Key] = HostSymbol;
+    Additions.Symbols[Key] = HostSymbol;
     return Key;
   }
 
@@ -213,7 +214,7 @@ private:
     if (!Refusal.empty()) {
       for (const SourceLocation Call : Calls->Places)
         leaveToHost(Call, Refusal);
-      Plan.Kernels.push_back({Host.GetMangledName(&Kernel).str(), *Calls->Names.begin()});
+      Additions.Kernels.push_back({Host.GetMangledName(&Kernel).str(), *Calls->Names.begin()});
     }
     if (!Described)
       return;
@@ -223,7 +224,7 @@ private:
     Described->Key = exportFunction(Kernel);
     Described->Signature = Describer.identity(Kernel.getType());
     Described->Body = "kernelc.body." + std::to_string(Kernels.size()) + "." + Facts.Id;
-    Plan.Kernels.push_back({Host.GetMangledName(&Kernel).str(), Described->Name});
+    Additions.Kernels.push_back({Host.GetMangledName(&Kernel).str(), Described->Name});
     Facts.Kernels.push_back(std::move(*Described));
     Kernels.push_back(&Kernel);
     // A file that g++ compiles can make a resident of such a type, but cannot generate its traits.
@@ -448,7 +449,7 @@ private:
   const Options &Opts;
   ParseLog &Log;
   CodeGenerator &Host;
-  HostPlan &Plan;
+  HostAdditions &Additions;
   PathMap Paths;
   UnitFacts Facts;
   Instantiator Sema;
@@ -466,8 +467,8 @@ private:
 } // namespace
 
 std::optional<Unit> buildUnit(CompilerInstance &CI, const Options &Opts, ParseLog &Log, CodeGenerator &Host,
-                              llvm::LLVMContext &Context, HostPlan &Plan) {
-  return UnitBuilder(CI, Opts, Log, Host, Plan).build(Context);
+                              llvm::LLVMContext &Context, HostAdditions &Additions) {
+  return UnitBuilder(CI, Opts, Log, Host, Additions).build(Context);
 }
 
 } // namespace kernelc

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Host/HostPlan.h"
+#include "Host/HostAdditions.h"
 #include "Support/Options.h"
 #include "Unit/Unit.h"
 
@@ -15,9 +15,10 @@ namespace kernelc {
 
 class ParseLog;
 
-/// Makes the unit of a parsed file, and lists in `Plan` the kernels and symbols that the host must provide.
-/// Returns nothing after reporting errors.
+/// Makes the unit of a parsed file, and lists in `Additions` the kernels and symbols that the host must
+/// provide. Returns nothing after reporting errors.
 std::optional<Unit> buildUnit(clang::CompilerInstance &CI, const Options &Opts, ParseLog &Log,
-                              clang::CodeGenerator &Host, llvm::LLVMContext &Context, HostPlan &Plan);
+                              clang::CodeGenerator &Host, llvm::LLVMContext &Context,
+                              HostAdditions &Additions);
 
 } // namespace kernelc

@@ -19,8 +19,9 @@ namespace {
 using namespace detail;
 
 device_state& add_gpu(device_table& table, int index, void* supplied_context) {
-  return table.add(index,
-                   [&](std::size_t slot) { return cuda::make_backend(index, slot, supplied_context); });
+  return table.add(index, [&](std::size_t table_position) {
+    return cuda::make_backend(index, table_position, supplied_context);
+  });
 }
 
 struct known_contexts {

@@ -17,7 +17,8 @@ namespace {
 
 class cuda_backend final : public backend {
 public:
-  cuda_backend(int index, std::size_t slot, void* supplied) : context_(index, slot, supplied) {}
+  cuda_backend(int index, std::size_t table_position, void* supplied)
+      : context_(index, table_position, supplied) {}
 
   const device_properties& properties() const noexcept override { return context_.properties; }
   std::size_t free_memory() override {
@@ -134,8 +135,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend> make_backend(int index, std::size_t slot, handle supplied) {
-  return std::make_unique<cuda_backend>(index, slot, supplied);
+std::unique_ptr<backend> make_backend(int index, std::size_t table_position, handle supplied) {
+  return std::make_unique<cuda_backend>(index, table_position, supplied);
 }
 
 context_info describe_context(handle supplied) {

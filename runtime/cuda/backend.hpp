@@ -7,7 +7,7 @@
 namespace kernelc::detail::cuda {
 
 /// For the GPU at `index`, in the application's context if one is `supplied`, or else in the primary one.
-std::unique_ptr<backend> make_backend(int index, std::size_t slot, handle supplied);
+std::unique_ptr<backend> make_backend(int index, std::size_t table_position, handle supplied);
 
 struct context_info {
   int index;

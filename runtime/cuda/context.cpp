@@ -39,9 +39,9 @@ device_properties properties_of(int device) {
 
 } // namespace
 
-context::context(int index, std::size_t table_slot, handle supplied)
-    : slot(table_slot), device(device_at_index(index)), properties(properties_of(device)), handle_(supplied) {
-}
+context::context(int index, std::size_t position, handle supplied)
+    : table_position(position), device(device_at_index(index)), properties(properties_of(device)),
+      handle_(supplied) {}
 
 handle context::retain() {
   const std::lock_guard lock(mutex_);

@@ -16,7 +16,7 @@ class context {
 public:
   /// Without `supplied`, the primary context, which is retained on first use: that takes a quarter of a
   /// second.
-  context(int index, std::size_t table_slot, handle supplied);
+  context(int index, std::size_t position, handle supplied);
 
   handle get() {
     handle known = handle_.load(std::memory_order_acquire);
@@ -25,7 +25,7 @@ public:
   /// Applies `KERNELC_PRINTF`, the first time. Comes before code is loaded; the context must be current.
   void size_print_buffer();
 
-  const std::size_t slot;
+  const std::size_t table_position;
   const int device; ///< The `CUdevice`.
   const device_properties properties;
   stack_reservation stacks;

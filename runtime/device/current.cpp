@@ -39,7 +39,7 @@ stream detail::make_stream(device_state& device, stream_options options) {
 }
 
 stream& detail::default_stream_on(device_state& device) {
-  stream*& known = this_thread.defaults[device.slot];
+  stream*& known = this_thread.defaults[device.table_position];
   if (known == nullptr) {
     known = new stream(make_stream(device, {}));
     destroy_defaults_at_thread_exit();

@@ -12,9 +12,9 @@ namespace kernelc::detail {
 
 class device_state {
 public:
-  device_state(std::unique_ptr<backend> implementation, int device_index, std::size_t table_slot)
-      : index(device_index), slot(table_slot), is_cpu(implementation->properties().kind == device_kind::cpu),
-        native_(std::move(implementation)) {}
+  device_state(std::unique_ptr<backend> implementation, int device_index, std::size_t position)
+      : index(device_index), table_position(position),
+        is_cpu(implementation->properties().kind == device_kind::cpu), native_(std::move(implementation)) {}
 
   /// Throws `driver_error` in a process that was forked after its first use of a device.
   backend& native() const {
@@ -26,7 +26,8 @@ public:
   std::string label() const { return is_cpu ? "cpu" : "cuda:" + std::to_string(index); }
 
   const int index;
-  const std::size_t slot; ///< Below `max_devices`. Differs from `index` for the application's own contexts.
+  /// Below `max_devices`. Differs from `index` for the application's own contexts.
+  const std::size_t table_position;
   const bool is_cpu;
 
 private:

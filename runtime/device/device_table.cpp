@@ -32,25 +32,26 @@ device_table::device_table() {
 std::vector<device_state*> device_table::all_found() {
   std::vector<device_state*> found;
   if (device_table* table = take_over(finished_table.load())) {
-    for (std::size_t slot = 0; slot < table->used_; ++slot)
-      found.push_back(table->slots_[slot].get());
+    for (std::size_t table_position = 0; table_position < table->used_; ++table_position)
+      found.push_back(table->devices_[table_position].get());
   }
   return found;
 }
 
-device_state& device_table::add(int index,
-                                const std::function<std::unique_ptr<backend>(std::size_t slot)>& make) {
+device_state&
+device_table::add(int index,
+                  const std::function<std::unique_ptr<backend>(std::size_t table_position)>& make) {
   if (used_ == max_devices)
     throw error("kernelc can use at most " + std::to_string(max_devices) + " GPUs and CUDA contexts");
-  slots_[used_] = std::make_unique<device_state>(make(used_), index, used_);
-  return *slots_[used_++];
+  devices_[used_] = std::make_unique<device_state>(make(used_), index, used_);
+  return *devices_[used_++];
 }
 
 device_state& device_table::at(int index) const {
   if (index < 0 || index >= count_)
     throw error("there is no device " + std::to_string(index) + ": device_count() is " +
                 std::to_string(count_));
-  return *slots_[static_cast<std::size_t>(index)];
+  return *devices_[static_cast<std::size_t>(index)];
 }
 
 device_state& default_device() { return device_table::instance().chosen(); }

@@ -12,7 +12,7 @@
 
 namespace kernelc::detail {
 
-/// Its first slots hold the devices that `device_count` counts, and later ones the application's contexts.
+/// First come the devices that `device_count` counts, and then the application's contexts.
 class device_table {
 public:
   /// The first call finds the devices. If that fails, every call tries again and reports the cause anew.
@@ -20,8 +20,9 @@ public:
   /// Every device and context that is in use. Does not look for any.
   static std::vector<device_state*> all_found();
 
-  /// `make` is given the slot that the device will have. Calls must not overlap.
-  device_state& add(int index, const std::function<std::unique_ptr<backend>(std::size_t slot)>& make);
+  /// `make` is given the position that the device will have in the table. Calls must not overlap.
+  device_state& add(int index,
+                    const std::function<std::unique_ptr<backend>(std::size_t table_position)>& make);
   /// Throws `error` unless `index` is below `count()`.
   device_state& at(int index) const;
   int count() const noexcept { return count_; }
@@ -31,7 +32,7 @@ public:
 private:
   device_table();
 
-  std::array<std::unique_ptr<device_state>, max_devices> slots_;
+  std::array<std::unique_ptr<device_state>, max_devices> devices_;
   std::atomic<std::size_t> used_ = 0;
   int count_ = 0;
   device_state* chosen_ = nullptr;

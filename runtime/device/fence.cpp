@@ -17,7 +17,7 @@ struct spare_events {
 };
 
 spare_events& spares_of(const device_state& device) {
-  return immortal([] { return new std::array<spare_events, max_devices>; })[device.slot];
+  return immortal([] { return new std::array<spare_events, max_devices>; })[device.table_position];
 }
 
 } // namespace

@@ -7,7 +7,7 @@
 namespace kernelc::detail {
 
 const prepared_kernel& prepared_kernel::of(const registered_kernel& kernel, const device_state& device) {
-  return kernel.marshalling[device.slot].get<prepared_kernel>(
+  return kernel.marshalling[device.table_position].get<prepared_kernel>(
       [&] { return std::make_unique<prepared_kernel>(kernel, device.native().target_for(kernel.module)); });
 }
 

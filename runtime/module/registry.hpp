@@ -28,12 +28,12 @@ struct attachment {
 };
 
 /// Holds one attachment, made on first use. Reading it takes no lock.
-class attachment_slot {
+class attachment_holder {
 public:
-  attachment_slot() = default;
-  attachment_slot(const attachment_slot&) = delete;
-  attachment_slot& operator=(const attachment_slot&) = delete;
-  ~attachment_slot() { delete held_.load(); }
+  attachment_holder() = default;
+  attachment_holder(const attachment_holder&) = delete;
+  attachment_holder& operator=(const attachment_holder&) = delete;
+  ~attachment_holder() { delete held_.load(); }
 
   /// `make` returns a `unique_ptr<T>`. Threads that race may each call it; one result is kept.
   template <class T, class Make>
@@ -63,8 +63,8 @@ struct registered_kernel {
   const registered_module& module;
   const format::kernel& info;
   const std::size_t position; ///< Among the module's kernels.
-  std::array<attachment_slot, max_devices> marshalling;
-  std::array<attachment_slot, max_devices> code; ///< The back ends'.
+  std::array<attachment_holder, max_devices> marshalling;
+  std::array<attachment_holder, max_devices> code; ///< The back ends'.
 };
 
 /// Valid until its shared library is unloaded. `shared_from_this` keeps the tables for longer, but not the
@@ -79,8 +79,8 @@ public:
 
   const format::module info;
   const std::span<cpu_entry* const> host_functions; ///< What `format::entry::host_function` indexes.
-  std::array<attachment_slot, max_devices> code;    ///< The back ends'.
-  attachment_slot marshalling;
+  std::array<attachment_holder, max_devices> code;  ///< The back ends'.
+  attachment_holder marshalling;
   std::deque<registered_kernel> kernels;
   std::atomic<bool> is_unloaded = false;
 

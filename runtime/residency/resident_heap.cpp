@@ -36,7 +36,7 @@ idle_heaps& all_idle_heaps() {
 resident_heap::resident_heap(stream_state& stream) : stream_(stream) {
   {
     const std::scoped_lock lock(all_idle_heaps().mutex);
-    for (auto& idle = all_idle_heaps().of_device[stream.device.slot]; !memory_ && !idle.empty();
+    for (auto& idle = all_idle_heaps().of_device[stream.device.table_position]; !memory_ && !idle.empty();
          idle.pop_back()) {
       memory_ = idle.back().memory.lock();
       live_blocks_ = memory_ ? idle.back().live_blocks : 0;
@@ -51,7 +51,7 @@ resident_heap::~resident_heap() {
     return;
   try {
     const std::scoped_lock lock(all_idle_heaps().mutex);
-    all_idle_heaps().of_device[stream_.device.slot].push_back({memory_, live_blocks_});
+    all_idle_heaps().of_device[stream_.device.table_position].push_back({memory_, live_blocks_});
   } catch (const std::bad_alloc&) {
     return; // The next launch makes a new heap.
   }

@@ -92,8 +92,8 @@ bool entry_code::has_room(unsigned threads, std::size_t shared_bytes) {
 }
 
 entry_code& kernel_code::of(context& owner, const registered_kernel& kernel, const format::entry& entry) {
-  auto& code =
-      kernel.code[owner.slot].get<kernel_code>([&] { return std::make_unique<kernel_code>(owner, kernel); });
+  auto& code = kernel.code[owner.table_position].get<kernel_code>(
+      [&] { return std::make_unique<kernel_code>(owner, kernel); });
   const auto position = static_cast<std::size_t>(&entry - code.described_.data());
   assert(position < code.entries_.size());
   return code.entries_[position];

@@ -51,16 +51,16 @@ std::string compile_ptx(context& owner, const std::string& ptx, const std::strin
   return {static_cast<const char*>(cubin), size};
 }
 
-loaded_module::loaded_module(context& owner, const std::string& image, const std::string& origin)
+loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin)
     : module_(owner, driver.cuModuleUnload) {
   const loading_timer timer;
   owner.size_print_buffer();
   handle made = nullptr;
-  if (driver.cuModuleLoadData.unchecked(&made, image.c_str()) != success) {
+  if (driver.cuModuleLoadData.unchecked(&made, ptx_or_cubin.c_str()) != success) {
     // Only this call gives the log.
     error_log log;
-    const result code =
-        driver.cuModuleLoadDataEx.unchecked(&made, image.c_str(), log.count(), log.options(), log.values());
+    const result code = driver.cuModuleLoadDataEx.unchecked(&made, ptx_or_cubin.c_str(), log.count(),
+                                                            log.options(), log.values());
     if (code != success)
       throw_failure("loading " + origin + " (cuModuleLoadData)", code, log.text());
   }

@@ -15,8 +15,8 @@ std::string compile_ptx(context& owner, const std::string& ptx, const std::strin
 
 class loaded_module {
 public:
-  /// `image` is PTX or a cubin; `origin` says in messages what it is.
-  loaded_module(context& owner, const std::string& image, const std::string& origin);
+  /// `origin` says in messages what the code is.
+  loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin);
 
   context& owner() const noexcept { return module_.owner(); }
   handle get() const noexcept { return module_.get(); }

@@ -38,7 +38,7 @@ const format::target& best_target(const context& owner, const format::module& mo
 } // namespace
 
 module_code& module_code::of(context& owner, const registered_module& module) {
-  return module.code[owner.slot].get<module_code>(
+  return module.code[owner.table_position].get<module_code>(
       [&] { return std::make_unique<module_code>(owner, module.info); });
 }
 

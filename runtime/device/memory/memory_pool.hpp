@@ -97,7 +97,7 @@ private:
   };
 
   pool& pool_of(const device_state& device, memory_use use) noexcept {
-    return pools_[device.slot][static_cast<std::size_t>(use)];
+    return pools_[device.table_position][static_cast<std::size_t>(use)];
   }
   allocation* find(const void* address);
   allocation* reuse(pool& from, std::size_t capacity, const memory_request& request);

@@ -1,5 +1,5 @@
 // Copies between pageable host memory and a GPU. The bus is several times faster than one core's memcpy, so a
-// large copy is cut into chunks, which several threads move through two pinned slots each: one is on the bus
+// large copy is cut into chunks, which several threads move through two pinned areas each: one is on the bus
 // while the thread fills or empties the other.
 #include "base/host_copy.hpp"
 #include "base/thread_pool.hpp"
@@ -38,8 +38,8 @@ public:
         threads_(has_small_buffer_ ? std::min(few_threads, copy_threads(bytes)) : copy_threads(bytes)),
         chunk_(std::clamp(std::bit_ceil(bytes / (std::size_t{2} * threads_)), smallest_chunk,
                           has_small_buffer_ ? short_chunk : largest_chunk)),
-        slots_(stream.staging(has_small_buffer_ ? small_buffer
-                                                : std::min(bytes, std::size_t{2} * threads_ * chunk_))) {}
+        pinned_(stream.staging(has_small_buffer_ ? small_buffer
+                                                 : std::min(bytes, std::size_t{2} * threads_ * chunk_))) {}
 
   void upload() {
     run(&chunked_copy::upload_chunks);
@@ -51,7 +51,7 @@ public:
 private:
   struct transfer {
     std::size_t offset = 0;
-    std::byte* slot = nullptr;
+    std::byte* area = nullptr;
     std::optional<fence> done;
   };
 
@@ -73,15 +73,15 @@ private:
       std::rethrow_exception(failure);
   }
 
-  /// Gives `item` the next chunk, if any. A copy that fits the slots never reuses one, and so never waits.
-  bool take_chunk(transfer& item, unsigned slot_index) {
+  /// Gives `item` the next chunk, if any. A copy that fits the areas never reuses one, and so never waits.
+  bool take_chunk(transfer& item, unsigned area_index) {
     item.offset = next_.fetch_add(chunk_);
     if (item.offset >= bytes_)
       return false;
-    item.slot = slots_.data() + (fits() ? item.offset : slot_index * chunk_);
+    item.area = pinned_.data() + (fits() ? item.offset : area_index * chunk_);
     return true;
   }
-  bool fits() const { return slots_.size() >= bytes_; }
+  bool fits() const { return pinned_.size() >= bytes_; }
   std::size_t size_of(const transfer& item) const { return std::min(chunk_, bytes_ - item.offset); }
 
   void upload_chunks(unsigned worker) {
@@ -90,8 +90,8 @@ private:
       transfer& item = pair[turn];
       if (item.done)
         item.done->wait();
-      streaming_copy(item.slot, from_ + item.offset, size_of(item));
-      stream_.native().copy(to_ + item.offset, item.slot, size_of(item));
+      streaming_copy(item.area, from_ + item.offset, size_of(item));
+      stream_.native().copy(to_ + item.offset, item.area, size_of(item));
       if (!fits())
         item.done.emplace(stream_.device, stream_.native());
     }
@@ -103,7 +103,7 @@ private:
       transfer& item = pair[turn];
       item.done.reset();
       if (take_chunk(item, 2 * worker + turn)) {
-        stream_.native().copy(item.slot, from_ + item.offset, size_of(item));
+        stream_.native().copy(item.area, from_ + item.offset, size_of(item));
         item.done.emplace(stream_.device, stream_.native());
       }
     };
@@ -113,9 +113,9 @@ private:
       transfer& item = pair[turn];
       item.done->wait();
       if (bytes_ >= uncached_size)
-        streaming_copy(to_ + item.offset, item.slot, size_of(item));
+        streaming_copy(to_ + item.offset, item.area, size_of(item));
       else
-        std::memcpy(to_ + item.offset, item.slot, size_of(item));
+        std::memcpy(to_ + item.offset, item.area, size_of(item));
     }
   }
 
@@ -126,7 +126,7 @@ private:
   const bool has_small_buffer_;
   const unsigned threads_;
   const std::size_t chunk_;
-  const memory_handle slots_;
+  const memory_handle pinned_;
   std::atomic<std::size_t> next_ = 0;
 };
 
@@ -151,9 +151,9 @@ void stream_state::upload(void* destination, const void* source, std::size_t byt
     copy(destination, source, bytes, direction::to_device);
     wait();
   } else if (bytes <= smallest_chunk || is_capturing()) {
-    const memory_handle slot = staging(bytes);
-    std::memcpy(slot.data(), source, bytes);
-    copy(destination, slot.data(), bytes, direction::to_device);
+    const memory_handle area = staging(bytes);
+    std::memcpy(area.data(), source, bytes);
+    copy(destination, area.data(), bytes, direction::to_device);
   } else {
     chunked_copy(*this, destination, source, bytes, rate).upload();
     count_transfer(direction::to_device, bytes);
@@ -168,14 +168,14 @@ void stream_state::download(void* destination, const void* source, std::size_t b
     copy(destination, source, bytes, direction::from_device);
     wait();
   } else if (bytes <= smallest_chunk) {
-    const memory_handle slot = staging(bytes);
-    copy(slot.data(), source, bytes, direction::from_device);
+    const memory_handle area = staging(bytes);
+    copy(area.data(), source, bytes, direction::from_device);
     wait();
-    std::memcpy(destination, slot.data(), bytes);
+    std::memcpy(destination, area.data(), bytes);
   } else {
     chunked_copy chunks(*this, destination, source, bytes, rate);
     chunks.download();
-    wait(); // Returns at once, and lets the slots go back without a fence.
+    wait(); // Returns at once, and lets the areas go back without a fence.
     count_transfer(direction::from_device, bytes);
   }
 }

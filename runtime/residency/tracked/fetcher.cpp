@@ -110,7 +110,7 @@ void run_on_fetcher(void (*work)(void*), void* context) {
 
 stream_state& fetching_stream(device_state& device) {
   static constinit std::array<stream*, max_devices> streams{};
-  stream*& known = streams[device.slot];
+  stream*& known = streams[device.table_position];
   if (known == nullptr)
     known = new stream(make_stream(device, {.blocking = false}));
   return state_of(*known);

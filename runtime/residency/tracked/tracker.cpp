@@ -102,7 +102,7 @@ void after_fork_in_child() {
 
 void start_tracking_on(device_state& device) {
   static constinit std::array<std::once_flag, max_devices> is_started;
-  std::call_once(is_started[device.slot], [&] {
+  std::call_once(is_started[device.table_position], [&] {
     start_fetcher(mirror::read_ahead);
     // Now, because when the device is full there may be no room for a stream.
     run_on_fetcher([&] { fetching_stream(device); });

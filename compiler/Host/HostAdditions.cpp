@@ -1,4 +1,4 @@
-#include "Host/HostPlan.h"
+#include "Host/HostAdditions.h"
 
 #include "Host/DebugUnits.h"
 #include "Host/Registration.h"
@@ -26,30 +26,30 @@ static void disableKernel(Function &F, StringRef Name, bool KeepsBody) {
   emitCall(B, "__kernelc_called_on_host", B.getVoidTy(), B.CreateGlobalString(Name));
 }
 
-void applyHostPlan(const HostPlan &Plan, Module &Host) {
-  for (const HostPlan::Kernel &Kernel : Plan.Kernels)
+void addToHost(const HostAdditions &Additions, Module &Host) {
+  for (const HostAdditions::Kernel &Kernel : Additions.Kernels)
     if (Function *F = Host.getFunction(Kernel.Symbol); F && !F->isDeclaration())
-      disableKernel(*F, Kernel.Name, !Plan.LinkMarker.empty());
+      disableKernel(*F, Kernel.Name, !Additions.LinkMarker.empty());
 
   SmallVector<std::pair<format::symbol_key, Constant *>> Symbols;
-  for (const auto &[Key, Name] : Plan.Symbols)
+  for (const auto &[Key, Name] : Additions.Symbols)
     if (GlobalValue *Symbol = Host.getNamedValue(Name); Symbol && !Symbol->isThreadLocal())
       Symbols.emplace_back(Key, Symbol);
-  if (!Plan.LinkMarker.empty()) {
+  if (!Additions.LinkMarker.empty()) {
     // Linking without the device link then fails, rather than the first launch.
-    GlobalVariable *Marker = Host.getOrInsertGlobal(Plan.LinkMarker, Type::getInt8Ty(Host.getContext()));
+    GlobalVariable *Marker = Host.getOrInsertGlobal(Additions.LinkMarker, Type::getInt8Ty(Host.getContext()));
     Marker->setVisibility(GlobalValue::HiddenVisibility);
-    Symbols.emplace_back(symbolKey(Plan.LinkMarker), Marker);
+    Symbols.emplace_back(symbolKey(Additions.LinkMarker), Marker);
   }
-  if (!Symbols.empty() || !Plan.Registration.empty())
+  if (!Symbols.empty() || !Additions.Registration.empty())
     addHostSymbols(Host, Symbols);
 
-  if (!Plan.Unit.empty())
-    embedBufferInModule(Host, MemoryBufferRef(Plan.Unit, "unit"), UnitSection);
-  if (Plan.Registration.empty())
+  if (!Additions.Unit.empty())
+    embedBufferInModule(Host, MemoryBufferRef(Additions.Unit, "unit"), UnitSection);
+  if (Additions.Registration.empty())
     return;
   std::unique_ptr<Module> Registration =
-      cantFail(parseBitcodeFile(MemoryBufferRef(Plan.Registration, "kernelc"), Host.getContext()));
+      cantFail(parseBitcodeFile(MemoryBufferRef(Additions.Registration, "kernelc"), Host.getContext()));
   if (Linker::linkModules(Host, std::move(Registration)))
     Host.getContext().emitError(diag::CannotRegister());
   mergeDebugUnits(Host);

@@ -13,7 +13,7 @@ class Module;
 
 namespace kernelc {
 
-struct HostPlan {
+struct HostAdditions {
   struct Kernel {
     std::string Symbol;
     std::string Name;
@@ -25,7 +25,7 @@ struct HostPlan {
   std::string LinkMarker;   ///< Set if the kernels are left to the device link.
 };
 
-/// Applies the plan to unoptimised host IR.
-void applyHostPlan(const HostPlan &Plan, llvm::Module &Host);
+/// `Host` must not have been optimised yet.
+void addToHost(const HostAdditions &Additions, llvm::Module &Host);
 
 } // namespace kernelc
