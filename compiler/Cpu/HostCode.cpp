@@ -1,5 +1,8 @@
 #include "Cpu/HostCode.h"
 
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+
 using namespace llvm;
 
 namespace kernelc {
@@ -28,6 +31,16 @@ void prepareForHost(Module &M, const BuildFacts &Build, bool IsDebuggable) {
       setHostAttributes(*F, Build);
     else if (F && !F->isIntrinsic() && !F->hasFnAttribute(SystemAttribute) && IsDebuggable)
       F->setLinkage(GlobalValue::ExternalWeakLinkage); // Only dead code calls it, and it may exist nowhere.
+  }
+}
+
+void shieldAddressBitcasts(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    if (!isa<BitCastInst>(I) || !I.getType()->isIntegerTy(64))
+      continue;
+    auto *Frozen = new FreezeInst(&I, "", std::next(I.getIterator()));
+    Frozen->setDebugLoc(I.getDebugLoc());
+    I.replaceUsesWithIf(Frozen, [&](const Use &U) { return U.getUser() != Frozen; });
   }
 }
 

@@ -124,6 +124,7 @@ static constexpr Pass Passes[] = {
     {"host-code", OnHost, Needed,
      [](Compilation &C, Code &K) { prepareForHost(*K.IR, C.Facts.Build, K.IsDebuggable); }},
     {"optimize-cpu", Cpu, Optional, optimizeCpuCode},
+    {"shield-bitcasts", OnHost, Needed, onFunctions<shieldAddressBitcasts>},
 };
 
 ArrayRef<Pass> allPasses() { return Passes; }
