@@ -11,6 +11,7 @@
 #include <kernelc/launch.hpp>
 #include <kernelc/resident.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -231,10 +232,11 @@ using bytes_of = std::array<std::byte, sizeof(V)>;
 /// Copies an object a `Piece` at a time, and what is left over by bytes.
 template <class Piece, class V>
 void copy_in_pieces(V& to, const V& from, unsigned zero) {
-  struct [[gnu::packed, gnu::may_alias]] piece {
+  struct [[gnu::packed, gnu::may_alias, gnu::aligned(std::min(alignof(V), alignof(Piece)))]] piece {
     Piece value;
   };
   constexpr std::size_t whole = sizeof(V) / sizeof(Piece);
+#pragma nounroll
   for (std::size_t i = 0; i < whole + zero; ++i)
     reinterpret_cast<volatile piece*>(&to)[i].value = reinterpret_cast<const piece*>(&from)[i].value;
   for (std::size_t i = whole * sizeof(Piece); i < sizeof(V); ++i)
