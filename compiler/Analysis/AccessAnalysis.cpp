@@ -334,7 +334,7 @@ private:
       for (const Origin &B : Right)
         if (!escapeTogether(A, B))
           for (const Origin *Each : {&A, &B})
-            if (Each->From == Origin::Direct)
+            if (Each->isInArguments())
               Result.List[Each->Access].steps.is_compared = true;
   }
 

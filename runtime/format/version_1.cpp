@@ -41,6 +41,9 @@ struct layout_1 : shared_layout {
        writes_through_copies);
     v.deep_reads = v.deep_reads || copies;
     v.deep_writes = v.deep_writes || writes_through_copies;
+    // This version does not record steps. Its launches took any pointer just past an array for the array's
+    // end.
+    v.steps.may_reach_ahead = false;
   }
   static void members(auto& io, entry& v) {
     io(v.symbol, v.inputs, v.inputs_size, v.block_address_position, v.assumes.aligned);

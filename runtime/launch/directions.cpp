@@ -1,6 +1,7 @@
 #include "launch/directions.hpp"
 
 #include "device/stream_state.hpp"
+#include "format/transfers.hpp"
 #include "marshal/path.hpp"
 
 #include <algorithm>
@@ -33,8 +34,7 @@ void directions::choose(const prepared_kernel& kernel, const format::entry& entr
   if (entry.block_address_position != format::no_offset)
     load_from(graph.piece_segments[0]);
   for (index i = 1; i < uses.places().size() && entry.kind == format::entry_kind::general; ++i)
-    if (uses.places()[i].where == effects::place::host &&
-        (kernel.accesses[i].is_input_source || kernel.accesses[i].has_children))
+    if (uses.places()[i].where == effects::place::host && kernel.accesses[i].is_loaded_by_general_entry)
       load_from(uses.places()[i].segment);
 
   for (const index piece : unchanged) {
@@ -59,9 +59,11 @@ segment_route directions::choose_for_written(const object_graph& graph, const ef
   for (const auto& part : parts) {
     const piece& candidate = graph.pieces[part.piece];
     prefetch_ahead(&candidate);
-    if (candidate.is_const &&
-        !(may_const_return && (whole.has_raw_writer || use.is_stored_raw || uses.is_stored_to(part.piece) ||
-                               (candidate.element != nullptr && candidate.element->has_mutable))))
+    const bool is_stored_to =
+        candidate.is_const && (whole.has_raw_writer || use.is_stored_raw || uses.is_stored_to(part.piece));
+    const bool has_mutable = candidate.element != nullptr && candidate.element->has_mutable;
+    if (!format::comes_back(candidate.is_const, is_stored_to, has_mutable) ||
+        (candidate.is_const && !may_const_return))
       continue;
     routes_.piece_returns[part.piece] = true;
     way.returns = true;

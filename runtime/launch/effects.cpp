@@ -34,6 +34,7 @@
 // written, so `has_overlap` rules out the tuned entry.
 #include "launch/effects.hpp"
 
+#include "format/transfers.hpp"
 #include "marshal/move/image.hpp"
 #include "residency/exposure.hpp"
 #include "residency/resident_state.hpp"
@@ -53,11 +54,22 @@ effects::place unknown_place(resident_state* resident = nullptr) {
   return {.where = effects::place::unknown, .region = {.resident = resident, .holds_pointers = true}};
 }
 
-} // namespace
-
-bool follows_pointers(const format::access& access) {
-  return access.deep_reads || access.deep_writes || access.escapes;
+/// The mark of a comparison also stands for the pointers that are found below an access. So this adds to
+/// sorted segments those of the views that they lead to.
+void add_views_below(const object_graph& graph, std::vector<index>& segments) {
+  const std::vector<index> holders = segments;
+  std::vector<bool> is_below(graph.pieces.size());
+  for (index i = 1; i < graph.pieces.size(); ++i) {
+    const index parent = graph.pieces[i].parent;
+    is_below[i] = parent != none &&
+                  (is_below[parent] || std::ranges::binary_search(holders, graph.piece_segments[parent]));
+    if (is_below[i] && graph.pieces[i].owner == ownership::borrowed)
+      segments.push_back(graph.piece_segments[i]);
+  }
+  sort_unique(segments);
 }
+
+} // namespace
 
 bool device_use::overlaps(const device_use& other) const {
   if (!region.is_vague() && !other.region.is_vague())
@@ -228,8 +240,8 @@ device_region effects::region_of(const slot& pointer, bool may_step_back) const 
 void effects::apply(index position, bool writes_escaped) {
   const format::access& access = kernel_->code.accesses[position];
   const place& found = places_[position];
-  const bool writes = access.writes || access.stores || (access.escapes && writes_escaped);
-  const bool reads = access.reads || follows_pointers(access);
+  const bool writes = writes_target(access) || (access.escapes && writes_escaped);
+  const bool reads = reads_target(access);
   // The host's reading of an input is an access too, which a write through another pointer would make stale.
   const bool gives_inputs = kernel_->accesses[position].is_input_source;
   if (found.where == place::nowhere || !(reads || writes || gives_inputs))
@@ -317,10 +329,13 @@ void effects::find_ordered_segments() {
     });
   };
   pending_.clear();
-  for (index i = 1; i < places_.size(); ++i)
+  for (index i = 0; i < places_.size(); ++i)
     if (kernel_->code.accesses[i].steps.is_compared && places_[i].where == place::host)
       pending_.push_back(places_[i].segment);
   sort_unique(pending_);
+  if (std::ranges::any_of(pending_, [&](index position) { return graph_->segments[position].has_slots; }))
+    add_views_below(*graph_, pending_);
+  std::erase(pending_, graph_->piece_segments[0]);
   std::erase_if(pending_, [&](index position) { return !may_be_part_of_array(position); });
   if (pending_.size() > 1)
     for (const index position : pending_)

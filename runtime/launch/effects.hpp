@@ -15,9 +15,6 @@ class resident_state;
 /// The compiler assumes that all deep accesses may overlap, so they count as one.
 inline constexpr index deep_accessor = none - 1;
 
-/// Whether the access is used for more than loads and stores through the pointer itself.
-bool follows_pointers(const format::access& access);
-
 /// What the kernel does to one segment of host memory.
 struct segment_use {
   index accessor = none; ///< The first access to reach it.

@@ -1,5 +1,6 @@
 #include "launch/extents.hpp"
 
+#include "format/transfers.hpp"
 #include "marshal/find/end_pointers.hpp"
 #include "marshal/path.hpp"
 
@@ -52,7 +53,7 @@ void check_extents(const prepared_kernel& kernel, const object_graph& graph, con
     const effects::place& found = uses.places()[i];
     const format::access& access = kernel.code.accesses[i];
     if (found.where != effects::place::host || !found.pointer->is_raw || found.pointer->is_claimed ||
-        !(access.reads || access.writes || access.stores || follows_pointers(access)))
+        !(reads_target(access) || writes_target(access)))
       continue;
     const slot& pointer = *found.pointer;
     if (access.steps.is_indexed && lands_on_single_object(graph, pointer))

@@ -1,5 +1,7 @@
 #include "launch/prepared_kernel.hpp"
 
+#include "format/transfers.hpp"
+
 #include <kernelc/error.hpp>
 
 #include <memory>
@@ -41,8 +43,10 @@ prepared_kernel::prepared_kernel(const registered_kernel& described, const forma
     has_guards = has_guards || parameter.guard != 0;
   }
 
-  for (std::size_t i = 1; i < accesses.size(); ++i)
+  for (std::uint32_t i = 1; i < accesses.size(); ++i) {
     accesses[code.accesses[i].parent].has_children = true;
+    accesses[i].is_loaded_by_general_entry = is_loaded_by_general_entry(code, i);
+  }
   for (const format::entry& entry : code.entries)
     for (const format::input& input : entry.inputs)
       accesses[input.source].is_input_source = true;

@@ -27,6 +27,7 @@ public:
   struct access_facts {
     bool is_input_source = false; ///< An entry takes parameters from where it points.
     bool has_children = false;
+    bool is_loaded_by_general_entry = false;
   };
 
   static const prepared_kernel& of(const registered_kernel& kernel, const device_state& device);
