@@ -8,13 +8,72 @@
 #include "clang/Basic/SourceManager.h"
 #include "clang/Sema/EnterExpressionEvaluationContext.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace clang;
 
 namespace kernelc {
 namespace {
 
-constexpr llvm::StringLiteral Hook = "with_bounds";
+constexpr llvm::StringLiteral BoundsHook = "with_bounds";
+
+/// Looks through the user's functions that an argument can call, for one that takes the address behind a
+/// reference.
+class AddressFinder final : public ConstDynamicRecursiveASTVisitor {
+public:
+  bool findsAddressIn(const Expr &Argument) {
+    TraverseStmt(&Argument);
+    if (const CXXRecordDecl *Class = Argument.getType()->getAsCXXRecordDecl();
+        Class && Class->hasDefinition())
+      for (const NamedDecl *Operator :
+           Class->lookup(Class->getASTContext().DeclarationNames.getCXXOperatorName(OO_Call)))
+        follow(Operator);
+    for (std::size_t Next = 0; Next < Reached.size() && !IsFound; ++Next)
+      TraverseStmt(Reached[Next]->getBody());
+    return IsFound;
+  }
+
+  bool VisitUnaryOperator(const UnaryOperator *Operation) override {
+    IsFound |= Operation->getOpcode() == UO_AddrOf && isReferred(*Operation->getSubExpr());
+    return true;
+  }
+  // In a generic lambda, `&x` may be a call, and the functions that it names are not chosen yet.
+  bool VisitCXXOperatorCallExpr(const CXXOperatorCallExpr *Call) override {
+    IsFound |= Call->getOperator() == OO_Amp && Call->getNumArgs() == 1 && isReferred(*Call->getArg(0));
+    return true;
+  }
+  bool VisitOverloadExpr(const OverloadExpr *Candidates) override {
+    for (const NamedDecl *Candidate : Candidates->decls())
+      follow(Candidate);
+    return true;
+  }
+  bool VisitDeclRefExpr(const DeclRefExpr *Mention) override { return follow(Mention->getDecl()); }
+  bool VisitMemberExpr(const MemberExpr *Mention) override { return follow(Mention->getMemberDecl()); }
+
+private:
+  static bool isReferred(const Expr &Operand) {
+    const auto *Mention = dyn_cast<DeclRefExpr>(Operand.IgnoreParenImpCasts());
+    return Mention && Mention->getDecl()->getType()->isReferenceType();
+  }
+
+  bool follow(const NamedDecl *Named) {
+    const FunctionDecl *Function = Named->getUnderlyingDecl()->getAsFunction();
+    if (!Function)
+      return true;
+    IsFound |=
+        Function->isInStdNamespace() && Function->getIdentifier() && Function->getName() == "addressof";
+    // An instance of a template may have no body yet.
+    if (const FunctionDecl *Pattern = Function->getTemplateInstantiationPattern();
+        Pattern && !Function->hasBody())
+      Function = Pattern;
+    if (!Function->getASTContext().getSourceManager().isInSystemHeader(Function->getLocation()))
+      Reached.insert(Function);
+    return true;
+  }
+
+  llvm::SetVector<const FunctionDecl *> Reached;
+  bool IsFound = false;
+};
 
 class BoundsPasser final : public DynamicRecursiveASTVisitor {
 public:
@@ -36,9 +95,13 @@ public:
     const unsigned Last = Call->getNumArgs() - 1;
     if (!Call->getArg(Last)->isDefaultArgument())
       return true;
-    for (unsigned Index = 0; Index < Last; ++Index)
-      if (Expr *Container = findContainer(*Call->getArg(Index)); Container && isPlainContainer(*Container))
-        Call->setArg(Last, callHook(*Container, *Call->getArg(Last)));
+    for (unsigned Index = 0; Index < Last; ++Index) {
+      Expr &Argument = *Call->getArg(Index);
+      if (Expr *Container = findContainer(Argument); Container && isPlainContainer(*Container))
+        Call->setArg(Last, callHook(BoundsHook, Container->getType(), {Container, Call->getArg(Last)}));
+      else if (!Container && AddressFinder().findsAddressIn(Argument))
+        Call->setArg(Last, callHook("with_neighbours", Ctx.VoidTy, Call->getArg(Last)));
+    }
     return true;
   }
 
@@ -77,18 +140,19 @@ private:
                   : Container.getType()->isConstantArrayType());
   }
 
-  Expr *callHook(Expr &Container, Expr &Site) {
+  /// The last argument is the site so far.
+  Expr *callHook(StringRef Hook, QualType Type, ArrayRef<Expr *> Arguments) {
     const EnterExpressionEvaluationContext Evaluated(S,
                                                      Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
     FunctionDecl *Function =
-        Instantiator(S).instantiateHook(Hook, Container.getType().getCanonicalType().getUnqualifiedType());
+        Instantiator(S).instantiateHook(Hook, Type.getCanonicalType().getUnqualifiedType());
     if (!Function)
-      return &Site;
-    const SourceLocation Where = Container.getBeginLoc();
+      return Arguments.back();
+    const SourceLocation Where = Arguments.front()->getExprLoc();
     Expr *Name = DeclRefExpr::Create(Ctx, {}, {}, Function, false, Where, Function->getType(), VK_LValue);
     Expr *Pointer = ImplicitCastExpr::Create(Ctx, Ctx.getPointerType(Function->getType()),
                                              CK_FunctionToPointerDecay, Name, nullptr, VK_PRValue, {});
-    return CallExpr::Create(Ctx, Pointer, {&Container, &Site}, Site.getType(), VK_PRValue, Where, {});
+    return CallExpr::Create(Ctx, Pointer, Arguments, Arguments.back()->getType(), VK_PRValue, Where, {});
   }
 
   Sema &S;
@@ -99,7 +163,7 @@ private:
 } // namespace
 
 void passIteratorBounds(Sema &S, Decl &Parsed, bool IsStrict) {
-  if (!S.SourceMgr.isInSystemHeader(Parsed.getLocation()) && Instantiator(S).findHook(Hook))
+  if (!S.SourceMgr.isInSystemHeader(Parsed.getLocation()) && Instantiator(S).findHook(BoundsHook))
     BoundsPasser(S, IsStrict).TraverseDecl(&Parsed);
 }
 

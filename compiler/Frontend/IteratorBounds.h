@@ -5,6 +5,9 @@
 // The last parameter of each algorithm describes the call, and has a default. This rewrites that argument to
 // `with_bounds(b, with_bounds(a, default))`, so that the runtime can refuse a range that leaves its
 // container.
+//
+// A function that takes an element's address may reach the element's neighbours, as `(&x)[1]` does. Such a
+// call also gets `with_neighbours(...)`, so that the whole container travels.
 #pragma once
 
 namespace clang {

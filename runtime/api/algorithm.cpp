@@ -39,6 +39,24 @@ bool has_unmapped_page(const void* data, std::size_t bytes) {
   return msync(start, before + bytes, MS_ASYNC) != 0 && errno == ENOMEM;
 }
 
+/// The container of the call, or else the tracked heap block, that `start` lies in.
+std::optional<address_range> find_around(const call_site& site, address start, bool takes_heap_block) {
+  std::optional<address_range> found;
+  for (const call_site::bounds& container : std::span(site.containers, site.container_count)) {
+    const auto begin = reinterpret_cast<address>(container.begin);
+    const auto end = reinterpret_cast<address>(container.end);
+    // The end of one container may be the start of another, which the call does not name. And a span may show
+    // only a part of another container of the call.
+    if (start == begin || (start > begin && start < end))
+      found = found ? address_range{std::min(found->begin, begin), std::max(found->end, end)}
+                    : address_range{begin, end};
+  }
+  if (const heap_block block =
+          !found && takes_heap_block && tracked_heap != nullptr ? tracked_heap->find(start) : heap_block{})
+    return address_range{block.start, block.end()};
+  return found;
+}
+
 bool is_first_report(const call_site& site, const char* name) {
   struct reported_sites {
     std::mutex mutex;
@@ -74,21 +92,20 @@ void call_base::fail(const char* problem) const { throw error(name_ + (": " + st
 
 std::size_t call_base::room_at(const void* data) const {
   const address start = address_of(data);
-  // A span may show only a part of another container of the call, so the largest room counts.
-  std::optional<std::size_t> in_container;
-  for (const call_site::bounds& container : std::span(site_.containers, site_.container_count)) {
-    const auto begin = reinterpret_cast<address>(container.begin);
-    const auto end = reinterpret_cast<address>(container.end);
-    // The end of one container may be the start of another, which the call does not name.
-    if (start == begin || (start > begin && start < end))
-      in_container = std::max(in_container.value_or(0), end - start);
-  }
-  if (in_container)
-    return *in_container;
-  if (const heap_block block = tracked_heap != nullptr ? tracked_heap->find(start) : heap_block{})
-    return block.end() - start;
+  if (const std::optional<address_range> around = find_around(site_, start, /*takes_heap_block=*/true))
+    return around->end - start;
   const pointer_info memory = classify(data);
   return memory.kind == memory_kind::device ? address_of(memory.base) + memory.size - start : unknown_room;
+}
+
+std::span<const std::byte> call_base::surroundings(const void* data, bool is_flat) const {
+  if (!site_.reaches_neighbours)
+    return {};
+  // A span that the call names may itself be a part of something larger.
+  std::optional<address_range> around = find_around(call_site(), address_of(data), is_flat);
+  if (!around)
+    around = find_around(site_, address_of(data), false);
+  return around ? std::span(pointer_to(around->begin), pointer_to(around->end)) : std::span<std::byte>();
 }
 
 void call_base::check_array(const void* data, std::size_t count, std::size_t element_size,

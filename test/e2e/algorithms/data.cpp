@@ -91,6 +91,19 @@ void test_iterators() {
   CHECK(std::ranges::equal(squares, std::views::iota(0, 50)));
 }
 
+int sum_around(const int& element) { return (&element)[-1] + (&element)[1]; }
+
+/// A function that takes an element's address may step out of the range.
+void test_neighbours() {
+  std::vector<int> v = {1, 2, 3, 4, 5};
+  std::vector<int> out(3);
+  std::transform(gpu::par, v.begin() + 1, v.end() - 1, out.begin(),
+                 [](const auto& x) { return sum_around(x); });
+  CHECK(out == std::vector<int>{4, 6, 8});
+  std::for_each(gpu::par, v.begin(), v.begin() + 2, [](int& x) { (&x)[3] = x; });
+  CHECK(v == std::vector<int>{1, 2, 3, 1, 2});
+}
+
 void test_transfers() {
   auto v = random_elements(300'000, ~0ULL, [](std::uint64_t bits) { return static_cast<int>(bits); });
   const std::size_t bytes = v.size() * sizeof(int);
@@ -133,6 +146,7 @@ int main() {
   test_strings();
   test_move_only();
   test_iterators();
+  test_neighbours();
   test_transfers();
 #ifdef PAST_32_BITS
   test_past_32_bits();

@@ -6,6 +6,7 @@
 #include <kernelc/marshal.hpp>
 
 #include <cstddef>
+#include <span>
 #include <type_traits>
 
 namespace kernelc::detail::parallel {
@@ -38,6 +39,11 @@ public:
   [[noreturn]] void fail(const char* problem) const;
   /// The bytes from `address` to the end of its container or its device memory, or `unknown_room`.
   std::size_t room_at(const void* address) const;
+  bool reaches_neighbours() const noexcept { return site_.reaches_neighbours; }
+  /// If the call's functions may step out of a range, the container that `address` lies in; otherwise
+  /// nothing. A heap block counts as a container of flat elements, since no others can be known to exist
+  /// there.
+  std::span<const std::byte> surroundings(const void* address, bool is_flat) const;
   /// Fails if the elements are seen not to lie in one array.
   void check_array(const void* data, std::size_t count, std::size_t element_size, bool is_output) const;
 

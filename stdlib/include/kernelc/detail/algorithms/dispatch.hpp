@@ -34,13 +34,14 @@ bool is_long(const It& first, const It& last, const Other& other, const Other& o
 template <policy_kind Kind, bool IsRandomAccess, class Result, class... Arguments>
 Result dispatch(const char* name, const call_site& site, auto is_long, auto on_device, auto on_host,
                 Arguments&... arguments) {
-  device_call call(name, site);
   if constexpr (Kind == policy_kind::device) {
     static_assert(IsRandomAccess, "kernelc: the iterators of a parallel algorithm must be random-access");
+    device_call call(name, site);
     if constexpr (IsRandomAccess)
       return on_device(call);
   } else {
     if constexpr (prefers_device(Kind) && IsRandomAccess) {
+      device_call call(name, site);
       if ((parallel::is_on_device(arguments) || ...))
         return on_device(call);
       std::optional<std::conditional_t<std::is_void_v<Result>, bool, Result>> result;

@@ -37,6 +37,7 @@ struct call_site {
   static constexpr unsigned most_containers = 5;
   unsigned container_count = 0;
   bounds containers[most_containers];
+  bool reaches_neighbours = false; ///< A function of the call may step from an element to those around it.
 };
 
 template <class It>
@@ -67,6 +68,13 @@ parallel::call_site with_bounds(const Container& container, parallel::call_site 
       site.containers[site.container_count++] = {std::to_address(first),
                                                  std::to_address(first) + (std::end(container) - first)};
     }
+  return site;
+}
+
+/// And through this, if a function of the call takes the address behind a reference.
+template <class = void>
+parallel::call_site with_neighbours(parallel::call_site site) {
+  site.reaches_neighbours = true;
   return site;
 }
 

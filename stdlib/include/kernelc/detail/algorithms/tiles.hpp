@@ -200,37 +200,52 @@ public:
   [[gnu::always_inline]] void append_before_warp(running<T>& prefix, std::size_t tile,
                                                  const cell<T>& warp_total, bool gives_total, unsigned warps,
                                                  const Combine& combine) const {
-    // The earlier groups, the earlier tiles of this group, and each warp.
-    KERNELC_SHARED in_words<T> totals[2 + block_warps];
+    KERNELC_SHARED in_words<T> warp_totals[block_warps];
+    KERNELC_SHARED in_words<T> before_warp[block_warps];
+    KERNELC_SHARED in_words<T> earlier_groups[1];
+    KERNELC_SHARED in_words<T> last_group[1];
+    KERNELC_SHARED in_words<T> earlier_tiles[1];
     const std::size_t group = tile / group_size;
     const unsigned place = tile % group_size;
     const bool ends_group = place == group_size - 1;
     if (gives_total)
-      totals[2 + this_warp()] = in_words<T>::of(warp_total.value);
+      warp_totals[this_warp()] = in_words<T>::of(warp_total.value);
     sync_block();
 
-    // Two warps wait at the same time, one for tiles and one for groups.
-    running<T> total;
-    if (this_warp() == (ends_group ? 1 : 0)) {
+    // Three warps wait at the same time.
+    if (this_warp() == 0) {
+      cell<T> total = warp_totals[0].value();
       KERNELC_DETAIL_NO_UNROLL
-      for (unsigned warp = 0; warp < warps; ++warp)
-        total.append(totals[2 + warp].value(), combine);
+      for (unsigned warp = 1; warp < warps; ++warp) {
+        if (this_lane() == 0)
+          before_warp[warp] = in_words<T>::of(total.value);
+        T next = warp_totals[warp].value();
+        total.set(static_cast<T>(combine(total.value, next)));
+      }
       if (this_lane() == 0)
-        tiles_[tile].post(total.total.value);
-      scan_group(total.total, group, place, combine);
+        tiles_[tile].post(total.value);
+      scan_group(total, group, place, combine);
       if (this_lane() + 1 == place)
-        totals[1] = in_words<T>::of(total.total.value);
+        earlier_tiles[0] = in_words<T>::of(total.value);
+      if (ends_group)
+        close_group(group, total, combine);
+    } else if (this_thread() == warp_size && group >= 1) {
+      last_group[0] = total_of(group - 1).wait();
+    } else if (this_thread() == 2 * warp_size && group >= 2) {
+      earlier_groups[0] = total_through(group - 2).wait();
     }
-    if (this_warp() == 1 && ends_group)
-      close_group(totals[0], group, total.total, combine);
-    if (this_thread() == warp_size && !ends_group && group != 0)
-      totals[0] = total_through(group - 1).wait();
     sync_block();
 
-    KERNELC_DETAIL_NO_UNROLL
-    for (unsigned k = group == 0 ? 1 : 0; k < 2 + least(this_warp(), warps); ++k)
-      if (k != 1 || place != 0)
-        prefix.append(totals[k].value(), combine);
+    if (this_warp() >= warps)
+      return;
+    if (group >= 2)
+      prefix.append(earlier_groups[0].value(), combine);
+    if (group >= 1)
+      prefix.append(last_group[0].value(), combine);
+    if (place != 0)
+      prefix.append(earlier_tiles[0].value(), combine);
+    if (this_warp() != 0)
+      prefix.append(before_warp[this_warp()].value(), combine);
   }
 
 private:
@@ -248,17 +263,20 @@ private:
     parallel::scan_in_warp(total, place + 1, combine);
   }
 
-  /// Posts the group's total, which the last lane has in `own`, and finds that of the earlier groups. Only
+  /// Posts the group's total, which the last lane has in `own`, and then the total up to there. Only
   /// one tile of a group does this: hundreds that watch the same words would keep each other waiting.
   template <class Combine>
-  [[gnu::always_inline]] void close_group(in_words<T>& before, std::size_t group, const cell<T>& own,
+  [[gnu::always_inline]] void close_group(std::size_t group, const cell<T>& own,
                                           const Combine& combine) const {
     constexpr unsigned own_lane = warp_size - 1;
     const unsigned lane = this_lane();
     if (lane == own_lane)
-      (group == 0 ? total_through(0) : total_of(group)).post(own.value);
-    if (group == 0)
+      total_of(group).post(own.value);
+    if (group == 0) {
+      if (lane == own_lane)
+        total_through(0).post(own.value);
       return;
+    }
 
     // The other lanes watch the groups just before this one, until one of those knows all that precedes it.
     const bool watches = lane != own_lane && group + lane >= own_lane;
@@ -284,8 +302,6 @@ private:
     cell<T> total = kernelc::shuffle(seen, start).value();
     KERNELC_DETAIL_NO_UNROLL
     for (unsigned next = start + 1; next <= own_lane; ++next) {
-      if (next == own_lane && lane == 0)
-        before = in_words<T>::of(total.value);
       sync_lanes();
       T operand = kernelc::shuffle(seen, next).value();
       total.set(static_cast<T>(combine(total.value, operand)));

@@ -12,10 +12,11 @@ inline constexpr unsigned select_batches = 3;
 inline constexpr unsigned select_blocks = 4;
 inline constexpr unsigned by_key_bytes = 168;
 inline constexpr unsigned by_key_blocks = 4;
-inline constexpr unsigned radix_bytes = 144;
-inline constexpr unsigned radix_items = 28;
+inline constexpr unsigned radix_bytes =
+    208; ///< More would exceed the 64 KB of shared memory that sm_75 gives a block.
+inline constexpr unsigned radix_items = 36;
 inline constexpr unsigned radix_blocks = 3;
-inline constexpr unsigned radix_window = 4;
+inline constexpr unsigned radix_window = 2;
 inline constexpr unsigned merge_bytes = 112;
 inline constexpr unsigned merge_blocks = 3;
 

@@ -72,6 +72,7 @@ template <class T, use Use>
 struct array_view {
   using value_type = std::remove_cv_t<T>;
   std::span<stored_as<T, Use>> elements;
+  std::span<stored_as<T, Use>> surroundings = {}; ///< Never used, but it travels along.
 
   [[gnu::always_inline]] T& operator[](std::size_t i) const { return const_cast<T&>(elements[i]); }
   T* data() const { return const_cast<T*>(elements.data()); }
@@ -211,6 +212,19 @@ chunked_view<T, Use> find_chunks(call_base& call, It first, std::size_t count) {
   return {{table, chunks}, size, missing};
 }
 
+template <class T>
+std::span<T> surroundings_of(const call_base& call, T* data) {
+  const auto* start = static_cast<const std::byte*>(parallel::untyped(data));
+  bool is_flat = false;
+  if constexpr (bitwise<std::remove_cv_t<T>>)
+    is_flat = call.reaches_neighbours() && parallel::is_flat<std::remove_cv_t<T>>();
+  const std::span<const std::byte> bytes = call.surroundings(start, is_flat);
+  if (bytes.empty())
+    return {};
+  return {data - static_cast<std::size_t>(start - bytes.data()) / sizeof(T),
+          data + static_cast<std::size_t>(bytes.data() + bytes.size() - start) / sizeof(T)};
+}
+
 template <class It, template <class> class Adaptor>
 inline constexpr bool is_adapted_by = false;
 template <class It, template <class> class Adaptor>
@@ -232,7 +246,9 @@ auto view_of(call_base& call, It first, std::size_t count) {
     call.check_array(parallel::untyped(data), count, sizeof(element), Use == use::overwrite);
     if constexpr (Use == use::overwrite && std::is_scalar_v<element>)
       call.will_overwrite(parallel::untyped(data), count * sizeof(element));
-    return array_view<element, Use == use::read ? use::read : use::change>{{data, count}};
+    return array_view<element, Use == use::read ? use::read : use::change>{
+        {data, count},
+        Use != use::overwrite && count != 0 ? parallel::surroundings_of(call, data) : std::span<element>()};
   } else if constexpr (std::is_same_v<It, std::vector<bool>::iterator> ||
                        std::is_same_v<It, std::vector<bool>::const_iterator>) {
     using view = bit_view<Use == use::read || std::is_same_v<reference, bool>>;
