@@ -18,10 +18,10 @@
 // The walk knows addresses, but not what the kernel does. `analyse` joins the two in three steps.
 //
 //   1. `locate` follows each path through the graph's slots, to a segment of host memory or a region of
-//   device
-//      memory. Within a resident it goes on through the root's shadow; where that ends, the place is unknown.
+//      device memory. Within a resident it goes on through the root's shadow; where that ends, the place is
+//      unknown.
 //   2. `apply` marks what each access itself reads and writes: here, it reads the storage of `x` and of
-//   `rows`.
+//      `rows`.
 //   3. `spread` marks all that a deep access can reach: here, it writes the storage of every row.
 //
 // The compiler takes two arguments for two objects, and the type of a view for that of the memory under it.

@@ -1,12 +1,10 @@
 // A launch from start to end, in three steps.
 //
-//   acquire  finds what the arguments reach and what the kernel does to it, chooses the entry, and sends what
-//   the
-//            kernel needs. All that can be refused is refused here.
+//   acquire  finds what the arguments reach and what the kernel does to it, chooses the entry, and sends
+//            what the kernel needs. All that can be refused is refused here.
 //   run      packs the entry's parameters, and enqueues it.
-//   release  waits, settles the residents, and makes the caller's objects what the kernel left of them. A
-//   launch
-//            that does not wait has nothing to release.
+//   release  waits, settles the residents, and makes the caller's objects what the kernel left of them.
+//            A launch that does not wait has nothing to release.
 //
 // A launch that repeats an earlier one on device memory skips all but the enqueuing: see launch_memo.hpp.
 #include <kernelc/launch.hpp>
