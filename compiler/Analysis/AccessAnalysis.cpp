@@ -67,6 +67,18 @@ DenseSet<const BasicBlock *> findBlocksThatMatter(const Function &Body) {
   return Found;
 }
 
+/// Whether the program stores to an lvalue of an arithmetic type other than `char`, which C++ does not allow
+/// to be a part of a pointer. The tables cannot tell an index into an array member from one that runs over
+/// the whole object.
+bool isDeclaredANumber(const Instruction &Store) {
+  const MDNode *Tag = Store.getMetadata(LLVMContext::MD_tbaa);
+  const auto *Type = Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name = Type && isa<StoreInst>(Store) ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
+  static constexpr StringLiteral Numbers[] = {"bool",     "short",  "int",   "long",  "long long",
+                                              "_Float16", "__bf16", "float", "double"};
+  return Name && is_contained(Numbers, Name->getString());
+}
+
 /// The pointers that have left the tracing's sight.
 struct Escapes {
   SmallSetVector<unsigned, 4> Pointers; ///< Accesses.
@@ -130,7 +142,7 @@ private:
   /// Lays what is done through untraced pointers on those that escaped.
   void blameEscapes() {
     Result.StoresPointers |=
-        (StoresScratchBits && Escaped.hasLastingPointers()) || (StoresCopies && HasCopiedPointer);
+        (StoresScratchBits && Escaped.hasLastingPointers()) || (WritesLastingMemory && HasAddressAsData);
     // Once the kernel changes pointers in its arguments, the tables no longer say where those lead.
     Result.ReadsAnywhere = Untraced.Reads || (Result.StoresPointers && Deep.Reads);
     Result.WritesAnywhere = Untraced.Writes || (Result.StoresPointers && Deep.Writes);
@@ -235,7 +247,7 @@ private:
       const Origin Below{Origin::Deep, Each.Access};
       if (Held == Content::Pointers) {
         const Fate How = Loaded ? fateOfAddress(*Loaded) : Fate::Kept;
-        HasCopiedPointer |= How == Fate::Kept && matters(I);
+        HasAddressAsData |= How >= Fate::Observed && matters(I);
         escape(I, Below, How);
       } else if (Held == Content::Viewed && Each.From == Origin::Direct) {
         Result.List[Each.Access].copied |= IsKept; // The launch can see what lies there.
@@ -258,10 +270,16 @@ private:
   }
 
   void write(const Instruction &I, const Value &Pointer, std::uint64_t Size, Stored What) {
-    for (const Origin &Each : Pointers.of(Pointer)) {
+    const OriginSet Targets = Pointers.of(Pointer);
+    // A function that is called for const objects and for others need not write the const ones.
+    const bool CastsConst =
+        all_of(Targets, [&](const Origin &Each) { return Types.isReadOnly(Each.Target); });
+    for (const Origin &Each : Targets) {
       noteIndirect(I, Each, &Uses::Writes);
-      if (Each.From == Origin::Deep)
+      if (Each.From == Origin::Deep) {
         Result.List[Each.Access].deep_reads = Result.List[Each.Access].deep_writes = true;
+        Result.List[Each.Access].deep_stores |= CastsConst && matters(I);
+      }
       if (Each.From == Origin::Direct) {
         Result.List[Each.Access].writes = Result.List[Each.Access].stores = true;
         const bool IsBounded = Size != AnySize && Each.Moved.Most != INT64_MAX;
@@ -274,10 +292,10 @@ private:
         continue;
       Result.WritesThroughIntegers |= Each.Trust == Origin::Forged;
       const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);
-      Result.StoresPointers |=
-          What.IsPointer || Held == Content::Pointers || (Held == Content::MaybePointers && What.IsCopy);
+      Result.StoresPointers |= What.IsPointer || Held == Content::Pointers ||
+                               (Held == Content::MaybePointers && What.IsCopy && !isDeclaredANumber(I));
       StoresScratchBits |= What.IsCopyOfScratch;
-      StoresCopies |= What.IsCopy;
+      WritesLastingMemory = true;
     }
   }
 
@@ -433,6 +451,13 @@ private:
     }
   }
 
+  void visitConversion(const Instruction &I) {
+    const Fate How = fateOfAddress(I);
+    escape(I, *I.getOperand(0), How);
+    HasAddressAsData |= How >= Fate::Observed && matters(I) &&
+                        any_of(Pointers.of(*I.getOperand(0)), std::mem_fn(&Origin::isInArguments));
+  }
+
   void visitComparison(const Instruction &I) {
     noteComparison(Pointers.of(*I.getOperand(0)), Pointers.of(*I.getOperand(1)));
     if (any_of(I.operands(), IsaPred<IntToPtrInst>))
@@ -458,7 +483,7 @@ private:
     if (isa<ICmpInst>(I))
       return visitComparison(I);
     if (isa<PtrToIntInst, PtrToAddrInst>(I))
-      return escape(I, *I.getOperand(0), fateOfAddress(I));
+      return visitConversion(I);
     for (const Use &Operand : I.operands())
       if (!Pointers.isFollowed(Operand))
         escape(I, *Operand);
@@ -482,9 +507,9 @@ private:
   Escapes EscapedWhileFailing;
   Uses Deep; ///< Through pointers that the tables vouch for.
   Uses Untraced;
-  bool HasCopiedPointer = false;  ///< It reads a pointer of its arguments as bytes.
-  bool StoresCopies = false;      ///< It stores bits that it loaded, in memory that outlives it.
-  bool StoresScratchBits = false; ///< The same, of bits from its own memory or from a converted pointer.
+  bool HasAddressAsData = false; ///< It computes with a pointer of its arguments, or copies one as bytes.
+  bool WritesLastingMemory = false;
+  bool StoresScratchBits = false; ///< It copies from its own memory to memory that outlives it.
   std::set<std::tuple<unsigned, std::int64_t, const Type *>> FixedPlaces;
   std::uint64_t FixedBytes = 0;
 };

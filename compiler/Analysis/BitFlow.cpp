@@ -77,6 +77,15 @@ BitFlow::BitFlow(ArrayRef<Function *> Functions, const Origins &Pointers) {
           Set->insert(U.getUser());
 }
 
+/// As in `a | b | c`, with which one test finds whether several addresses are aligned.
+static bool isMergedWith(const Value &Merged, const Value &Part, unsigned Depth = 0) {
+  const auto *Or = dyn_cast<BinaryOperator>(&Merged);
+  return Or && Or->getOpcode() == Instruction::Or && Depth < 4 &&
+         any_of(
+             Or->operands(),
+             [&](const Value *Side) { return Side == &Part || isMergedWith(*Side, Part, Depth + 1); });
+}
+
 Fate BitFlow::fateOfAddress(const Value &Bits, function_ref<bool(const Value &)> IsAddress,
                             function_ref<bool(const Instruction &)> IsLength) {
   // Fewer bits than this give an alignment, and say nothing of the object.
@@ -95,13 +104,14 @@ Fate BitFlow::fateOfAddress(const Value &Bits, function_ref<bool(const Value &)>
       const auto &User = *cast<Instruction>(U.getUser());
       const auto *Mask =
           User.getOpcode() == Instruction::And ? dyn_cast<ConstantInt>(User.getOperand(1)) : nullptr;
+      const bool IsUnshifted = Carriers[Next] == &Bits || isMergedWith(*Carriers[Next], Bits);
       if (keeps(U))
         return Fate::Kept;
       if (User.getOpcode() == Instruction::Sub && IsAddress(*User.getOperand(0)) &&
           IsAddress(*User.getOperand(1)))
-        Found = IsLength(User) ? Found : Fate::Observed;
-      else if (Carriers[Next] == &Bits &&
-               (IsPlainComparison(User) || (Mask && Mask->getValue().isIntN(PageBits))))
+        Found = std::max(Found, IsLength(User) ? Fate::Dropped : Fate::Measured);
+      else if ((Carriers[Next] == &Bits && IsPlainComparison(User)) ||
+               (IsUnshifted && Mask && Mask->getValue().isIntN(PageBits)))
         continue;
       else if (carries(U) || rounds(User))
         Carriers.insert(&User);

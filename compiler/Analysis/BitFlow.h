@@ -9,7 +9,9 @@ namespace kernelc {
 /// What becomes of a value that is known to hold an address. In the order of rising danger.
 enum class Fate : std::uint8_t {
   Dropped,  ///< It is only compared, or gives the length of one array.
-  Observed, ///< Something is computed from it, from which a determined kernel could get the address back.
+  Measured, ///< It gives the distance to another address.
+  Observed, ///< Something else is computed from it, from which a determined kernel could get the address
+            ///< back.
   Kept,     ///< It is stored, passed on or made a pointer.
 };
 

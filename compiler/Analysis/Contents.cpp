@@ -1,5 +1,7 @@
 #include "Analysis/Contents.h"
 
+#include "Unit/TypeQueries.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -135,8 +137,12 @@ std::optional<Contents::Part> Contents::partAt(const format::type &Whole, Offset
   for (const format::field &F : Whole.fields) {
     const std::int64_t Within = Where.First - std::int64_t(F.offset);
     // A base's size includes its tail padding, in which another field may lie.
-    if (contentOf(Tables.Types[F.type], Within, Within + 1) != Content::Data)
-      return partAt(Tables.Types[F.type], {Within, Where.Stride});
+    if (contentOf(Tables.Types[F.type], Within, Within + 1) == Content::Data)
+      continue;
+    std::optional<Part> Found = partAt(Tables.Types[F.type], {Within, Where.Stride});
+    if (Found)
+      Found->IsMutable |= F.is_mutable;
+    return Found;
   }
   return std::nullopt;
 }
@@ -154,13 +160,22 @@ std::optional<Pointee> Contents::pointerAt(Pointee Holder, Offsets Where) const 
     return Pointee();
   const format::type *Element = &Tables.Types[T.element];
   if (is_contained({vector, string, valarray, buffer}, T.kind))
-    return Pointee{Element, /*IsOneObject=*/false, /*IsOwned=*/true};
+    return Pointee{
+        .Type = Element, .IsOwned = true, .IsConst = Holder.IsConst && !Found->IsMutable && T.kind != buffer};
+  const bool IsConst = T.element_is_const || T.kind == string_view;
   if (is_contained({reference, unique, resident}, T.kind))
-    return Pointee{Element, /*IsOneObject=*/true, /*IsOwned=*/T.kind == resident};
+    return Pointee{.Type = Element, .IsOneObject = true, .IsOwned = T.kind == resident, .IsConst = IsConst};
   if (is_contained({pointer, span, string_view}, T.kind) ||
       (is_contained({shared, weak}, T.kind) && Word == 0))
-    return Pointee{Element};
+    return Pointee{.Type = Element, .IsConst = IsConst};
   return Pointee(); // A node, a block of a deque or a control block.
+}
+
+bool Contents::isReadOnly(Pointee Target) const {
+  const auto MayHaveMutable = [](const format::type &T) {
+    return T.is_dynamic || any_of(T.fields, std::mem_fn(&format::field::is_mutable));
+  };
+  return Target.IsConst && !holds(Tables, Target.Type - Tables.Types.data(), MayHaveMutable);
 }
 
 bool Contents::areInOneArrayHeader(Pointee Holder, std::int64_t First, std::int64_t Second) const {

@@ -14,6 +14,7 @@ struct Pointee {
   const format::type *Type = nullptr;
   bool IsOneObject = false; ///< Otherwise it may be any element of an array.
   bool IsOwned = false; ///< The allocation holds nothing else. A view may lie over objects of other types.
+  bool IsConst = false; ///< No store goes there without a cast, but for `mutable` members.
 
   bool operator==(const Pointee &) const = default;
 };
@@ -45,6 +46,8 @@ public:
   Content contentAt(Pointee Holder, Offsets Where, std::uint64_t Size) const;
   /// What the pointer there leads to, if the tables say that there is one at each of the offsets.
   std::optional<Pointee> pointerAt(Pointee Holder, Offsets Where) const;
+  /// Whether a store there needs a `const_cast`.
+  bool isReadOnly(Pointee Target) const;
   /// Whether the two places lie in one container, whose pointers all lead into one allocation.
   bool areInOneArrayHeader(Pointee Holder, std::int64_t First, std::int64_t Second) const;
 
@@ -53,6 +56,7 @@ private:
   struct Part {
     const format::type *Type = nullptr;
     Offsets Within;
+    bool IsMutable = false; ///< It lies in a `mutable` member.
   };
 
   std::optional<Offsets> offsetsInElement(Pointee Holder, Offsets Where) const;

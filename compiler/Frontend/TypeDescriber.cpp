@@ -141,6 +141,16 @@ void TypeDescriber::setReference(format::type &Out, QualType Target) {
   }
 }
 
+/// A type with `mutable` members has a table of its own even if it has no pointers.
+static bool isDataAlone(const TypeTables &Tables, const format::type &T) {
+  if (T.kind == array)
+    return isDataAlone(Tables, Tables.Types[T.element]);
+  return T.kind == bytes ||
+         (T.kind == record && !T.trait && llvm::all_of(T.fields, [&](const format::field &F) {
+            return isDataAlone(Tables, Tables.Types[F.type]);
+          }));
+}
+
 void TypeDescriber::collapseIfPlain(format::type &Out) const {
   auto IsPlain = [&](type_id Id) { return Id == format::no_type || Tables.Types[Id].kind == bytes; };
   if (Out.trait || !IsPlain(Out.element) ||
@@ -195,7 +205,7 @@ void TypeDescriber::fillClass(format::type &Out, std::string &Identity, const CX
   addBases(Out, Class, As);
   addMembers(Out, Class);
   collapseIfPlain(Out);
-  if (Class.isUnion() && Out.kind != bytes)
+  if (Class.isUnion() && Out.kind != bytes && !isDataAlone(Tables, Out))
     refuse(Out, diag::UnionWithPointers());
 }
 

@@ -50,6 +50,7 @@ struct access {
   bool escapes = false;
   bool deep_reads = false; ///< Pointers found in the target are followed or copied, to any depth.
   bool deep_writes = false;
+  bool deep_stores = false; ///< One of those writes casts const away.
   /// It is a view of a type without pointers, and bytes are copied through it. If the view lies over an
   /// object that does have pointers, that is `deep_reads`, and with `writes_anywhere` also `deep_writes`.
   bool copied = false;

@@ -16,8 +16,8 @@ struct layout_2 : shared_layout {
     io(v.may_reach_back, v.may_reach_ahead, v.is_used_as_start, v.is_indexed, v.is_compared);
   }
   static void members(auto& io, maybe_const<access> auto& v) {
-    io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.copied,
-       v.steps);
+    io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.deep_stores,
+       v.copied, v.steps);
   }
   static void members(auto& io, maybe_const<preconditions> auto& v) {
     io(v.no_overlap, v.narrow_grid, v.aligned);

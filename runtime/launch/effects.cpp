@@ -131,10 +131,20 @@ void effects::find_uses(bool writes_escaped) {
     else if (found.where != place::nowhere)
       use_device_deeply(found.region, access.deep_writes || writes_escaped);
   }
+  if (std::ranges::any_of(code.accesses, &format::access::deep_stores))
+    distrust_const();
   checked_use_count_ = device_uses_.size();
   // Of all the memory that is not the launch's, only such residents need to be told of a write.
   if (code.writes_through_integers && has_exposed_residents())
     device_uses_.push_back({unknown_place().region, deep_accessor, /*writes=*/true});
+}
+
+/// Which of the deep writes casts const away is not known.
+void effects::distrust_const() {
+  for (segment_use& use : segment_uses_)
+    use.is_stored_raw = use.is_stored_raw || use.is_deeply_written;
+  for (device_use& use : device_uses_)
+    use.stores = use.stores || use.writes;
 }
 
 /// Whether the pointer is a view of plain data, but the host memory under it has pointers.

@@ -86,6 +86,7 @@ private:
   device_region region_of(const slot& pointer, bool may_step_back) const;
   void find_uses(bool writes_escaped);
   bool lies_over_pointers(const place& found) const;
+  void distrust_const();
   bool may_lose_track() const;
   void apply(index position, bool writes_escaped);
   void touch(segment_use& use, index accessor, bool writes);

@@ -41,7 +41,7 @@ define void @member(ptr %block) "kernel"="span<{vector<4>, 8}>, span<8>, 8" {
 
 ; Half of a pointer, copied as a float, may be written through later.
 ; CHECK-LABEL: kernel half
-; CHECK-NEXT: kernel: writes-anywhere
+; CHECK-NEXT: kernel: writes-anywhere stores-pointers
 ; CHECK-NEXT: block:
 ; CHECK-NEXT: block[0]: deep-reads deep-writes
 define void @half(ptr %block) "kernel"="reference<{span<4>}>" {

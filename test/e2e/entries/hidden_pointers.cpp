@@ -6,6 +6,7 @@
 
 #include <kernelc/collectives.hpp>
 #include <kernelc/kernelc.hpp>
+#include <kernelc/resident.hpp>
 
 #include <atomic>
 #include <bit>
@@ -149,7 +150,15 @@ struct annotated {
   second[0] = 9;
 }
 
+[[kernel]] void cast_const_away(const std::vector<std::vector<int>>& rows, int row) {
+  const_cast<int&>(rows[row][0]) = 4;
+}
+
 void pointers_in_other_objects() {
+  std::vector<std::vector<int>> rows = {{1}, {2}};
+  gpu::launch(cast_const_away, one_thread, rows, 1);
+  CHECK_EQ(rows[1][0], 4);
+
   std::vector<int> values(1);
   derived_job derived;
   derived.held = {values, 0};
@@ -248,7 +257,25 @@ void pointers_into_device_memory() {
   CHECK_EQ(out[0], 31);
 }
 
+struct counter {
+  int count;
+};
+
+/// A later kernel must not take the count from the host's copy of the resident.
+void addresses_kept_as_numbers() {
+  gpu::resident<counter> kept(counter{0});
+  gpu::buffer<double> handle(1);
+  int seen = 0;
+  gpu::parallel_for(
+      1, [&](std::size_t) { handle[0] = static_cast<double>(reinterpret_cast<std::uintptr_t>(&*kept)); });
+  gpu::parallel_for(
+      1, [&](std::size_t) { reinterpret_cast<counter*>(static_cast<std::uintptr_t>(handle[0]))->count = 5; });
+  gpu::parallel_for(1, [&](std::size_t) { seen = kept->count; });
+  CHECK_EQ(seen, 5);
+}
+
 int main() {
+  addresses_kept_as_numbers();
   check_that_a_job_is_done<copy_in_pieces<char>>();
   check_that_a_job_is_done<copy_in_pieces<unsigned>>();
   check_that_a_job_is_done<copy_in_pieces<float>>();
