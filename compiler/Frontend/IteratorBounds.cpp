@@ -97,6 +97,7 @@ public:
       return true;
     for (unsigned Index = 0; Index < Last; ++Index) {
       Expr &Argument = *Call->getArg(Index);
+      Followed.clear();
       if (Expr *Container = findContainer(Argument); Container && isPlainContainer(*Container))
         Call->setArg(Last, callHook(BoundsHook, Container->getType(), {Container, Call->getArg(Last)}));
       else if (!Container && AddressFinder().findsAddressIn(Argument))
@@ -114,10 +115,12 @@ private:
   }
 
   /// The `v` of `v.begin()`, `std::end(v) - 1` and the like.
-  Expr *findContainer(Expr &Argument) const {
+  Expr *findContainer(Expr &Argument) {
     Expr *Written = Argument.IgnoreUnlessSpelledInSource();
     if (auto *Sum = dyn_cast<BinaryOperator>(Written))
       return Sum->isAdditiveOp() && Sum->getType()->isPointerType() ? findContainer(*Sum->getLHS()) : nullptr;
+    if (auto *Mention = dyn_cast<DeclRefExpr>(Written))
+      return findInitialContainer(*Mention);
     auto *Call = dyn_cast<CallExpr>(Written);
     const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
     if (!Callee)
@@ -130,6 +133,21 @@ private:
     if (auto *Member = dyn_cast<CXXMemberCallExpr>(Call))
       return Member->getImplicitObjectArgument();
     return Callee->isInStdNamespace() && Call->getNumArgs() == 1 ? Call->getArg(0) : nullptr;
+  }
+
+  /// The `v` of `auto first = v.begin()`, if it is sure to exist wherever `first` does. The variable may have
+  /// changed since, which does no harm: bounds apply only to a range that starts within them.
+  Expr *findInitialContainer(DeclRefExpr &Mention) {
+    auto *Variable = dyn_cast<VarDecl>(Mention.getDecl());
+    if (!Variable || !Variable->isLocalVarDecl() || !Variable->hasLocalStorage() || !Variable->getInit() ||
+        Variable->isInitCapture() || Mention.refersToEnclosingVariableOrCapture() ||
+        !Followed.insert(Variable).second)
+      return nullptr;
+    Expr *Container = findContainer(*Variable->getInit());
+    const auto *Named = Container ? dyn_cast<DeclRefExpr>(Container->IgnoreParenImpCasts()) : nullptr;
+    return Named && (isa<ParmVarDecl>(Named->getDecl()) || !Named->getDecl()->getType()->isReferenceType())
+               ? Container
+               : nullptr;
   }
 
   /// Whether naming it again, and asking it for its data and size, changes nothing.
@@ -158,6 +176,8 @@ private:
   Sema &S;
   ASTContext &Ctx;
   bool IsStrict;
+  llvm::SmallPtrSet<const VarDecl *, 4>
+      Followed; ///< For one argument. An initialiser can name its own variable.
 };
 
 } // namespace

@@ -24,6 +24,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kernelc::detail::parallel {
@@ -55,6 +56,16 @@ std::optional<address_range> find_around(const call_site& site, address start, b
           !found && takes_heap_block && tracked_heap != nullptr ? tracked_heap->find(start) : heap_block{})
     return address_range{block.start, block.end()};
   return found;
+}
+
+/// Whether the same work would succeed on the host.
+bool is_limit_of_device(const error& failure) {
+  // A thread that runs out of heap or stack reports the setting that gives it more.
+  const std::string_view text = failure.what();
+  if (dynamic_cast<const kernel_error*>(&failure) != nullptr)
+    return text.find("KERNELC_HEAP") != text.npos || text.find("KERNELC_STACK") != text.npos;
+  return dynamic_cast<const marshal_error*>(&failure) != nullptr ||
+         dynamic_cast<const out_of_memory*>(&failure) != nullptr;
 }
 
 bool is_first_report(const call_site& site, const char* name) {
@@ -134,9 +145,7 @@ bool call_base::attempt(void (*work)(void*), void* context) {
     // The compiler has left the kernel out, and has said why.
     if (lacks_kernel_)
       return false;
-    const bool concerns_data = dynamic_cast<const marshal_error*>(&failure) != nullptr ||
-                               dynamic_cast<const out_of_memory*>(&failure) != nullptr;
-    if (!concerns_data || block_writes != earlier_writes)
+    if (!is_limit_of_device(failure) || block_writes != earlier_writes)
       throw;
     if (is_first_report(site_, name_))
       std::fprintf(stderr, "kernelc: %s:%u: %s runs on the host: %s\n", site_.file, site_.line, name_,

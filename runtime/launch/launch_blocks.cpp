@@ -227,7 +227,7 @@ std::size_t launch_blocks::send() {
 void launch_blocks::release() {
   for (const block_claim& claim : lists_.claims) {
     claim.owner->note_written(claim.use.written);
-    block_writes += claim.use.written.is_empty() ? 0 : 1;
+    block_writes += claim.use.written.is_empty() || claim.use.needed.is_empty() ? 0 : 1;
   }
   unlock();
 }

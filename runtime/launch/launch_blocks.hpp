@@ -21,7 +21,8 @@ struct block_claim {
   block_use use;
 };
 
-/// Counts the times that a kernel of this thread was let write a block on the device. No error can undo that.
+/// Counts the times that a kernel of this thread was let change a block on the device whose contents it also
+/// needed. After that, the work cannot start again.
 inline constinit thread_local std::uint64_t block_writes = 0;
 
 class launch_blocks {

@@ -1,6 +1,6 @@
 // Failing functions, comparisons that are no order, and ranges that are none. The macro makes the CPU device run the
 // code that a GPU does, in which blocks wait for each other.
-// RUN: %kernelc -DKERNELC_DETAIL_ALWAYS_IN_BLOCKS %s -o %t
+// RUN: %kernelc --check -DKERNELC_DETAIL_ALWAYS_IN_BLOCKS %s -o %t
 // RUN: %cpu %t
 // RUN: %gpu %t long
 #include "Inputs/compare.hpp"
@@ -71,6 +71,10 @@ void test_bad_ranges() {
   CHECK_THROWS(gpu::error, "std::copy: the output is too short", std::copy(gpu::par, ALL(v), small.begin()));
   CHECK_THROWS(gpu::error, "the output is too short", std::copy(gpu::par, ALL(v), other.begin() + 1));
   CHECK_THROWS(gpu::error, "the output is too short", std::copy(gpu::par, ALL(v), std::begin(reserved)));
+  const auto second = other.begin() + 1;
+  CHECK_THROWS(gpu::error, "the output is too short", std::copy(gpu::par, ALL(v), second));
+  // Without --check, this may mean the reserved storage.
+  CHECK_THROWS(gpu::error, "the output is too short", std::copy(gpu::par, ALL(v), reserved.data()));
 }
 
 int main(int argc, char**) {

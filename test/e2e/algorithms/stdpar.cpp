@@ -3,7 +3,7 @@
 // RUN: mkdir tbb && echo '#error TBB is not needed' > tbb/tbb.h
 // RUN: %kernelc --stdpar -std=c++17 -Wall -Werror -I. %s -o %t 2> messages
 // RUN: FileCheck %s < messages && test $(grep -c warning: messages) = 4
-// RUN: %run %t 2>&1 | FileCheck %s --check-prefix=LAUNCH --implicit-check-not='runs on'
+// RUN: %run KERNELC_HEAP=1M %t 2>&1 | FileCheck %s --check-prefix=LAUNCH --implicit-check-not='runs on'
 #include "check.hpp"
 
 #include <algorithm>
@@ -20,6 +20,7 @@ void sort_all(Policy&& policy, Range& range) {
 #include <memory>
 #include <mutex>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include <kernelc/stats.hpp>
@@ -90,6 +91,15 @@ void test_launch_that_cannot() {
     // LAUNCH: kernelc: {{.*}}stdpar.cpp:[[@LINE+1]]: std::for_each runs on the host: {{.*}}pointer
     std::for_each(par, v.begin(), v.end(), [pointer = &table[0]](int& x) { x += pointer[x % 3]; });
   CHECK(v == std::vector<int>{12, 13, 14});
+
+  // The output is a tracked block, but the host overwrites it all again.
+  std::vector<std::size_t> sizes(20'000, 1);
+  std::vector<std::size_t> out(sizes.size());
+  sizes.back() = 2'000'000;
+  const auto last_of = [](std::size_t size) { return std::string(size, 'a').rfind('a'); };
+  // LAUNCH: kernelc: {{.*}}stdpar.cpp:[[@LINE+1]]: std::transform runs on the host: {{.*}}heap is exhausted
+  std::transform(par, sizes.begin(), sizes.end(), out.begin(), last_of);
+  CHECK(out.front() == 0 && out.back() == 1'999'999);
 }
 
 /// --stdpar implies --track-memory, so a pointer brings its block, and the block stays.
@@ -119,8 +129,5 @@ int main() {
   test_tracking();
   test_warnings();
   test_launch_that_cannot();
-  // In C++20 this would be no array of char.
-  const char* const text = u8"done";
-  // LAUNCH: done
-  std::puts(text);
+  CHECK((std::is_same_v<decltype(u8' '), char>)); // As in C++17.
 }

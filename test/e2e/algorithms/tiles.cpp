@@ -134,6 +134,12 @@ void test_by_key() {
     std::vector<affine> got_totals(totals.size());
     CHECK_EQ(gpu::reduce_by_key(keys, values, got_keys, got_totals, compose), totals.size());
     CHECK(got_keys == run_keys && got_totals == totals);
+    if (size == 33) {
+      got_totals.pop_back();
+      CHECK_THROWS(gpu::error, "too short", gpu::reduce_by_key(keys, values, got_keys, got_totals, compose));
+      values.pop_back();
+      CHECK_THROWS(gpu::error, "fewer values than keys", gpu::sort_by_key(keys, values));
+    }
   }
 }
 
