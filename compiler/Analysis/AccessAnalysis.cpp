@@ -24,11 +24,13 @@
 #include "Analysis/AccessAnalysis.h"
 
 #include "Analysis/BitFlow.h"
+#include "Analysis/DeclaredTypes.h"
 #include "IR/IRHelpers.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -67,18 +69,6 @@ DenseSet<const BasicBlock *> findBlocksThatMatter(const Function &Body) {
   return Found;
 }
 
-/// Whether the program stores to an lvalue of an arithmetic type other than `char`, which C++ does not allow
-/// to be a part of a pointer. The tables cannot tell an index into an array member from one that runs over
-/// the whole object.
-bool isDeclaredANumber(const Instruction &Store) {
-  const MDNode *Tag = Store.getMetadata(LLVMContext::MD_tbaa);
-  const auto *Type = Tag && Tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-  const auto *Name = Type && isa<StoreInst>(Store) ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
-  static constexpr StringLiteral Numbers[] = {"bool",     "short",  "int",   "long",  "long long",
-                                              "_Float16", "__bf16", "float", "double"};
-  return Name && is_contained(Numbers, Name->getString());
-}
-
 /// The pointers that have left the tracing's sight.
 struct Escapes {
   SmallSetVector<unsigned, 4> Pointers; ///< Accesses.
@@ -107,13 +97,20 @@ struct Uses {
   bool Writes = false;
 };
 
+/// What one round of the analysis leaves to the next.
+struct Assumptions {
+  WrittenBytes Written;
+  /// A thread changes the arguments' pointers on its way to a failure, and a resident would keep that change.
+  bool FailingMatters = false;
+};
+
 class Analysis {
 public:
-  Analysis(Function &Body, const ArgumentBlock &Block, const Contents &Types, WrittenBytes &Written)
-      : Body(Body), Functions(findCallees(Body).takeVector()), Types(Types), Layout(Body.getDataLayout()),
-        Paths(Body, Block, Types, Written), Pointers(Functions, Paths, Types), Bits(Functions, Pointers),
-        Mattering(findBlocksThatMatter(Body)), Dominators(Body), Loops(Dominators),
-        Counts(Paths.nodes().size()) {
+  Analysis(Function &Body, const ArgumentBlock &Block, const Contents &Types, Assumptions &Assumed)
+      : Assumed(Assumed), Body(Body), Functions(findCallees(Body).takeVector()), Types(Types),
+        Layout(Body.getDataLayout()), Paths(Body, Block, Types, Assumed.Written),
+        Pointers(Functions, Paths, Types), Bits(Functions, Pointers), Mattering(findBlocksThatMatter(Body)),
+        Dominators(Body), Loops(Dominators), Counts(Paths.nodes().size()) {
     for (const FixedPaths::Node &Node : Paths.nodes())
       Result.List.push_back({.parent = Node.From.Access,
                              .offset = Node.From.Offset,
@@ -128,7 +125,8 @@ public:
         visit(I);
     blameEscapes();
     findGlobalPointers();
-    return Paths.isOutdated() ? std::nullopt : std::optional(std::move(Result));
+    Assumed.FailingMatters |= RewiresWhileFailing;
+    return Paths.isOutdated() || RewiresWhileFailing ? std::nullopt : std::optional(std::move(Result));
   }
 
 private:
@@ -137,7 +135,9 @@ private:
     unsigned Stores = 0;
   };
 
-  bool matters(const Instruction &I) const { return Mattering.contains(I.getParent()); }
+  bool matters(const Instruction &I) const {
+    return Assumed.FailingMatters || Mattering.contains(I.getParent());
+  }
 
   /// Lays what is done through untraced pointers on those that escaped.
   void blameEscapes() {
@@ -173,14 +173,16 @@ private:
   /// one.
   void findGlobalPointers() {
     const auto IsGlobal = [&](const Origin &Each) {
-      return Each.From == Origin::Deep &&
-             (!Escaped.HasPrivate || !(Each.Trust != Origin::Vouched || Result.StoresPointers));
+      if (!Each.isInArguments() || (Each.From == Origin::Direct && Each.Access == 0))
+        return false;
+      // Only the general entry loads the others, and there two arguments may be one object.
+      const bool IsInBlock = Each.From == Origin::Direct && Paths.nodes()[Each.Access].From.Access == 0;
+      return IsInBlock || !Escaped.HasPrivate || (Each.Trust == Origin::Vouched && !Result.StoresPointers);
     };
     for (Instruction &I : instructions(Body)) {
       auto *Load = dyn_cast<LoadInst>(&I);
       if (Load && Load->getType()->isPointerTy() && !Load->isAtomic() &&
-          (Paths.accessOf(*Load) || Paths.loadsHeap(*Load) || Paths.loadsFailureState(*Load) ||
-           all_of(Pointers.of(*Load), IsGlobal)))
+          (Paths.loadsHeap(*Load) || Paths.loadsFailureState(*Load) || all_of(Pointers.of(*Load), IsGlobal)))
         Result.GlobalPointers.push_back(Load);
     }
   }
@@ -288,10 +290,12 @@ private:
         noteSteps(Each, Size);
         noteWidth(Each, Counts[Each.Access].Stores, I);
       }
+      const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);
+      RewiresWhileFailing |=
+          !matters(I) && Each.isInArguments() && (What.IsPointer || Held == Content::Pointers);
       if (!matters(I) || Each.isScratch() || Each.From == Origin::Constant)
         continue;
       Result.WritesThroughIntegers |= Each.Trust == Origin::Forged;
-      const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);
       Result.StoresPointers |= What.IsPointer || Held == Content::Pointers ||
                                (Held == Content::MaybePointers && What.IsCopy && !isDeclaredANumber(I));
       StoresScratchBits |= What.IsCopyOfScratch;
@@ -489,6 +493,7 @@ private:
         escape(I, *Operand);
   }
 
+  Assumptions &Assumed;
   Function &Body;
   const SmallVector<Function *, 0> Functions;
   const Contents &Types;
@@ -508,6 +513,7 @@ private:
   Uses Deep; ///< Through pointers that the tables vouch for.
   Uses Untraced;
   bool HasAddressAsData = false; ///< It computes with a pointer of its arguments, or copies one as bytes.
+  bool RewiresWhileFailing = false;
   bool WritesLastingMemory = false;
   bool StoresScratchBits = false; ///< It copies from its own memory to memory that outlives it.
   std::set<std::tuple<unsigned, std::int64_t, const Type *>> FixedPlaces;
@@ -524,12 +530,14 @@ void dropAnnotations(Function &F) {
     }
 }
 
-/// Copies of structs leave pointers loaded as integers, which would hide where they came from.
+/// Copies of structs leave pointers loaded as integers, which would hide where they came from. One in shared
+/// memory cannot be traced in any case, and may well have been an integer all along.
 void restorePointerLoads(Function &F) {
   for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
     auto *Load = dyn_cast<LoadInst>(I);
     if (!Load || !Load->isSimple() || !Load->getType()->isIntegerTy(64) ||
-        none_of(Load->users(), IsaPred<IntToPtrInst>))
+        none_of(Load->users(), IsaPred<IntToPtrInst>) ||
+        isa<GlobalVariable>(getUnderlyingObject(Load->getPointerOperand())))
       continue;
     IRBuilder<> B(Load);
     Value *Pointer = B.CreateAlignedLoad(B.getPtrTy(), Load->getPointerOperand(), Load->getAlign());
@@ -554,9 +562,9 @@ KernelAccesses analyzeAccesses(Function &Body, const ArgumentBlock &Block, const
     restorePointerLoads(*F);
   }
   const Contents Types(Tables, Block);
-  WrittenBytes Written;
+  Assumptions Assumed;
   while (true)
-    if (std::optional<KernelAccesses> Found = Analysis(Body, Block, Types, Written).run())
+    if (std::optional<KernelAccesses> Found = Analysis(Body, Block, Types, Assumed).run())
       return std::move(*Found);
 }
 

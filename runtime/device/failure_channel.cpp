@@ -38,7 +38,7 @@ std::string describe(const failure_report& report) {
                           text(report.message));
 }
 
-/// What the driver's buffer gives to one call of `printf`.
+/// What the driver's buffer gives to a short call of `printf`. A long one counts as several.
 constexpr std::size_t bytes_per_print = 256;
 
 } // namespace
@@ -105,13 +105,13 @@ void failure_channel::check_printing(stream_state& stream) {
   stream.copy(&host.print_calls, counter, sizeof host.print_calls, direction::within);
   stream.fill(counter, 0, sizeof host.print_calls);
   stream.wait();
-  const std::size_t calls = host.print_calls;
-  if (calls > *room / bytes_per_print)
+  const std::size_t needed = host.print_calls * bytes_per_print;
+  if (needed > *room)
     std::fprintf(
         stderr,
-        "kernelc: printf was called %zu times since the host last waited, but the GPU's buffer holds "
-        "only %zu calls, so output may have been dropped; set KERNELC_PRINTF=%zuM\n",
-        calls, *room / bytes_per_print, (calls * bytes_per_print >> 20) + 1);
+        "kernelc: what kernels printed since the host last waited takes %zu KB, but the GPU's buffer holds "
+        "only %zu KB, so output may have been dropped; set KERNELC_PRINTF=%zuM\n",
+        needed >> 10, *room >> 10, (needed >> 20) + 1);
 }
 
 std::string describe_failure(std::string_view kernel, dim3 block, dim3 thread, std::string_view where,

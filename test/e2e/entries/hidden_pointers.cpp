@@ -274,7 +274,55 @@ void addresses_kept_as_numbers() {
   CHECK_EQ(seen, 5);
 }
 
+struct mailbox {
+  int* letter;
+};
+
+[[kernel]] void publish_under_another_name(mailbox& written, const mailbox& read, std::span<int> out) {
+  [[shared]] int values[32];
+  const unsigned thread = gpu::thread_idx().x;
+  if (thread == 0)
+    written.letter = values;
+  values[thread] = static_cast<int>(thread);
+  gpu::sync_threads();
+  out[thread] = read.letter[31 - thread];
+  gpu::sync_threads();
+  if (thread == 0)
+    written.letter = nullptr;
+}
+
+[[kernel]] void append_by_handle(std::span<const std::uintptr_t> handle) {
+  [[shared]] std::uintptr_t staged[32];
+  staged[gpu::thread_idx().x] = handle[0];
+  gpu::sync_threads();
+  if (gpu::thread_idx().x == 0)
+    reinterpret_cast<std::vector<int>*>(staged[5])->push_back(2);
+}
+
+void pointers_changed_unseen() {
+  mailbox box{};
+  std::vector<int> out(32);
+  gpu::launch(publish_under_another_name, one_warp, box, box, out);
+  CHECK_EQ(out[0], 31);
+
+  gpu::resident<std::vector<int>> log(std::vector{1});
+  const auto append_and_fail = [&](std::size_t) {
+    if (log->size() == 1) {
+      log->push_back(7);
+      throw 1;
+    }
+  };
+  CHECK_THROWS(gpu::kernel_error, "int", gpu::parallel_for(1, append_and_fail));
+  CHECK_EQ(log.get(), std::vector{1, 7});
+
+  gpu::buffer<std::uintptr_t> handle(1);
+  gpu::parallel_for(1, [&](std::size_t) { handle[0] = reinterpret_cast<std::uintptr_t>(&*log); });
+  gpu::launch(append_by_handle, one_warp, handle);
+  CHECK_EQ(log.get(), std::vector{1, 7, 2});
+}
+
 int main() {
+  pointers_changed_unseen();
   addresses_kept_as_numbers();
   check_that_a_job_is_done<copy_in_pieces<char>>();
   check_that_a_job_is_done<copy_in_pieces<unsigned>>();

@@ -3,16 +3,28 @@
 // RUN: %run %t 10 > %t.out 2> %t.err && test ! -s %t.err && FileCheck %s < %t.out
 // RUN: %gpu env KERNELC_PRINTF=1M %t 6000 2>&1 > %t.out | FileCheck %s --check-prefix=FULL
 // RUN: %run env KERNELC_PRINTF=2M %t 6000 > %t.out 2> %t.err && test ! -s %t.err && test $(grep -c ^line %t.out) = 12000
+// RUN: %gpu env KERNELC_PRINTF=1M %t 2000 long 2>&1 > %t.out | FileCheck %s --check-prefix=LONG
+// RUN: %run env KERNELC_PRINTF=2M %t 2000 long > %t.out 2> %t.err && test ! -s %t.err && test $(grep -c ^x %t.out) = 2000
 #include <kernelc/kernelc.hpp>
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
+#include <string>
 
-int main(int, char** arguments) {
+int main(int count, char** arguments) {
+  // LONG: takes 1500 KB{{.*}} set KERNELC_PRINTF=2M
+  if (count == 3) {
+    const std::string text(300, 'x');
+    kernelc::parallel_for(std::strtoul(arguments[1], nullptr, 10), [&](std::size_t i) {
+      std::printf("%s %zu %.*s\n", text.c_str(), i, 200, text.c_str());
+    });
+    return 0;
+  }
+
   // The count starts again once the host has waited.
-  // FULL-COUNT-2: printf was called 6000 times {{.*}} set KERNELC_PRINTF=2M
+  // FULL-COUNT-2: takes 1500 KB {{.*}} set KERNELC_PRINTF=2M
   for (int round = 0; round < 2; ++round) {
     kernelc::parallel_for(std::strtoul(arguments[1], nullptr, 10), [](std::size_t i) {
       if (i % 2 == 0)
