@@ -23,16 +23,16 @@
 // repeats until the writes that it assumed are the ones that it finds.
 #include "Analysis/AccessAnalysis.h"
 
+#include "Analysis/AddressArithmetic.h"
 #include "Analysis/BitFlow.h"
 #include "Analysis/DeclaredTypes.h"
+#include "Analysis/RevealPointers.h"
 #include "IR/IRHelpers.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -109,8 +109,9 @@ public:
   Analysis(Function &Body, const ArgumentBlock &Block, const Contents &Types, Assumptions &Assumed)
       : Assumed(Assumed), Body(Body), Functions(findCallees(Body).takeVector()), Types(Types),
         Layout(Body.getDataLayout()), Paths(Body, Block, Types, Assumed.Written),
-        Pointers(Functions, Paths, Types), Bits(Functions, Pointers), Mattering(findBlocksThatMatter(Body)),
-        Dominators(Body), Loops(Dominators), Counts(Paths.nodes().size()) {
+        Pointers(Functions, Paths, Types), Bits(Functions, Pointers), Addresses(Paths, Types, Pointers),
+        Mattering(findBlocksThatMatter(Body)), Dominators(Body), Loops(Dominators),
+        Counts(Paths.nodes().size()) {
     for (const FixedPaths::Node &Node : Paths.nodes())
       Result.List.push_back({.parent = Node.From.Access,
                              .offset = Node.From.Offset,
@@ -123,6 +124,8 @@ public:
     for (Function *F : Functions)
       for (Instruction &I : instructions(*F))
         visit(I);
+    for (const unsigned Index : Addresses.compared())
+      Result.List[Index].steps.is_compared = true;
     blameEscapes();
     findGlobalPointers();
     Assumed.FailingMatters |= RewiresWhileFailing;
@@ -248,7 +251,7 @@ private:
       const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);
       const Origin Below{Origin::Deep, Each.Access};
       if (Held == Content::Pointers) {
-        const Fate How = Loaded ? fateOfAddress(*Loaded) : Fate::Kept;
+        const Fate How = Loaded ? Addresses.fateOf(*Loaded) : Fate::Kept;
         HasAddressAsData |= How >= Fate::Observed && matters(I);
         escape(I, Below, How);
       } else if (Held == Content::Viewed && Each.From == Origin::Direct) {
@@ -301,63 +304,6 @@ private:
       StoresScratchBits |= What.IsCopyOfScratch;
       WritesLastingMemory = true;
     }
-  }
-
-  /// The origins of an integer that is an address: a converted pointer, or a pointer loaded as an integer.
-  OriginSet originsOfBits(const Value &V) const {
-    const auto *I = dyn_cast<Instruction>(&V);
-    if (isa<PtrToIntOperator>(V) || isa<PtrToAddrInst>(V))
-      return Pointers.of(*cast<User>(V).getOperand(0));
-    OriginSet Found;
-    if (!I || !isa<LoadInst>(I) || !I->getType()->isIntegerTy(64))
-      return Found;
-    for (const Origin &Holder : Pointers.of(*I->getOperand(0))) {
-      if (!Holder.isInArguments() || !Types.pointerAt(Holder.Target, Holder.Moved.Steps))
-        return {};
-      Found.push_back({Origin::Deep, Holder.Access});
-    }
-    return Found;
-  }
-
-  bool isAddress(const Value &V) const {
-    const auto IsConverted = [&](const Value *Each) {
-      return isa<PtrToIntOperator>(Each) || !originsOfBits(*Each).empty();
-    };
-    const auto *Merge = dyn_cast<PHINode>(&V);
-    return IsConverted(&V) || (Merge && all_of(Merge->incoming_values(), IsConverted));
-  }
-
-  /// Whether an escape of either would be one of the other too, so that their distance tells nothing new.
-  bool escapeTogether(const Origin &A, const Origin &B) const {
-    if (A.From != B.From || A.From == Origin::Unknown)
-      return A.From == B.From;
-    if (A.From != Origin::Direct || A.Access == B.Access)
-      return A.Access == B.Access;
-    const Place First = Paths.nodes()[A.Access].From;
-    const Place Second = Paths.nodes()[B.Access].From;
-    return A.Access && B.Access && First.Access == Second.Access &&
-           Types.areInOneArrayHeader(Paths.nodes()[First.Access].Target, First.Offset, Second.Offset);
-  }
-
-  Fate fateOfAddress(const Value &Address) {
-    const auto IsLength = [&](const Instruction &Difference) {
-      const OriginSet Left = originsOfBits(*Difference.getOperand(0));
-      const OriginSet Right = originsOfBits(*Difference.getOperand(1));
-      noteComparison(Left, Right);
-      return !Left.empty() && !Right.empty() && all_of(Left, [&](const Origin &A) {
-        return all_of(Right, [&](const Origin &B) { return escapeTogether(A, B); });
-      });
-    };
-    return BitFlow::fateOfAddress(Address, [&](const Value &V) { return isAddress(V); }, IsLength);
-  }
-
-  void noteComparison(const OriginSet &Left, const OriginSet &Right) {
-    for (const Origin &A : Left)
-      for (const Origin &B : Right)
-        if (!escapeTogether(A, B))
-          for (const Origin *Each : {&A, &B})
-            if (Each->isInArguments())
-              Result.List[Each->Access].steps.is_compared = true;
   }
 
   /// All loads of one pointer get the same answer, so none of them bypasses its `noalias` parameter.
@@ -456,14 +402,14 @@ private:
   }
 
   void visitConversion(const Instruction &I) {
-    const Fate How = fateOfAddress(I);
+    const Fate How = Addresses.fateOf(I);
     escape(I, *I.getOperand(0), How);
     HasAddressAsData |= How >= Fate::Observed && matters(I) &&
                         any_of(Pointers.of(*I.getOperand(0)), std::mem_fn(&Origin::isInArguments));
   }
 
   void visitComparison(const Instruction &I) {
-    noteComparison(Pointers.of(*I.getOperand(0)), Pointers.of(*I.getOperand(1)));
+    Addresses.noteComparison(Pointers.of(*I.getOperand(0)), Pointers.of(*I.getOperand(1)));
     if (any_of(I.operands(), IsaPred<IntToPtrInst>))
       for (const Value *Side : I.operands())
         escape(I, *Side, Fate::Observed);
@@ -501,6 +447,7 @@ private:
   FixedPaths Paths;
   const Origins Pointers;
   const BitFlow Bits;
+  AddressArithmetic Addresses;
   const DenseSet<const BasicBlock *> Mattering;
   DominatorTree Dominators;
   LoopInfo Loops;
@@ -520,47 +467,11 @@ private:
   std::uint64_t FixedBytes = 0;
 };
 
-/// An annotation on a member wraps each of its addresses in a call.
-void dropAnnotations(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (auto *Call = dyn_cast<IntrinsicInst>(&I);
-        Call && Call->getIntrinsicID() == Intrinsic::ptr_annotation) {
-      Call->replaceAllUsesWith(Call->getArgOperand(0));
-      Call->eraseFromParent();
-    }
-}
-
-/// Copies of structs leave pointers loaded as integers, which would hide where they came from. One in shared
-/// memory cannot be traced in any case, and may well have been an integer all along.
-void restorePointerLoads(Function &F) {
-  for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
-    auto *Load = dyn_cast<LoadInst>(I);
-    if (!Load || !Load->isSimple() || !Load->getType()->isIntegerTy(64) ||
-        none_of(Load->users(), IsaPred<IntToPtrInst>) ||
-        isa<GlobalVariable>(getUnderlyingObject(Load->getPointerOperand())))
-      continue;
-    IRBuilder<> B(Load);
-    Value *Pointer = B.CreateAlignedLoad(B.getPtrTy(), Load->getPointerOperand(), Load->getAlign());
-    for (User *U : Load->users())
-      if (isa<IntToPtrInst>(U) && U->getType() == Pointer->getType())
-        U->replaceAllUsesWith(Pointer);
-    Load->replaceAllUsesWith(B.CreatePtrToInt(Pointer, Load->getType()));
-  }
-  for (bool Changed = true; std::exchange(Changed, false);)
-    for (Instruction &I : make_early_inc_range(instructions(F)))
-      if (I.use_empty() && isa<LoadInst, CastInst>(I) && !I.mayHaveSideEffects()) {
-        I.eraseFromParent();
-        Changed = true;
-      }
-}
-
 } // namespace
 
 KernelAccesses analyzeAccesses(Function &Body, const ArgumentBlock &Block, const TypeTables &Tables) {
-  for (Function *F : findCallees(Body)) {
-    dropAnnotations(*F);
-    restorePointerLoads(*F);
-  }
+  for (Function *F : findCallees(Body))
+    revealPointers(*F);
   const Contents Types(Tables, Block);
   Assumptions Assumed;
   while (true)

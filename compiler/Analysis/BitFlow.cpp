@@ -7,8 +7,8 @@ using namespace llvm;
 
 namespace kernelc {
 
-/// Rounding destroys an address. Negation, absolute values and copied signs only set a bit.
-static bool rounds(const Instruction &I) {
+/// Negation, absolute values and copied signs only set a bit.
+bool rounds(const Instruction &I) {
   if (isa<FPToSIInst, FPToUIInst, SIToFPInst, UIToFPInst, FPExtInst, FPTruncInst>(I))
     return true;
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -18,8 +18,7 @@ static bool rounds(const Instruction &I) {
            !Call->isConvergent()));
 }
 
-/// Whether the bits that `U` uses leave the registers of this function, or become a pointer.
-static bool keeps(const Use &U) {
+bool keeps(const Use &U) {
   const auto &User = *cast<Instruction>(U.getUser());
   if (const auto *Call = dyn_cast<CallInst>(&User)) {
     if (const auto *Fill = dyn_cast<MemIntrinsic>(Call))
@@ -31,8 +30,7 @@ static bool keeps(const Use &U) {
   return isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst, IntToPtrInst, ReturnInst>(User);
 }
 
-/// Whether the result of `U`'s user may hold some of its bits.
-static bool carries(const Use &U) {
+bool carries(const Use &U) {
   const auto &User = *cast<Instruction>(U.getUser());
   if (isa<SelectInst>(User) && U.getOperandNo() == 0)
     return false;
@@ -75,50 +73,6 @@ BitFlow::BitFlow(ArrayRef<Function *> Functions, const Origins &Pointers) {
       for (const Use &U : (*Set)[Next]->uses())
         if (carries(U) || (isa<CallInst>(U.getUser()) && !U->getType()->isPointerTy()))
           Set->insert(U.getUser());
-}
-
-/// As in `a | b | c`, with which one test finds whether several addresses are aligned.
-static bool isMergedWith(const Value &Merged, const Value &Part, unsigned Depth = 0) {
-  const auto *Or = dyn_cast<BinaryOperator>(&Merged);
-  return Or && Or->getOpcode() == Instruction::Or && Depth < 4 &&
-         any_of(
-             Or->operands(),
-             [&](const Value *Side) { return Side == &Part || isMergedWith(*Side, Part, Depth + 1); });
-}
-
-Fate BitFlow::fateOfAddress(const Value &Bits, function_ref<bool(const Value &)> IsAddress,
-                            function_ref<bool(const Instruction &)> IsLength) {
-  // Fewer bits than this give an alignment, and say nothing of the object.
-  constexpr unsigned PageBits = 12;
-  // Any other comparison lets branches copy the address bit by bit.
-  const auto IsPlainComparison = [&](const Instruction &I) {
-    return isa<ICmpInst>(I) && all_of(I.operands(), [&](const Value *Side) {
-             return IsAddress(*Side) || (isa<Constant>(Side) && cast<Constant>(Side)->isNullValue());
-           });
-  };
-  Fate Found = Fate::Dropped;
-  SmallSetVector<const Value *, 8> Carriers;
-  Carriers.insert(&Bits);
-  for (std::size_t Next = 0; Next < Carriers.size(); ++Next)
-    for (const Use &U : Carriers[Next]->uses()) {
-      const auto &User = *cast<Instruction>(U.getUser());
-      const auto *Mask =
-          User.getOpcode() == Instruction::And ? dyn_cast<ConstantInt>(User.getOperand(1)) : nullptr;
-      const bool IsUnshifted = Carriers[Next] == &Bits || isMergedWith(*Carriers[Next], Bits);
-      if (keeps(U))
-        return Fate::Kept;
-      if (User.getOpcode() == Instruction::Sub && IsAddress(*User.getOperand(0)) &&
-          IsAddress(*User.getOperand(1)))
-        Found = std::max(Found, IsLength(User) ? Fate::Dropped : Fate::Measured);
-      else if ((Carriers[Next] == &Bits && IsPlainComparison(User)) ||
-               (IsUnshifted && Mask && Mask->getValue().isIntN(PageBits)))
-        continue;
-      else if (carries(U) || rounds(User))
-        Carriers.insert(&User);
-      else
-        Found = Fate::Observed;
-    }
-  return Found;
 }
 
 } // namespace kernelc

@@ -6,14 +6,12 @@
 
 namespace kernelc {
 
-/// What becomes of a value that is known to hold an address. In the order of rising danger.
-enum class Fate : std::uint8_t {
-  Dropped,  ///< It is only compared, or gives the length of one array.
-  Measured, ///< It gives the distance to another address.
-  Observed, ///< Something else is computed from it, from which a determined kernel could get the address
-            ///< back.
-  Kept,     ///< It is stored, passed on or made a pointer.
-};
+/// Rounding destroys the bits of an address, though not its value.
+bool rounds(const llvm::Instruction &I);
+/// Whether the bits that `U` uses leave the registers of this function, or become a pointer.
+bool keeps(const llvm::Use &U);
+/// Whether the result of `U`'s user may hold some of its bits.
+bool carries(const llvm::Use &U);
 
 class BitFlow {
 public:
@@ -25,10 +23,6 @@ public:
   bool isCopied(const llvm::Value &Bits) const { return Copied.contains(&Bits); }
   /// The same, from memory into which the kernel may have put a pointer unnoticed, such as its stack.
   bool isCopiedFromScratch(const llvm::Value &Bits) const { return CopiedFromScratch.contains(&Bits); }
-
-  /// `IsLength` says whether the difference of two addresses is that of two places in one array.
-  static Fate fateOfAddress(const llvm::Value &Bits, llvm::function_ref<bool(const llvm::Value &)> IsAddress,
-                            llvm::function_ref<bool(const llvm::Instruction &)> IsLength);
 
 private:
   using ValueSet = llvm::SetVector<const llvm::Value *>;
