@@ -208,13 +208,16 @@ private:
       Result.GainsFromAlignment[Each.Access] = true;
   }
 
-  void noteSteps(const Origin &Each, std::uint64_t Size) {
+  void noteSteps(const Instruction &I, const Origin &Each, std::uint64_t Size) {
     format::pointer_steps &Steps = Result.List[Each.Access].steps;
     const Movement &Moved = Each.Moved;
     const auto ElementSize = std::int64_t(Types.sizeOf(Each.Target));
     Steps.may_reach_back |= Moved.Least < 0;
     Steps.may_reach_ahead |= Size == AnySize || Moved.Most > -std::int64_t(Size);
     Steps.is_used_as_start |= Moved.MayOnlyAdd;
+    // A block copy may cover several objects without any step.
+    const bool IsLongCopy = isa<MemIntrinsic>(I) && (Size == AnySize || Size > std::uint64_t(ElementSize));
+    Steps.is_indexed |= ElementSize != 0 && IsLongCopy;
     if (ElementSize != 0 && !Each.Target.Type->is_dynamic)
       Steps.is_indexed |= Moved.Steps.Stride ? Moved.Steps.Stride % ElementSize == 0
                                              : Moved.Steps.First < 0 || Moved.Steps.First >= ElementSize;
@@ -233,7 +236,7 @@ private:
       if (Each.From != Origin::Direct)
         continue;
       Result.List[Each.Access].reads = true;
-      noteSteps(Each, Size);
+      noteSteps(I, Each, Size);
       noteWidth(Each, Counts[Each.Access].Loads, I);
     }
   }
@@ -290,7 +293,7 @@ private:
         const bool IsBounded = Size != AnySize && Each.Moved.Most != INT64_MAX;
         Paths.noteWrite(Each.Access,
                         {Each.Moved.Least, IsBounded ? Each.Moved.Most + std::int64_t(Size) : INT64_MAX});
-        noteSteps(Each, Size);
+        noteSteps(I, Each, Size);
         noteWidth(Each, Counts[Each.Access].Stores, I);
       }
       const Content Held = Types.contentAt(Each.Target, Each.Moved.Steps, Size);

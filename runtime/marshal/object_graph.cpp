@@ -168,6 +168,28 @@ bool object_graph::link_if_inside(slot& loose) {
   return true;
 }
 
+void object_graph::spread_raw_writers() {
+  std::vector<index> holders;
+  for (const raw_pointer& raw : raw_pointers)
+    if (const slot& pointer = slots[raw.slot];
+        pointer.kind == slot_kind::link && pointer.can_write && !pointer.leads_to_data)
+      holders.push_back(piece_segments[pointer.target]);
+  sort_unique(holders);
+  while (!holders.empty()) {
+    const index holder = holders.back();
+    holders.pop_back();
+    for (index i = segments[holder].first_slot; i != none; i = slots[i].next) {
+      if (slots[i].kind != slot_kind::link || !pieces[slots[i].target].is_allocation())
+        continue;
+      segment& owned = segment_of(slots[i].target);
+      if (!owned.has_raw_writer) {
+        owned.has_raw_writer = true;
+        holders.push_back(piece_segments[slots[i].target]);
+      }
+    }
+  }
+}
+
 void object_graph::find_unowned_pieces(const segment& whole, std::vector<index>& found) const {
   std::vector<const piece*> allocations;
   for (const sorted_piece& part : pieces_of(whole))

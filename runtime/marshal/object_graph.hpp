@@ -219,6 +219,9 @@ struct object_graph {
   /// Makes a loose slot a link if it lands in a segment.
   bool link_if_inside(slot& loose);
 
+  /// Once the raw pointers are links: one that can write an object can also write all that the object owns.
+  void spread_raw_writers();
+
   /// Appends the segment's borrowed and shared pieces, but for those that a walk of an allocation finds.
   void find_unowned_pieces(const segment& whole, std::vector<index>& found) const;
 

@@ -1,6 +1,8 @@
 #include "residency/resident_state.hpp"
 
+#include "base/fork.hpp"
 #include "device/capture.hpp"
+#include "device/live_streams.hpp"
 #include "marshal/find/copy_walker.hpp"
 #include "marshal/find/end_pointers.hpp"
 #include "marshal/find/send_walker.hpp"
@@ -142,9 +144,27 @@ resident_state::resident_state(const void* value, const void* anchor) {
 resident_state::~resident_state() {
   if (is_exposed_)
     unlist_exposed(*this);
+  if (has_shared_pointers_ && (is_exposed_ || !is_closed_))
+    release_shared_objects();
   root_memory_->root_of = nullptr;
   for (const host_allocation& viewed : unowned_)
     viewed.free();
+}
+
+/// Other residents may own or watch its shared objects, and must no longer count its pointers.
+void resident_state::release_shared_objects() noexcept {
+  if (is_forked() || is_capturing() || !is_usable())
+    return;
+  try {
+    const device_scope scope(handle_of(*device_));
+    wait_for_all_work();
+    stream_state& stream = state_of(current_stream());
+    const stream_turn turn(stream);
+    device_view view(stream);
+    end_objects({{root_, type_}}, subject(), view, stream);
+    stream.wait();
+  } catch (...) { // NOLINT(bugprone-empty-catch): a device that fails here also fails at its next use.
+  }
 }
 
 walk_subject resident_state::subject() const {
@@ -242,6 +262,7 @@ void resident_state::describe(const object_graph& graph, const image& layout, de
     if (owner.uses != 0)
       stand_ins_.push_back(layout.to_device(owner.piece, graph.pieces[owner.piece].start));
   has_stand_ins_ = !stand_ins_.empty();
+  has_shared_pointers_ = !graph.shared_uses.empty();
   if (is_root_pointed_to)
     is_root_pointed_to_ = true;
   is_fixed_when_const_ = has_only_const_links(graph) && !is_rewired_by_graph_;

@@ -83,6 +83,7 @@ private:
   };
 
   walk_subject subject() const;
+  void release_shared_objects() noexcept;
   void walk_original(address original, const send_options& options, object_graph& graph) const;
   void allocate_root(const object_graph& graph);
   std::shared_ptr<resident_memory> upload(stream_state& stream, const object_graph& graph, image& layout,
@@ -112,6 +113,7 @@ private:
   std::atomic<bool> is_root_pointed_to_ = false;
   std::atomic<bool> is_fixed_when_const_ = false;
   std::atomic<bool> has_stand_ins_ = false;
+  std::atomic<bool> has_shared_pointers_ = false;
 
   // These never become false again.
   std::atomic<bool> is_exposed_ = false;

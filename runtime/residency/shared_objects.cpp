@@ -127,13 +127,17 @@ std::optional<shared_object> find_shared_object(address stand_in) {
 
 const type_table* end_orphans(std::span<const address> stand_ins, const walk_subject& subject,
                               device_view& view, stream_state& stream) {
-  auto bytes_of = [&](address control) { return view.read(control, sizeof(control_block)); };
-  std::vector<shared_object> ended;
+  std::vector<shared_object> orphans;
   for (const address control : stand_ins)
-    if (load<control_block>(bytes_of(control)).uses == 0)
+    if (load<control_block>(view.read(control, sizeof(control_block))).uses == 0)
       if (const std::optional<shared_object> orphan = take_shared_object(control))
-        ended.push_back(*orphan);
+        orphans.push_back(*orphan);
+  return end_objects(std::move(orphans), subject, view, stream);
+}
 
+const type_table* end_objects(std::vector<shared_object> ended, const walk_subject& subject,
+                              device_view& view, stream_state& stream) {
+  auto bytes_of = [&](address control) { return view.read(control, sizeof(control_block)); };
   const type_table* undestroyed = nullptr;
   std::set<address> changed;
   object_graph graph;

@@ -40,4 +40,9 @@ std::optional<shared_object> find_shared_object(address stand_in);
 [[nodiscard]] const type_table* end_orphans(std::span<const address> stand_ins, const walk_subject& subject,
                                             device_view& view, stream_state& stream);
 
+/// Releases the shared and weak pointers in these objects, and in all that end with them. Returns as
+/// `end_orphans`.
+const type_table* end_objects(std::vector<shared_object> ended, const walk_subject& subject,
+                              device_view& view, stream_state& stream);
+
 } // namespace kernelc::detail

@@ -27,6 +27,7 @@ void send_walker::complete() {
     bring_heap_blocks();
   graph_.merge(/*keep_seams=*/true);
   resolve_loose_slots();
+  graph_.spread_raw_writers();
 }
 
 void send_walker::visit_pointer(const type_table& type, place pointer, address value) {

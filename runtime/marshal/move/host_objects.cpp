@@ -224,7 +224,10 @@ bool host_objects::is_lasting_device_memory(address value) {
     return false;
   if (sent_ == nullptr || memory.tag != nullptr)
     return true;
-  // The driver also calls a module's constants device memory, and the image and the heap are the pool's.
+  // Of kernelc's own memory, only the image and the heap end with the launch, and the view has both.
+  if (share_allocation(pointer_to(value)))
+    return !view_.holds(value, 0);
+  // The driver also calls a module's constants device memory.
   auto first = std::ranges::lower_bound(sent_device_pointers_, address_of(memory.base));
   return first != sent_device_pointers_.end() && *first <= address_of(memory.base) + memory.size;
 }

@@ -91,6 +91,9 @@ struct record {
   result = values[gpu::global_id() + 9];
 }
 [[kernel]] void step_pointer(const int&, const int* values, int& result) { result = values[1]; }
+[[kernel]] void copy_values(const int&, const int* values, std::span<int> copy) {
+  std::copy_n(values, copy.size(), copy.data());
+}
 [[kernel]] void index_records(const record&, const record* all, int& result) {
   result = all[gpu::global_id() + 1].key;
 }
@@ -110,8 +113,22 @@ void one_element_does_not_pass_for_its_array() {
                gpu::launch(step_pointer, one_thread, values[0], values.data(), result));
   CHECK_THROWS(gpu::marshal_error, problem,
                gpu::launch(index_records, one_thread, records[0], records.data(), result));
+  std::array<int, 8> copy{};
+  CHECK_THROWS(gpu::marshal_error, problem,
+               gpu::launch(copy_values, one_thread, values[0], values.data(), copy));
   gpu::launch(index_within, one_thread, records[0], records.data(), records[0].cells.data(), result);
   CHECK_EQ(result, 90);
+}
+
+using rows = std::vector<std::vector<int>>;
+[[kernel]] void write_row(const rows& all, std::vector<int>* row) { (*row)[0] = all[0][0] + 7; }
+[[kernel]] void grow_row(const rows& all, std::vector<int>* row) { row->resize(all.size() + 1, 5); }
+
+void a_raw_pointer_writes_what_its_target_owns() {
+  rows table{{1}, {2}};
+  gpu::launch(write_row, one_thread, table, &table[1]);
+  gpu::launch(grow_row, one_thread, table, &table[1]);
+  CHECK(table == rows{{1}, {8, 5, 5}});
 }
 
 struct charge {
@@ -211,6 +228,7 @@ int main() {
   a_stray_pointer_is_not_an_end();
   an_end_is_not_a_stray_pointer();
   one_element_does_not_pass_for_its_array();
+  a_raw_pointer_writes_what_its_target_owns();
   only_characters_are_text();
   a_borrowed_array_may_be_empty();
   parts_of_an_array_keep_their_order();

@@ -123,6 +123,11 @@ void views_stay_views() {
   on_device([&] { (*made_on_host)[1] = 43; });
   CHECK(data.get() == std::vector{42, 43});
 
+  // The launch knows nothing of the buffer that this one comes back with.
+  std::span<int> of_cells;
+  on_device([&] { of_cells = view->cells; });
+  CHECK(of_cells.data() == cells.data());
+
   std::vector<int> on_host{1};
   CHECK_THROWS(gpu::marshal_error, "value.cells points to an argument's memory",
                on_device([&] { view->cells = on_host; }));
@@ -148,6 +153,24 @@ void last_owners_end_a_long_chain() {
   bool is_expired = false;
   on_device([&] { is_expired = kept->tail.expired(); });
   CHECK(is_expired && kept.get().tail.expired() && !links.tail.expired());
+}
+
+void a_destroyed_resident_owns_nothing() {
+  gpu::resident survivor(chain{});
+  {
+    gpu::resident doomed(std::vector{std::make_shared<link>(), std::make_shared<link>()});
+    on_device([&] {
+      survivor->head = doomed->front();
+      survivor->tail = doomed->back();
+    });
+  }
+  long owners = 0;
+  bool is_expired = false;
+  on_device([&] {
+    owners = survivor->head.use_count();
+    is_expired = survivor->tail.expired();
+  });
+  CHECK(owners == 1 && is_expired);
 }
 
 int ends_anywhere = 0;
@@ -213,6 +236,7 @@ int main() {
   storage_keeps_its_address();
   views_stay_views();
   last_owners_end_a_long_chain();
+  a_destroyed_resident_owns_nothing();
   last_owners_run_destructors();
   a_destructor_that_cannot_run_is_an_error();
 }
