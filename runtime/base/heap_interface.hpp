@@ -27,7 +27,7 @@ struct large_block {
   std::atomic<std::size_t> size = 0; ///< As asked for; zero while the pages are free.
   /// How many system calls and copies are using the pages, which must not be protected meanwhile.
   std::atomic<std::uint32_t> pins = 0;
-  std::atomic<bool> is_registered = false; ///< With CUDA, which then bypasses any protection.
+  std::atomic<bool> is_registered = false; ///< With CUDA or the system, which cannot take a fault.
   std::atomic<mirror*> tracking = nullptr; ///< Set by the first launch that uses these pages, for good.
 };
 
@@ -49,6 +49,8 @@ struct heap_services {
   heap_block (*find)(std::uintptr_t location) noexcept;
   /// The pages that hold `location`, live or free; or null.
   large_block* (*find_large)(std::uintptr_t location) noexcept;
+  /// The signals that can arrive at any time and have had a handler of the program's, as the kernel's mask.
+  const std::atomic<std::uint64_t>* handled_signals;
 };
 
 /// The runtime's part. Those that take a block are called only once it has `tracking`.

@@ -86,10 +86,7 @@ int copy_described_batch(driver_function function, const arguments& given) {
 
 /// The copy engine reads registered memory whatever its protection, so such a block no longer stays.
 int register_memory(driver_function function, const arguments& given) {
-  if (large_block* block = block_map::find_large(given[0])) {
-    block->is_registered = true;
-    expose(*block, pointer_to(block->start), rest_of_block, host_access::write);
-  }
+  hand_over(pointer_to(given[0]));
   return call(function, given);
 }
 

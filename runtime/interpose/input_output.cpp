@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include <climits>
+#include <csignal>
 #include <span>
 
 namespace kernelc::interpose {
@@ -146,6 +147,11 @@ KERNELC_FORWARD(aio_write, expose_request(as<aiocb>(first), source))
 KERNELC_FORWARD(aio_write64, expose_request(as<aiocb>(first), source))
 KERNELC_FORWARD(lio_listio, expose_requests(as<aiocb*>(second), static_cast<int>(third)))
 KERNELC_FORWARD(lio_listio64, expose_requests(as<aiocb*>(second), static_cast<int>(third)))
+
+KERNELC_FORWARD(setvbuf, hand_over(as(second)))
+KERNELC_FORWARD(setbuffer, hand_over(as(second)))
+KERNELC_FORWARD(pthread_attr_setstack, hand_over(as(second)))
+KERNELC_FORWARD(sigaltstack, hand_over(first != 0 ? as<stack_t>(first)->ss_sp : nullptr))
 
 // (data, size, count, file); the checking forms have the room second.
 KERNELC_FORWARD(fread, const pinned_range data(as(first), second* third, destination))

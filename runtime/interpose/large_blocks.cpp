@@ -8,6 +8,7 @@
 #include "interpose/large_blocks.hpp"
 
 #include "interpose/block_map.hpp"
+#include "interpose/call_path.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -33,7 +34,7 @@ constexpr std::size_t most_parked_bytes = std::size_t{16} << 30;
 
 struct record : large_block {
   record* next = nullptr;
-  const void* site = nullptr;
+  address path = 0; ///< Of the code that allocated it.
   std::size_t parked_size = 0;
 };
 
@@ -122,9 +123,9 @@ public:
   std::mutex mutex;
 
   /// Prefers one of the same size, whose device memory is certain to fit.
-  record* take_parked(const large_request& request, std::size_t capacity) {
+  record* take_parked(const large_request& request, address path, std::size_t capacity) {
     const auto suits = [&](const record& block) {
-      return block.site == request.site && block.capacity == capacity && block.start % request.align == 0;
+      return block.path == path && block.capacity == capacity && block.start % request.align == 0;
     };
     record* found = take_from(
         parked_, [&](const record& block) { return suits(block) && block.parked_size == request.size; });
@@ -228,8 +229,9 @@ void* allocate_large(const large_request& request) noexcept {
     return nullptr;
   }
   const std::size_t capacity = capacity_for(request.size);
+  const address path = call_path(request.site);
   std::unique_lock lock(store.mutex);
-  record* const parked = store.take_parked(request, capacity);
+  record* const parked = store.take_parked(request, path, capacity);
   record* const dirty = parked == nullptr ? store.take_dirty(capacity, request.align) : nullptr;
   record* block = parked != nullptr ? parked : dirty;
   if (block == nullptr && would_system_grant(request.size))
@@ -239,7 +241,7 @@ void* allocate_large(const large_request& request) noexcept {
     errno = ENOMEM;
     return nullptr;
   }
-  block->site = request.site;
+  block->path = path;
   block->size.store(request.size, std::memory_order_relaxed);
   if (parked != nullptr)
     runtime->reuse(*block, request.is_zeroed);

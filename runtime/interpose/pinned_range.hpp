@@ -17,6 +17,14 @@ inline void expose(const void* start, std::size_t size, host_access access) noex
     expose(*block, start, size, access);
 }
 
+/// For memory that is handed over until it is freed. Such a block no longer stays on the device.
+inline void hand_over(const void* start) noexcept {
+  if (large_block* block = block_map::find_large(address_of(start))) {
+    block->is_registered = true;
+    expose(*block, pointer_to(block->start), block->capacity, host_access::write);
+  }
+}
+
 inline void pin(const void* start, std::size_t size, host_access access) noexcept {
   if (large_block* block = block_map::find_large(address_of(start))) {
     ++block->pins;

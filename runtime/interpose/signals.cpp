@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 
@@ -97,6 +98,13 @@ private:
   bool is_null_;
 };
 
+void note_handler(int number, plain_handler handler) {
+  constexpr int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGSYS};
+  if (handler != SIG_DFL && handler != SIG_IGN && number > 0 && number < NSIG &&
+      std::ranges::count(faults, number) == 0)
+    handled_signals |= std::uint64_t{1} << (number - 1);
+}
+
 plain_handler set_plain_handler(plain_handler handler, unsigned flags) {
   signal_action action{};
   action.sa_handler = handler;
@@ -134,6 +142,7 @@ KERNELC_REPLACE(int, sigaction, int number, const signal_action* action, signal_
   if (number != SIGSEGV) {
     if (action == nullptr)
       return library_sigaction(number, nullptr, previous);
+    note_handler(number, action->sa_handler);
     signal_action opened = *action;
     sigdelset(&opened.sa_mask, SIGSEGV);
     return library_sigaction(number, &opened, previous);
@@ -147,6 +156,7 @@ KERNELC_REPLACE(int, sigaction, int number, const signal_action* action, signal_
 
 #define KERNELC_SIGNAL(name, flags)                                                                          \
   KERNELC_REPLACE(plain_handler, name, int number, plain_handler handler) {                                  \
+    note_handler(number, handler);                                                                           \
     return number == SIGSEGV && handler != SIG_ERR ? set_plain_handler(handler, flags)                       \
                                                    : KERNELC_NEXT(name)(number, handler);                    \
   }

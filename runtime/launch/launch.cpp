@@ -22,6 +22,7 @@
 #include "marshal/find/send_walker.hpp"
 #include "marshal/move/write_back.hpp"
 #include "residency/loans.hpp"
+#include "residency/tracked/signal_delay.hpp"
 #include "residency/tracked/unfinished_launch.hpp"
 
 #include <cassert>
@@ -391,6 +392,7 @@ void launch_job::report(launch_trace facts) {
 
 void launch_kernel(const void* function, const config& shape, const stream& on, launch_mode mode,
                    const launch_arguments& arguments) {
+  const signal_delay delay;
   try {
     const workspace_lease work;
     take_loans((*work).lent);

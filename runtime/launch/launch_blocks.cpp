@@ -44,6 +44,8 @@ const segment* tracked_source(const format::input& input, const object_graph& gr
              : nullptr;
 }
 
+block_range extent_of(const block_use& use) { return use.written.is_empty() ? use.needed : use.written; }
+
 /// Extends `last` to cover `next`, if that takes no more chunks and treats each the same.
 bool try_join(block_use& last, const block_use& next) {
   if (last.needed.is_empty() || next.needed.is_empty() ||
@@ -119,10 +121,12 @@ void launch_blocks::add_claims(const reached_block& block, const object_graph& g
 }
 
 bool launch_blocks::keep_on_device(mirror& owner, std::span<block_claim> claims, long& allowance) {
+  bool is_unprotected = false;
   if (std::ranges::any_of(claims, [&](const block_claim& claim) { return owner.would_protect(claim.use); })) {
     allowance -= protections_per_claim * std::ssize(claims);
-    if (allowance < 0 || !owner.can_stay())
+    if (allowance < 0)
       return false;
+    is_unprotected = !owner.can_stay();
   }
   try {
     owner.place_on(stream_.device);
@@ -132,6 +136,7 @@ bool launch_blocks::keep_on_device(mirror& owner, std::span<block_claim> claims,
   for (block_claim& claim : claims) {
     claim.owner = &owner;
     claim.device_data = owner.device_data();
+    claim.is_unprotected = is_unprotected;
   }
   return true;
 }
@@ -204,7 +209,7 @@ bool launch_blocks::acquire_again(std::span<const block_claim> earlier) {
       owner.lock.lock();
       lists_.reached.push_back({&owner.block, 0, 0, true, &owner});
     }
-    if (owner.block.size.load(std::memory_order_relaxed) != claim.block_size ||
+    if (claim.is_unprotected || owner.block.size.load(std::memory_order_relaxed) != claim.block_size ||
         owner.device_data() != claim.device_data || (!owner.can_stay() && owner.would_protect(claim.use))) {
       unlock();
       return false;
@@ -220,14 +225,23 @@ std::size_t launch_blocks::send() {
   const std::uint64_t launch_number = launch_count.fetch_add(1, std::memory_order_relaxed) + 1;
   std::size_t sent = 0;
   for (const block_claim& claim : lists_.claims)
-    sent += claim.owner->send(claim.use, stream_, launch_number);
+    sent +=
+        claim.is_unprotected
+            ? sent_copies_.emplace_back(claim.owner->send_unprotected(extent_of(claim.use), stream_)).size()
+            : claim.owner->send(claim.use, stream_, launch_number);
   return sent;
 }
 
 void launch_blocks::release() {
   for (const block_claim& claim : lists_.claims) {
-    claim.owner->note_written(claim.use.written);
+    if (!claim.is_unprotected)
+      claim.owner->note_written(claim.use.written);
     block_writes += claim.use.written.is_empty() || claim.use.needed.is_empty() ? 0 : 1;
+  }
+  for (auto copy = sent_copies_.begin(); const block_claim& claim : lists_.claims) {
+    if (claim.is_unprotected && !claim.use.written.is_empty())
+      claim.owner->merge_changes(claim.use.written, *copy);
+    copy += claim.is_unprotected ? 1 : 0;
   }
   unlock();
 }

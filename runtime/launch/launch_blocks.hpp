@@ -19,6 +19,7 @@ struct block_claim {
   std::size_t block_size;
   const std::byte* device_data;
   block_use use;
+  bool is_unprotected = false; ///< A system call on another thread is using the block.
 };
 
 /// Counts the times that a kernel of this thread was let change a block on the device whose contents it also
@@ -78,6 +79,7 @@ private:
 
   stream_state& stream_;
   lists& lists_;
+  std::vector<std::vector<std::byte>> sent_copies_; ///< One for each unprotected claim.
 };
 
 /// Whether the host reads one of the entry's inputs from a segment that may stay on the device.

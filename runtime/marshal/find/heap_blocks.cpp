@@ -36,6 +36,20 @@ heap_block find_program_block(address pointer) {
   return known && known->kind == memory_kind::device ? heap_block{} : block;
 }
 
+/// A pointer to `void`, or to a class that is not defined, brings bytes.
+bool cannot_travel(const type_table* pointee) {
+  return pointee != nullptr && pointee->kind == format::type_kind::refused && pointee->size != 0;
+}
+
+/// `make_shared` puts its counts before the object, and other threads may be changing them.
+address_range without_control_block(const heap_block& block, address pointer) {
+  const address object = block.start + sizeof(libstdcxx::control_block);
+  const bool has_one =
+      pointer >= object && block.size < chunk_size &&
+      class_of_vtable(load<address>(pointer_to(block.start))).starts_with("St23_Sp_counted_ptr_inplace");
+  return {has_one ? object : block.start, block.end()};
+}
+
 } // namespace
 
 /// Records the blocks that the pieces from `first` on own, or in which they are objects with pointers.
@@ -82,14 +96,14 @@ void send_walker::bring_heap_blocks() {
     }
     const heap_block block =
         pointer.kind == slot_kind::loose ? find_program_block(pointer.value) : heap_block{};
-    if (!block || (raw.pointee != nullptr && raw.pointee->kind == format::type_kind::refused))
+    if (!block || cannot_travel(raw.pointee))
       continue;
     note_described_blocks(std::exchange(noted, static_cast<index>(graph_.pieces.size())));
     if (is_described(block, raw))
       continue;
     current_ = pointer.holder;
-    const index target = add_guessed_array({block.start, block.end()}, raw.pointee, pointer.value,
-                                           {pointer.at, nullptr, !pointer.can_write});
+    const index target = add_guessed_array(without_control_block(block, pointer.value), raw.pointee,
+                                           pointer.value, {pointer.at, nullptr, !pointer.can_write});
     link_to(target);
     last = {block, raw.pointee, pointer.can_write, target};
     run();

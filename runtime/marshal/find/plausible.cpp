@@ -122,7 +122,8 @@ bool is_container(const type_table& type, address object) {
 bool may_lead_to_data(address value) {
   // The C library leaves pointers to its own variables in freed memory.
   return mappable.contains(value) &&
-         (tracked_heap->find(value) || is_on_stack(value) || find_loaded(value, 0) == loaded_in::program ||
+         (tracked_heap->find(value) || is_on_stack(value) ||
+          (find_loaded(value, 0) == loaded_in::program && class_of_vtable(value).empty()) ||
           classify(pointer_to(value)).kind != memory_kind::host);
 }
 
@@ -137,6 +138,11 @@ bool is_vtable(address value) {
   const auto type = load<address>(pointer_to(value - word));
   return -largest_offset < offset && offset <= 0 &&
          (type == 0 || (is_loaded(type, 2 * word) && is_loaded(load<address>(pointer_to(type + word)), 1)));
+}
+
+std::string_view class_of_vtable(address value) {
+  const address type = is_vtable(value) ? load<address>(pointer_to(value - sizeof(address))) : 0;
+  return type != 0 ? load<const char*>(pointer_to(type + sizeof(address))) : "";
 }
 
 bool looks_alive(const type_table& type, address object) {

@@ -4,6 +4,8 @@
 
 #include "marshal/object_graph.hpp"
 
+#include <string_view>
+
 namespace kernelc::detail {
 
 /// Whether all that an object of this type would own is live, so that walking it is safe.
@@ -15,5 +17,8 @@ bool may_lead_to_data(address value);
 
 /// Whether a value points into a vtable, of any class.
 bool is_vtable(address value);
+/// The mangled name of the class whose vtable a value points into; empty if it is no such value, or has no
+/// RTTI.
+std::string_view class_of_vtable(address value);
 
 } // namespace kernelc::detail

@@ -45,7 +45,7 @@ void send_walker::visit_pointer(const type_table& type, place pointer, address v
       element = nullptr;
     found = array_at(lent->begin, element, element != nullptr ? size / element->size : size, pointer);
   } else if (type.element_is_const && element != nullptr && element->is_character &&
-             is_reached_from_global()) {
+             (graph_.pieces[current_].is_guessed || is_reached_from_global())) {
     if (const std::size_t size = literal_size(value, element->size))
       found = array_at(value, element, size / element->size, pointer);
   }

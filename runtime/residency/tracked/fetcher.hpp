@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/stream_state.hpp"
+#include "residency/tracked/signal_delay.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -78,6 +79,7 @@ public:
   }
 
 private:
+  signal_delay delay_;
   block_lock* lock_;
 };
 

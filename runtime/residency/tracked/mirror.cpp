@@ -215,6 +215,30 @@ void mirror::note_written(block_range bytes) {
   }
 }
 
+std::vector<std::byte> mirror::send_unprotected(block_range bytes, stream_state& stream) {
+  expose(bytes, host_access::write);
+  order_after_others(stream, true);
+  const auto* const first =
+      reinterpret_cast<const std::byte*>(block.start + bytes.begin); // NOLINT(performance-no-int-to-ptr)
+  std::vector<std::byte> sent(first, first + bytes.size());
+  stream.upload(memory_.data() + bytes.begin, sent.data(), sent.size(), copy_rate::seldom);
+  return sent;
+}
+
+void mirror::merge_changes(block_range bytes, std::span<const std::byte> sent) {
+  std::vector<std::byte> left(sent.size());
+  run_on_fetcher([&] {
+    stream_state& stream = fetching_stream(*device_);
+    follow(stream, writer_);
+    stream.download(left.data(), memory_.data() + bytes.begin, left.size(), copy_rate::seldom);
+  });
+  auto* const first =
+      reinterpret_cast<std::byte*>(block.start + bytes.begin); // NOLINT(performance-no-int-to-ptr)
+  for (std::size_t i = 0; i < left.size(); ++i)
+    if (left[i] != sent[i])
+      first[i] = left[i];
+}
+
 void mirror::fetch(block_range chunks, chunk_state result) {
   run_on_fetcher([&] {
     stream_state& stream = fetching_stream(*device_);

@@ -18,6 +18,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace kernelc::detail {
@@ -59,6 +60,14 @@ public:
   std::size_t send(const block_use& use, stream_state& stream, std::uint64_t launch_number);
   /// Once the kernel is enqueued.
   void note_written(block_range bytes);
+
+  // Those two for a block that cannot be protected now. It stays the host's, which may be changing other
+  // bytes of it.
+
+  /// Returns a copy of what went up.
+  std::vector<std::byte> send_unprotected(block_range bytes, stream_state& stream);
+  /// Waits for the kernel, and gives the host just the bytes that differ from those.
+  void merge_changes(block_range bytes, std::span<const std::byte> sent);
 
   // For the host.
 

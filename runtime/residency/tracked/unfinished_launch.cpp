@@ -3,6 +3,7 @@
 #include "base/fork.hpp"
 #include "device/live_streams.hpp"
 #include "residency/tracked/pages.hpp"
+#include "residency/tracked/signal_delay.hpp"
 
 #include <cerrno>
 #include <utility>
@@ -37,6 +38,7 @@ void wait_before_clock(const void* caller, const void* allocator) noexcept {
   if (unfinished_stream == 0 || is_forked() || is_driver_code(caller) ||
       are_in_one_library(caller, allocator))
     return;
+  const signal_delay delay;
   const int saved_errno = errno;
   try {
     wait_for(std::exchange(unfinished_stream, 0));

@@ -185,6 +185,11 @@ struct node {
   int* never_set;
 };
 
+struct c_job {
+  const char* name;
+  int* values;
+};
+
 struct shape {
   virtual ~shape() = default;
   virtual int area() const = 0;
@@ -226,7 +231,19 @@ void raw_pointers_bring_their_blocks() {
   CHECK_EQ(words[0], std::string(100, 'b') + "6");
   delete[] tables;
 
+  const auto shared = std::make_shared<std::unique_ptr<int>>(new int(1));
+  gpu::parallel_for(1, [owner = shared.get(), bytes = static_cast<void*>(large.data())](int) {
+    **owner += *static_cast<int*>(bytes);
+  });
+  CHECK_EQ(**shared, 3);
+
   int local = 0;
+  const auto job = std::make_unique<c_job>("name", large.data());
+  gpu::parallel_for(count, [work = job.get()](std::size_t i) { work->values[i] = work->name[1]; });
+  CHECK(are_all(large, 'a'));
+  job->values = &local;
+  CHECK_THROWS(gpu::marshal_error, "values points to host memory",
+               gpu::parallel_for(1, [work = job.get()](int) { ++*work->values; }));
   CHECK_THROWS(gpu::marshal_error, "does not travel", add_through(&local, 1, 1));
 }
 
@@ -322,6 +339,56 @@ void input_and_output_work() {
   CHECK_EQ(syscall(SYS_write, ends[0], source.data(), sizeof(int)), sizeof(int));
   gpu::to_host(&target[1], sizeof(int));
   CHECK(syscall(SYS_read, ends[1], &target[1], sizeof(int)) == sizeof(int) && target[1] == 6);
+}
+
+void a_read_that_is_under_way_loses_nothing() {
+  constexpr int steps = 20;
+  std::vector<int> values(count);
+  int ends[2];
+  CHECK_EQ(pipe(ends), 0);
+  {
+    const std::jthread reader([&] {
+      for (int& value : std::span(values).last(steps))
+        CHECK_EQ(read(ends[0], &value, sizeof value), sizeof value);
+    });
+    for (int step = 0; step < steps; ++step) {
+      CHECK_EQ(write(ends[1], &steps, sizeof steps), sizeof steps);
+      add_through(values.data(), count - steps, 1);
+    }
+  }
+  CHECK(are_all(values, steps));
+}
+
+[[gnu::noinline]] void* checked_malloc(std::size_t size) {
+  void* const block = std::malloc(size);
+  CHECK(block != nullptr);
+  return block;
+}
+
+void a_new_block_is_ordinary_for_other_code() {
+  traffic step{};
+#pragma nounroll
+  for (int i = 0; i < 3; ++i) {
+    auto* const temporary = static_cast<int*>(checked_malloc(bytes));
+    step = moved_by([&] { add_through(temporary, count, 1); });
+    std::free(temporary);
+  }
+  CHECK(step.up < little);
+  auto* const text = static_cast<char*>(checked_malloc(bytes));
+  CHECK(getcwd(text, bytes) != nullptr);
+  std::free(text);
+}
+
+void a_signal_handler_may_touch_a_block() {
+  static std::vector<int> values(count);
+  static volatile int highest = 0;
+  std::signal(SIGALRM, [](int) { highest = std::max(int{highest}, values[1]); });
+  ualarm(300, 300);
+  int steps = 0;
+  for (; steps < 50 || highest == 0; ++steps)
+    add(values, 1);
+  ualarm(0, 0);
+  CHECK(are_all(values, steps));
 }
 
 void a_child_sees_the_current_values() {
@@ -488,11 +555,14 @@ int main(int argument_count, char** arguments) {
   an_unchanged_structure_is_not_sent_again();
   smart_pointers_to_arrays_travel();
   input_and_output_work();
+  a_read_that_is_under_way_loses_nothing();
+  a_new_block_is_ordinary_for_other_code();
   a_child_sees_the_current_values();
   the_drivers_copies_see_the_current_values();
   streams_and_clocks_wait_where_they_must();
   a_failed_kernel_leaves_its_writes_in_blocks_that_stay();
   blocks_are_resized_and_used_again();
   threads_touch_one_block_at_once();
+  a_signal_handler_may_touch_a_block();
   at_exit.values = stale(12);
 }
