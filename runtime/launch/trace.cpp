@@ -5,6 +5,7 @@
 #include "base/loading_timer.hpp"
 #include "launch/timeline_file.hpp"
 #include "launch/trace_summary.hpp"
+#include "residency/tracked/mirror.hpp"
 
 #include <kernelc/error.hpp>
 
@@ -53,6 +54,14 @@ constinit std::atomic<trace_summary*> summary_to_print = nullptr;
   } catch (const std::exception& cause) {
     std::fprintf(stderr, "kernelc: the trace's summary is missing: %s\n", cause.what());
   }
+}
+
+/// A fetch cannot print its own line, since the thread that waits for it may hold the lock of `stderr`.
+void write_new_fetches() {
+  static constinit std::atomic<std::size_t> reported = 0;
+  const std::size_t total = all_fetches.bytes;
+  if (const std::size_t before = reported.exchange(total); total > before)
+    std::fprintf(stderr, "kernelc: the host fetched %zu bytes of tracked blocks\n", total - before);
 }
 
 void write_line(const launch_trace& launch) {
@@ -127,10 +136,12 @@ bool is_tracing() { return the_destination().is_on; }
 void write_trace(const launch_trace& launch) noexcept {
   try {
     destination& out = the_destination();
-    if (out.timeline)
+    if (out.timeline) {
       out.timeline->add(json_events(launch));
-    else
+    } else {
+      write_new_fetches();
       write_line(launch);
+    }
     out.summary.add(launch);
     summary_to_print = hand_over(&out.summary);
   } catch (const std::exception& cause) {

@@ -5,6 +5,7 @@
 #include "base/tracked_heap.hpp"
 #include "marshal/move/routes.hpp"
 #include "marshal/object_graph.hpp"
+#include "residency/tracked/mirror.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -70,6 +71,9 @@ void trace_summary::print() {
   });
   for (const auto& [name, totals] : sorted)
     print(name, totals);
+  if (all_fetches.bytes != 0)
+    std::fprintf(stderr, "kernelc: in all, the host fetched %zu bytes of tracked blocks, in %zu transfers\n",
+                 all_fetches.bytes.load(), all_fetches.transfers.load());
 }
 
 void trace_summary::print(const std::string& name, const kernel_totals& totals) {

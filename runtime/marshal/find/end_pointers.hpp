@@ -21,8 +21,7 @@ namespace kernelc::detail {
 
 inline constexpr const char* raw_pointer_remedy =
     "Use a std::span or a container, lend the memory with kernelc::raw(), give the class a __to_gpu__ trait, "
-    "or mark the member [[host_only]]. In a program linked with --track-memory, it may also point into the "
-    "heap";
+    "or mark the member [[host_only]]";
 inline constexpr const char* doubtful_end_problem =
     "points to host memory just past an array that travels, and nothing shows that it is the array's end "
     "rather "

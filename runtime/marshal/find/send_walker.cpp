@@ -19,6 +19,15 @@ const address_range* find_lent(std::span<const address_range> lent, address poin
   return after != lent.begin() && pointer <= after[-1].end ? &after[-1] : nullptr;
 }
 
+std::string why_stray(address pointer) {
+  if (tracked_heap == nullptr || tracked_heap->find(pointer))
+    return std::string("a raw pointer has no length. ") + raw_pointer_remedy +
+           (tracked_heap == nullptr ? ". With --track-memory, it may also point into the heap" : "");
+  return std::string(is_on_stack(pointer) ? "it lies on the stack" : "it is static, mapped or freed") +
+         ", and only the heap knows an array's length. Put it on the heap, capture it by reference, or use a "
+         "std::span";
+}
+
 } // namespace
 
 void send_walker::complete() {
@@ -198,10 +207,8 @@ void send_walker::resolve_loose_slots() {
     if (pointer.kind != slot_kind::loose || (!ends.is_neighbour(raw) && graph_.link_if_inside(pointer)))
       continue;
     if (!take_device_pointer(pointer, raw.pointee, 0))
-      paths().fail(
-          pointer.holder, pointer.at,
-          std::string("points to host memory that does not travel, since a raw pointer has no length. ") +
-              raw_pointer_remedy);
+      paths().fail(pointer.holder, pointer.at,
+                   "points to host memory that does not travel, since " + why_stray(pointer.value));
   }
   // What is left are the buckets of hash tables, and empty views.
   for (slot& pointer : graph_.slots)

@@ -231,6 +231,7 @@ void mirror::merge_changes(block_range bytes, std::span<const std::byte> sent) {
     stream_state& stream = fetching_stream(*device_);
     follow(stream, writer_);
     stream.download(left.data(), memory_.data() + bytes.begin, left.size(), copy_rate::seldom);
+    all_fetches.add(left.size());
   });
   auto* const first =
       reinterpret_cast<std::byte*>(block.start + bytes.begin); // NOLINT(performance-no-int-to-ptr)
@@ -250,6 +251,7 @@ void mirror::fetch(block_range chunks, chunk_state result) {
       {
         pages_aside pages(block.start + bytes.begin, part.size() * chunk_size);
         stream.download(pages.data(), memory_.data() + bytes.begin, bytes.size(), copy_rate::seldom);
+        all_fetches.add(bytes.size());
         pages.set_protection(protection_of(result));
       }
       if (const std::size_t end = part.end * chunk_size; part.end == states_.size())

@@ -40,6 +40,18 @@ struct block_use {
   block_range written;
 };
 
+/// What all mirrors have brought back to the host.
+struct fetch_totals {
+  std::atomic<std::size_t> bytes = 0;
+  std::atomic<std::size_t> transfers = 0;
+
+  void add(std::size_t size) {
+    bytes += size;
+    ++transfers;
+  }
+};
+inline constinit fetch_totals all_fetches;
+
 class mirror {
 public:
   explicit mirror(large_block& pages);

@@ -106,6 +106,12 @@ void one_element_does_not_pass_for_its_array() {
   const std::vector<int> values(64, 5);
   const std::vector<record> records(2, {1, {10, 20, 30, 40}});
   int result = 0;
+  gpu::launch(index_within, one_thread, records[0], records.data(), records[0].cells.data(), result);
+  CHECK_EQ(result, 90);
+  if (is_tracked()) { // The heap knows the array.
+    gpu::launch(index_pointer, one_thread, values[0], values.data(), result);
+    return CHECK_EQ(result, 5);
+  }
   const char* problem = "is used as an array, but only the one object";
   CHECK_THROWS(gpu::marshal_error, problem,
                gpu::launch(index_pointer, one_thread, values[0], values.data(), result));
@@ -116,8 +122,6 @@ void one_element_does_not_pass_for_its_array() {
   std::array<int, 8> copy{};
   CHECK_THROWS(gpu::marshal_error, problem,
                gpu::launch(copy_values, one_thread, values[0], values.data(), copy));
-  gpu::launch(index_within, one_thread, records[0], records.data(), records[0].cells.data(), result);
-  CHECK_EQ(result, 90);
 }
 
 using rows = std::vector<std::vector<int>>;

@@ -12,6 +12,12 @@
 // RUN: %cpu not --crash %t hidden_pointer 2>&1 | FileCheck %s --check-prefix=HIDDEN
 // HIDDEN: a kernel followed a pointer to host memory
 
+// RUN: %cpu KERNELC_TRACE=1 %t traced 2>&1 | FileCheck %s --check-prefix=TRACE
+// TRACE: add_to: up 1048576 bytes {{.*}} down 0 bytes
+// TRACE-NEXT: the host fetched 65536 bytes of tracked blocks
+// TRACE-NEXT: add_to: up 0 bytes
+// TRACE: in all, the host fetched 65536 bytes of tracked blocks, in 1 transfers
+
 // RUN: %if jemalloc %{ %cpu LD_PRELOAD=libjemalloc.so.2 %t %}
 // RUN: %if gdb %{ %cpu gdb -nx -batch -ex run --args %t debugged 2>&1 | FileCheck %s %}
 // CHECK: heap blocks do not stay on the device in this run
@@ -244,7 +250,7 @@ void raw_pointers_bring_their_blocks() {
   job->values = &local;
   CHECK_THROWS(gpu::marshal_error, "values points to host memory",
                gpu::parallel_for(1, [work = job.get()](int) { ++*work->values; }));
-  CHECK_THROWS(gpu::marshal_error, "does not travel", add_through(&local, 1, 1));
+  CHECK_THROWS(gpu::marshal_error, "does not travel, since it lies on the stack", add_through(&local, 1, 1));
 }
 
 void an_unchanged_structure_is_not_sent_again() {
@@ -267,21 +273,26 @@ void an_unchanged_structure_is_not_sent_again() {
     CHECK_EQ(result[length - 1], *rows[length - 1] * weights[(length - 1) % row_count]->back());
     return launch.up;
   };
-  const auto settle = [&] { return step(), step(), step(), step(), step(); };
+  // Each step is at the same depth of the stack, so its closure has the same address.
+  const auto last_of = [&](int steps) {
+    while (--steps != 0)
+      step();
+    return step();
+  };
   const bool keeps = std::getenv("KERNELC_EMULATE_GPU") != nullptr || !is_on_cpu();
-  CHECK(settle() == 0 || !keeps);
+  CHECK(last_of(5) == 0 || !keeps);
   weights[7]->back() = 2;
-  CHECK(step() == 30 * sizeof(int) || !keeps);
+  CHECK(last_of(1) == 30 * sizeof(int) || !keeps);
   weights[7]->push_back(3);
-  settle();
+  last_of(5);
   rows[7] = rows[9];
-  settle();
+  last_of(5);
   // The table may well grow where it is.
   rows = static_cast<int**>(std::realloc(rows, row_count * sizeof(int*)));
-  settle();
+  last_of(5);
   rows = static_cast<int**>(std::realloc(rows, (row_count + 1) * sizeof(int*)));
   rows[length++] = rows[3];
-  CHECK(settle() == 0 || !keeps);
+  CHECK(last_of(5) == 0 || !keeps);
   std::free(rows);
 }
 
@@ -326,6 +337,11 @@ void input_and_output_work() {
   CHECK(std::ofstream(path).write(reinterpret_cast<const char*>(stale(4).data()), bytes).flush().good());
   CHECK(std::ifstream(path).read(reinterpret_cast<char*>(target.data()), bytes).good() && arrives(4));
   std::fclose(file);
+
+  std::FILE* const buffered = std::fopen("/dev/zero", "r");
+  source = stale(1);
+  CHECK_EQ(std::setvbuf(buffered, reinterpret_cast<char*>(source.data()), _IOFBF, bytes), 0);
+  CHECK(std::fgetc(buffered) == 0 && std::fclose(buffered) == 0);
 
   int ends[2];
   CHECK_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
@@ -538,6 +554,11 @@ int main(int argument_count, char** arguments) {
     const std::vector<int> values = stale(1);
     gpu::parallel_for(1,
                       [hidden = std::uintptr_t(values.data())](int) { ++*reinterpret_cast<int*>(hidden); });
+  }
+  if (mode == "traced") {
+    std::vector<int> values = stale(1);
+    add(values, values[0]);
+    return 0;
   }
   if (mode == "debugged")
     return are_all(stale(1), 1) ? 0 : 1;
