@@ -115,7 +115,8 @@ public:
     for (const FixedPaths::Node &Node : Paths.nodes())
       Result.List.push_back({.parent = Node.From.Access,
                              .offset = Node.From.Offset,
-                             .steps = {.may_reach_back = false, .may_reach_ahead = false}});
+                             .steps = {.may_reach_back = false, .may_reach_ahead = false},
+                             .is_dereferenced = false});
     Result.GainsFromAlignment.resize(Result.List.size());
   }
 
@@ -128,6 +129,7 @@ public:
       Result.List[Index].steps.is_compared = true;
     blameEscapes();
     findGlobalPointers();
+    findPointerUses();
     Assumed.FailingMatters |= RewiresWhileFailing;
     return Paths.isOutdated() || RewiresWhileFailing ? std::nullopt : std::optional(std::move(Result));
   }
@@ -190,6 +192,28 @@ private:
     }
   }
 
+  /// A pointer that cannot travel is harmless unless it may be followed, even by a thread that fails.
+  void findPointerUses() {
+    format::pointer_uses &Found = Result.PointerUses;
+    Found.calls_functions = Body.hasFnAttribute(PointerCallAttribute);
+    const auto HasArguments = [](const Escapes &Set) { return !Set.Pointers.empty() || !Set.Below.empty(); };
+    Found.follows_any = Result.ReadsAnywhere || Result.WritesAnywhere || FollowsUnvouched ||
+                        (FollowsUnknown && (HasArguments(Escaped) || HasArguments(EscapedWhileFailing)));
+    if (!Found.follows_any)
+      Found.followed_types.assign(FollowedTypes.begin(), FollowedTypes.end());
+  }
+
+  void noteDereference(const Origin &Each) {
+    if (Each.From == Origin::Direct)
+      Result.List[Each.Access].is_dereferenced = true;
+    FollowsUnknown |= Each.From == Origin::Unknown;
+    if (Each.From != Origin::Deep)
+      return;
+    FollowsUnvouched |= Each.Trust != Origin::Vouched;
+    if (Each.Target.Type && !Each.Target.IsOwned)
+      FollowedTypes.insert(Each.Target.Type->name);
+  }
+
   void escape(const Instruction &At, const Origin &Each, Fate How) {
     if (How != Fate::Dropped)
       (!matters(At) ? EscapedWhileFailing : How == Fate::Kept ? Escaped : Doubted).add(Each);
@@ -224,6 +248,7 @@ private:
   }
 
   void noteIndirect(const Instruction &I, const Origin &Each, bool Uses::*How) {
+    noteDereference(Each);
     if (matters(I) && (Each.From == Origin::Deep || Each.From == Origin::Unknown))
       (Each.From == Origin::Unknown || Each.Trust != Origin::Vouched ? Untraced : Deep).*How = true;
   }
@@ -364,6 +389,7 @@ private:
     LibFunc Which = NotLibFunc;
     TargetLibraryInfoImpl(Body.getParent()->getTargetTriple()).getLibFunc(Callee.getName(), Which);
     const bool Prints = is_contained({LibFunc_printf, LibFunc_vprintf, LibFunc_puts}, Which);
+    FollowsUnknown |= Which == LibFunc_vprintf; // A GPU's, which finds its arguments in memory.
     for (const Use &Given : Call.args()) {
       if (!holdsPointers(*Given->getType()))
         continue;
@@ -466,6 +492,10 @@ private:
   bool RewiresWhileFailing = false;
   bool WritesLastingMemory = false;
   bool StoresScratchBits = false; ///< It copies from its own memory to memory that outlives it.
+  // These three also count what a failing thread does.
+  std::set<std::string> FollowedTypes;
+  bool FollowsUnvouched = false;
+  bool FollowsUnknown = false;
   std::set<std::tuple<unsigned, std::int64_t, const Type *>> FixedPlaces;
   std::uint64_t FixedBytes = 0;
 };

@@ -27,6 +27,7 @@ struct KernelAccesses {
   bool WritesAnywhere = false;
   bool WritesThroughIntegers = false; ///< That pointer was an integer or plain bytes in the arguments.
   bool StoresPointers = false;
+  format::pointer_uses PointerUses;
 
   bool mayLoadFromBlock(std::int64_t Offset) const {
     return List.front().reads ||

@@ -51,6 +51,7 @@ static unsigned pointerWords(format::type_kind Kind) {
   case choice:
   case counted:
   case refused:
+  case erased:
     break;
   }
   return 0;
@@ -73,7 +74,7 @@ Content Contents::contentOf(const format::type &Whole, std::int64_t Begin, std::
   End = std::min(End, std::int64_t(Whole.size));
   if (Begin >= End)
     return Content::Data;
-  if (Whole.kind == refused)
+  if (Whole.kind == refused || Whole.kind == erased)
     return Content::MaybePointers;
   if (Whole.kind == array) {
     const format::type &Element = Tables.Types[Whole.element];

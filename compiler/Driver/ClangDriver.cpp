@@ -227,6 +227,8 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesF
   std::vector<std::string> Line = {
       KERNELC_CLANG_PATH, "--driver-mode=g++", "--start-no-unused-arguments", "-fclang-abi-compat=17",
       "-D__KERNELC__=1",  includeOption(),     installedPath("include"),      "--end-no-unused-arguments"};
+  if (Opts.Check)
+    Line.insert(std::prev(Line.end()), "-D__KERNELC_CHECK__=1");
   if (Opts.Stdpar)
     Line.insert(std::prev(Line.end()), {"-isystem", installedPath("include/kernelc/stdpar")});
   if (Opts.Emit != Output::Object)

@@ -111,9 +111,19 @@ void makeCallsDirect(Module &M, const LiveCode &Live) {
       for (Instruction &I : instructions(*F))
         if (auto *Call = dyn_cast<CallInst>(&I); Call && !isa<Function, InlineAsm>(Call->getCalledOperand()))
           Indirect.push_back(Call);
+  SetVector<Function *> Callers;
+  for (CallInst *Call : Indirect)
+    Callers.insert(Call->getFunction());
   for (CallInst *Call : Indirect)
     dispatch(*Call, Call->getCalledOperand(), Functions,
              "a call through a pointer that is null, or to a function that has no device code");
+
+  for (std::size_t Next = 0; Next < Callers.size(); ++Next) {
+    Callers[Next]->addFnAttr(PointerCallAttribute);
+    for (User *U : Callers[Next]->users())
+      if (auto *Call = dyn_cast<CallInst>(U); Call && Call->getCalledOperand() == Callers[Next])
+        Callers.insert(Call->getFunction());
+  }
 
   for (Function *F : Live.AddressTaken)
     F->replaceUsesWithIf(keyOf(*F), [](Use &U) {

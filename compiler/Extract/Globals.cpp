@@ -6,6 +6,8 @@
 #include "IR/Primitives.h"
 #include "Unit/TypeQueries.h"
 
+#include "kernelc/detail/abi.hpp"
+
 using namespace llvm;
 
 namespace kernelc {
@@ -22,6 +24,19 @@ static bool mustTravel(GlobalVariable &Table, const StringSet<> &WithIdentity) {
 }
 
 static std::uint32_t addSlot(ArgumentBlock &Block) { return std::exchange(Block.Size, Block.Size + 8); }
+
+/// Copies the `launch_identity` out of the block, whose own address then stays unused.
+static Value *emitIdentity(IRBuilderBase &B, Value *Arguments, ArgumentBlock &Block) {
+  if (Block.IdentityOffset == format::no_offset)
+    Block.IdentityOffset = std::exchange(Block.Size, Block.Size + sizeof(detail::launch_identity));
+  Value *Copy = B.CreateAlloca(ArrayType::get(B.getInt64Ty(), sizeof(detail::launch_identity) / 8));
+  for (std::uint64_t Offset = 0; Offset < sizeof(detail::launch_identity); Offset += 8) {
+    Value *Word = B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Arguments, Block.IdentityOffset + Offset);
+    B.CreateStore(B.CreateLoad(B.getInt64Ty(), Word),
+                  B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Copy, Offset));
+  }
+  return Copy;
+}
 
 /// The offset of the global's slot, unless it cannot travel.
 static std::optional<std::uint32_t> slotOf(const std::string &Symbol, ArgumentBlock &Block,
@@ -69,8 +84,13 @@ std::vector<Services> bindGlobals(Module &M, UnitFacts &Facts, const StringSet<>
       Value *Slot = B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Body.getArg(0), Block.StackOffset);
       return emitStackFloor(B, B.CreateLoad(B.getInt32Ty(), Slot));
     }
+    if (V.getName() == LaunchVariable)
+      return emitIdentity(B, Body.getArg(0), Block);
+    const bool IsErrorOutput = V.getName() == ErrorOutputVariable;
+    Used[Position].PrintsErrors |= IsErrorOutput;
     std::optional<std::uint32_t> Offset;
-    if (const bool IsHeap = V.getName() == HeapVariable; IsHeap || V.getName() == FailureVariable) {
+    if (const bool IsHeap = V.getName() == HeapVariable;
+        IsHeap || IsErrorOutput || V.getName() == FailureVariable) {
       std::uint32_t &Slot = IsHeap ? Block.HeapOffset : Block.FailureOffset;
       Offset = Slot = Slot == format::no_offset ? addSlot(Block) : Slot;
       (IsHeap ? Used[Position].Allocates : Used[Position].CanFail) = true;

@@ -10,6 +10,7 @@ namespace kernelc {
 struct Services {
   bool CanFail = false;
   bool Allocates = false;
+  bool PrintsErrors = false;
 };
 
 /// Gives each kernel a slot in its argument block for every global that it uses, and for the failure record

@@ -28,7 +28,7 @@ static void defineFundamentalTypeInfo(GlobalVariable &Declared) {
 static void isolate(GlobalVariable &V) {
   if (V.isDeclaration())
     defineFundamentalTypeInfo(V);
-  if (!V.isConstant() || V.isThreadLocal())
+  if (!V.isConstant() && !V.isThreadLocal())
     V.setInitializer(nullptr);
   V.setLinkage(V.hasInitializer() ? GlobalValue::InternalLinkage : GlobalValue::ExternalLinkage);
   V.clearMetadata();
@@ -109,7 +109,8 @@ void isolateDeviceCode(Module &M, const UnitFacts &Facts, const LiveCode &Live) 
     Body.addDereferenceableParamAttr(0, Kernel.Arguments.Size);
   }
   Function *StackFailure = M.getFunction(StackFailureFunction);
-  if (StackFailure && mayOutgrowStack(M))
+  const bool IsChecked = any_of(M, [](const Function &F) { return F.hasFnAttribute(CheckedAttribute); });
+  if (StackFailure && (IsChecked || mayOutgrowStack(M)))
     StackFailure->setLinkage(GlobalValue::ExternalLinkage);
   dropUnused(M);
 }

@@ -3,6 +3,7 @@
 // virtual functions that only the host can run.
 #include "Extract/Reachability.h"
 
+#include "Extract/FailurePaths.h"
 #include "Extract/SupportLibrary.h"
 #include "Extract/Unwinding.h"
 #include "IR/IRHelpers.h"
@@ -103,8 +104,10 @@ private:
   }
 
   void prepare(Function &F) {
-    if (!F.isDeclaration() && Prepared.insert(&F).second)
-      removeUnwinding(F);
+    if (F.isDeclaration() || !Prepared.insert(&F).second)
+      return;
+    removeUnwinding(F);
+    cutStreamsFromFailures(F);
   }
 
   void visit(GlobalValue &Symbol) {
@@ -125,7 +128,7 @@ private:
       for (const std::string &Pointee : Found->second.Pointees)
         reach(Pointee);
     }
-    if (Variable->isConstant() && Variable->hasInitializer())
+    if ((Variable->isConstant() || Variable->isThreadLocal()) && Variable->hasInitializer())
       reach(*Variable->getInitializer());
   }
 

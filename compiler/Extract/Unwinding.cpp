@@ -1,5 +1,6 @@
 #include "Extract/Unwinding.h"
 
+#include "Extract/ThreadLocals.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 #include "Support/DiagnosticTable.h"
@@ -75,6 +76,8 @@ static bool rewriteCall(CallInst &Call, const Function &Callee) {
     emitThrow(B, Call);
   } else if (Name == "__cxa_atexit") {
     Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
+  } else if (Name == "__cxa_thread_atexit") {
+    return markThreadExitCall(Call);
   } else if (Name == "llvm.trap" || Name == "llvm.debugtrap") {
     emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("trap"));
   } else if (Name == "llvm.ubsantrap") { // With sanitizers off, only -ftrapv makes these.

@@ -7,16 +7,20 @@
 
 namespace kernelc {
 
-/// Reports `Text` as an error at `Where`; each further line of it becomes a note.
-inline void reportError(clang::DiagnosticsEngine &Engine, clang::SourceLocation Where,
-                        const llvm::Twine &Text) {
+/// Reports `Text` at `Where`; each further line of it becomes a note.
+inline void reportLines(clang::DiagnosticsEngine &Engine, clang::DiagnosticsEngine::Level Level,
+                        clang::SourceLocation Where, const llvm::Twine &Text) {
   const std::string Lines = Text.str();
-  auto Level = clang::DiagnosticsEngine::Error;
   for (llvm::StringRef Rest = Lines; !Rest.empty(); Level = clang::DiagnosticsEngine::Note) {
     auto [Line, Next] = Rest.split('\n');
     Engine.Report(Where, Engine.getCustomDiagID(Level, "%0")) << Line;
     Rest = Next;
   }
+}
+
+inline void reportError(clang::DiagnosticsEngine &Engine, clang::SourceLocation Where,
+                        const llvm::Twine &Text) {
+  reportLines(Engine, clang::DiagnosticsEngine::Error, Where, Text);
 }
 
 /// Says why a call under `--stdpar` runs on the host. The remedies in `Problem` are left out, since it works.

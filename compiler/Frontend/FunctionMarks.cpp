@@ -2,6 +2,7 @@
 
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
+#include "Frontend/SharedWrites.h"
 #include "IR/IRHelpers.h"
 #include "Support/DiagnosticTable.h"
 
@@ -74,6 +75,8 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
           Callee && findMark(*Callee->getMostRecentDecl(), Mark::Kernel))
         reportError(Ctx.getDiagnostics(), Call->getExprLoc(),
                     diag::KernelCalledDirectly(Callee->getNameAsString()));
+    if (const auto *Call = dyn_cast<CallExpr>(S))
+      warnOfSharedWrites(*Call, Ctx);
     if (const auto *Region = dyn_cast<CapturedStmt>(S)) // Of an OpenMP directive; it is not a child.
       Work.push_back(Region->getCapturedStmt());
     llvm::append_range(Work, S->children());

@@ -35,9 +35,9 @@ static SourceLocation findUsersLocation(const FunctionDecl &Kernel, SourceLocati
 
 static bool ownsMemory(const format::type &T) {
   using enum format::type_kind;
-  return T.trait || llvm::is_contained({vector, bit_vector, string, valarray, deque, list, forward_list, tree,
-                                        hashtable, unique, shared, weak, buffer, resident},
-                                       T.kind);
+  return llvm::is_contained({vector, bit_vector, string, valarray, deque, list, forward_list, tree, hashtable,
+                             unique, shared, weak, buffer, resident, erased},
+                            T.kind);
 }
 
 static std::string findParameterProblem(const ParmVarDecl &Declared, const format::parameter &Parameter,
@@ -47,7 +47,10 @@ static std::string findParameterProblem(const ParmVarDecl &Declared, const forma
     return explain(Tables, *Found);
   if (Type->isReferenceType())
     return "";
-  const bool Owns = holds(Tables, Parameter.type, ownsMemory);
+  // Without a destructor, a class that has a trait is a view.
+  const bool Owns = holds(Tables, Parameter.type, [&](const format::type &Part) {
+    return ownsMemory(Part) || (Part.trait && Type.isDestructedType());
+  });
   if (!Owns && !Type.isDestructedType())
     return "";
   const std::string Name = Describer.spell(Type.getUnqualifiedType());

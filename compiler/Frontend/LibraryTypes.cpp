@@ -35,6 +35,8 @@ constexpr Sequence Sequences[] = {{"vector", vector, 24, 1, 0},
                                   {"forward_list", forward_list, 8, 1, 8},
                                   {"basic_string_view", string_view, 16, 0, 0}};
 
+constexpr std::uint64_t AnyStorageOffset = 8;
+
 QualType argument(const Specialization &Class, unsigned Index) {
   return Class.getTemplateArgs()[Index].getAsType();
 }
@@ -64,8 +66,7 @@ StringRef findHostResource(const CXXRecordDecl &Class) {
       .Cases({"condition_variable", "condition_variable_any", "once_flag"}, "a means to wait for threads")
       .Cases({"counting_semaphore", "latch", "barrier"}, "a means to wait for threads")
       .Cases({"thread", "jthread", "future", "shared_future", "promise", "packaged_task"}, "a thread's state")
-      .Cases({"locale", "random_device", "exception", "exception_ptr", "_Sp_atomic"},
-             "state of the host's library")
+      .Cases({"locale", "exception", "exception_ptr", "_Sp_atomic"}, "state of the host's library")
       .Default("");
 }
 
@@ -250,6 +251,54 @@ bool TypeDescriber::fillControlBlock(format::type &Out, const Specialization &Cl
   return true;
 }
 
+void TypeDescriber::fillErased(format::type &Out, std::string &Identity, const CXXRecordDecl &Class) {
+  const bool IsAny = Class.getName() == "any";
+  const Member Manager = findMember(Class, "_M_manager");
+  const Member Storage = findMember(Class, IsAny ? "_M_storage" : "_M_functor");
+  if (Manager.Type.isNull() || Storage.Type.isNull() || Storage.Offset != (IsAny ? AnyStorageOffset : 0))
+    return refuse(Out, diag::UnknownLayout());
+  HasErasedTypes = true;
+  Out.kind = erased;
+  Out.tag_offset = Manager.Offset;
+  Out.fields.push_back({"", Manager.Offset, describe(Manager.Type)});
+  Identity = ErasedPrefix;
+  if (IsAny)
+    return;
+  const Member Invoker = findMember(Class, "_M_invoker");
+  Out.fields.push_back({"", Invoker.Offset, describe(Invoker.Type)});
+  Identity += identity(argument(cast<Specialization>(Class), 0));
+}
+
+std::optional<format::type_id> TypeDescriber::describeManaged(const CXXMethodDecl &Manager) {
+  const auto *Class = dyn_cast<Specialization>(Manager.getParent());
+  if (!Class || !Class->getEnclosingNamespaceContext()->isStdNamespace())
+    return std::nullopt;
+  const bool IsFunction = Class->getName() == "_Function_handler";
+  if (!IsFunction && Class->getName() != "_Manager_internal" && Class->getName() != "_Manager_external")
+    return std::nullopt;
+  const QualType Held = argument(*Class, IsFunction ? 1 : 0);
+  if (Held->isVoidType())
+    return std::nullopt;
+  const TypeInfoChars Layout = Ctx.getTypeInfoInChars(Held);
+  const bool IsInPlace = IsFunction ? Held.isTriviallyCopyableType(Ctx) && Layout.Width.getQuantity() <= 16 &&
+                                          Layout.Align.getQuantity() <= 8
+                                    : Class->getName() == "_Manager_internal";
+  format::type Owner;
+  Owner.name = spell(Held);
+  Owner.size = Owner.align = 8;
+  setElement(Owner, unique, Held);
+
+  format::type Whole;
+  Whole.kind = record;
+  Whole.name = Owner.name;
+  Whole.size = 16;
+  Whole.align = 8;
+  Whole.fields.push_back({"", IsFunction ? 0 : AnyStorageOffset, IsInPlace ? Owner.element : add(Owner)});
+  // A const std::function calls what it holds as non-const.
+  Whole.fields.back().is_mutable = IsFunction && !Held.isConstQualified();
+  return add(std::move(Whole), ErasedPrefix.str() + (IsFunction ? identity(argument(*Class, 0)) : ""));
+}
+
 bool TypeDescriber::fillLibraryClass(format::type &Out, std::string &Identity, const CXXRecordDecl &Class) {
   if (!Class.getIdentifier())
     return false;
@@ -258,8 +307,16 @@ bool TypeDescriber::fillLibraryClass(format::type &Out, std::string &Identity, c
     return true;
   }
   const StringRef Name = Class.getName();
-  if (Class.isInStdNamespace() && (Name == "function" || Name == "move_only_function" || Name == "any")) {
+  if (Class.isInStdNamespace() && (Name == "function" || Name == "any")) {
+    fillErased(Out, Identity, Class);
+    return true;
+  }
+  if (Class.isInStdNamespace() && Name == "move_only_function") {
     refuse(Out, diag::ErasedType());
+    return true;
+  }
+  if (Class.isInStdNamespace() && Name == "random_device") {
+    Out.kind = bytes; // Device code does not look into it.
     return true;
   }
   const auto *Template = dyn_cast<Specialization>(&Class);

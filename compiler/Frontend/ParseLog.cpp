@@ -39,6 +39,10 @@ void ParseLog::note(const Decl &D) {
       Algorithms.push_back(Function);
     if (Function->getOverloadedOperator() == OO_Subscript)
       Subscripts.push_back(cast<CXXMethodDecl>(Function));
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+        Method && Method->getIdentifier() &&
+        llvm::is_contained({"_M_manager", "_S_manage"}, Method->getName()))
+      Managers.push_back(Method);
     if (!isUsers(D))
       return;
   } else if (const auto *Variable = dyn_cast<VarDecl>(&D)) {

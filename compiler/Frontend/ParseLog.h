@@ -27,6 +27,8 @@ public:
   std::vector<const clang::VarDecl *> Variables;            ///< The user's, of static storage.
   std::vector<const clang::CXXRecordDecl *> DynamicClasses; ///< Those that are not abstract.
   std::vector<const clang::CXXMethodDecl *> Subscripts;     ///< Each `operator[]` that was instantiated.
+  /// Functions with the name of those through which a `std::function` or a `std::any` manages its contents.
+  std::vector<const clang::CXXMethodDecl *> Managers;
 
 private:
   void note(const clang::Decl &D);

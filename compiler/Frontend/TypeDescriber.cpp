@@ -205,8 +205,17 @@ void TypeDescriber::fillClass(format::type &Out, std::string &Identity, const CX
   addBases(Out, Class, As);
   addMembers(Out, Class);
   collapseIfPlain(Out);
-  if (Class.isUnion() && Out.kind != bytes && !isDataAlone(Tables, Out))
-    refuse(Out, diag::UnionWithPointers());
+  if (!Class.isUnion() || Out.kind == bytes || isDataAlone(Tables, Out))
+    return;
+  // Its members stay listed, since a trait may say that one of them is active.
+  format::type Members = Out;
+  Members.trait = 0;
+  Members.kind = refused;
+  Members.reason = diag::UnionWithPointers();
+  if (Out.trait && !Out.fields.empty())
+    Out.fields = {{"", 0, add(std::move(Members))}};
+  else if (!Out.trait)
+    Out = std::move(Members);
 }
 
 void TypeDescriber::addBases(format::type &Out, const CXXRecordDecl &Class, Role As) {

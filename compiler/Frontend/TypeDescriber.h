@@ -7,6 +7,7 @@
 #include "clang/AST/Mangle.h"
 
 #include <functional>
+#include <optional>
 
 namespace kernelc {
 
@@ -28,6 +29,10 @@ public:
 
   /// Whether the class is, or derives from, a dynamic class that has been described.
   bool derivesFromDescribed(const clang::CXXRecordDecl &Class) const;
+
+  /// Describes a `std::function` or a `std::any` that has this manager, if it is one.
+  std::optional<format::type_id> describeManaged(const clang::CXXMethodDecl &Manager);
+  bool hasErasedTypes() const { return HasErasedTypes; }
 
   std::string identity(clang::QualType Type);
   std::string spell(clang::QualType Type) const;
@@ -60,6 +65,7 @@ private:
                        const clang::ClassTemplateSpecializationDecl &Class);
   bool fillChoice(format::type &Out, const clang::ClassTemplateSpecializationDecl &Class);
   bool fillOwner(format::type &Out, const clang::ClassTemplateSpecializationDecl &Class);
+  void fillErased(format::type &Out, std::string &Identity, const clang::CXXRecordDecl &Class);
   bool fillControlBlock(format::type &Out, const clang::ClassTemplateSpecializationDecl &Class);
   bool setAllocator(format::type &Out, clang::QualType Allocator);
   void setNode(format::type &Out, std::uint64_t Links, std::uint64_t Trailer) const;
@@ -70,6 +76,7 @@ private:
   Exporter Export;
   TypeTables &Tables;
   bool MayBeTracked;
+  bool HasErasedTypes = false;
   std::unique_ptr<clang::MangleContext> Mangler;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, format::type_id> Known;
 };

@@ -11,6 +11,7 @@
 #include "Frontend/KernelSignature.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/PathMap.h"
+#include "Frontend/ThreadLocalInitializers.h"
 #include "Frontend/TypeDescriber.h"
 #include "IR/IRHelpers.h"
 #include "Portable/Legality.h"
@@ -135,6 +136,7 @@ public:
         tie(*cast<llvm::GlobalVariable>(Symbol), *Variable);
     }
     refuseStaticPointersToShared();
+    separateThreadLocalInitializers(*IR);
     makeNamesUnique(*IR);
     if (CI.getLangOpts().OpenMP)
       serializeOpenMp(*IR);
@@ -163,10 +165,12 @@ private:
     return Key;
   }
 
-  format::symbol_key exportFunction(const FunctionDecl &Function) {
+  /// The two generators may give one name to different lambdas' functions. So a function that device code
+  /// also names needs a `Prefix` to keep the two keys apart.
+  format::symbol_key exportFunction(const FunctionDecl &Function, StringRef Prefix = "") {
     Host.GetAddrOfGlobal(&Function, /*isForDefinition=*/false);
     const StringRef Symbol = Host.GetMangledName(&Function);
-    return exportSymbol(uniqueName(Symbol, !Function.isExternallyVisible()), Symbol);
+    return exportSymbol(Prefix.str() + uniqueName(Symbol, !Function.isExternallyVisible()), Symbol);
   }
 
   void describeBuild() {
@@ -277,6 +281,11 @@ private:
           Describer.describe(Variable.getType());
       });
       addAnchors();
+      if (Describer.hasErasedTypes())
+        forEachNew(Log.Managers, [&](const CXXMethodDecl &Manager) {
+          if (const std::optional<format::type_id> Contents = Describer.describeManaged(Manager))
+            Facts.Tables.Anchors.push_back({exportFunction(Manager, "contents of "), *Contents});
+        });
       for (const CXXRecordDecl *Class : llvm::to_vector(Log.DynamicClasses))
         addClass(*Class);
       if (Opts.Check)
@@ -303,6 +312,8 @@ private:
       emitKernelBody(*Kernel, Described, Generator);
       if (isLoop(*Kernel))
         Generator.GetModule()->getFunction(Described.Body)->addFnAttr(LoopAttribute);
+      if (Opts.Check)
+        Generator.GetModule()->getFunction(Described.Body)->addFnAttr(CheckedAttribute);
     }
     for (auto [Subscript, Bound] : Bounds)
       Generator.GetAddrOfGlobal(Bound, /*isForDefinition=*/false);
@@ -374,12 +385,29 @@ private:
         reportError(CI.getDiagnostics(), Source->getLocation(), diag::StaticPointsToShared());
   }
 
+  void exportConstant(const VarDecl &Constant) {
+    QualType Element = Ctx.getBaseElementType(Constant.getType());
+    while (const auto *Array =
+               dyn_cast_or_null<ClassTemplateSpecializationDecl>(Element->getAsCXXRecordDecl())) {
+      if (!Array->isInStdNamespace() || Array->getName() != "array")
+        break;
+      Element = Ctx.getBaseElementType(Array->getTemplateArgs()[0].getAsType());
+    }
+    if (Constant.getType()->isIncompleteType() || Element->isIncompleteType())
+      return;
+    Additions.Constants[Host.GetMangledName(&Constant).str()] = {
+        std::uint64_t(Ctx.getTypeSizeInChars(Constant.getType()).getQuantity()),
+        std::uint64_t(Ctx.getTypeSizeInChars(Element).getQuantity())};
+  }
+
   void tie(llvm::GlobalVariable &V, const VarDecl &Declared) {
     const VarDecl &Source = *Declared.getMostRecentDecl();
     if (findMark(Source, Mark::Shared))
       return makeShared(V, Source);
     if (V.isDeclaration() && isSystem(Source))
       return V.addAttribute(SystemAttribute);
+    if (!V.isDeclaration() && Source.getType().isConstant(Ctx) && Source.getType()->isObjectType())
+      exportConstant(Source);
     VariableFacts Variable;
     if (V.hasInitializer())
       for (const llvm::GlobalValue *Target : findGlobals(*V.getInitializer()))

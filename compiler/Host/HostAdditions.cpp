@@ -26,6 +26,18 @@ static void disableKernel(Function &F, StringRef Name, bool KeepsBody) {
   emitCall(B, "__kernelc_called_on_host", B.getVoidTy(), B.CreateGlobalString(Name));
 }
 
+/// The runtime takes any other string literal to end at its first null.
+static std::optional<format::constant_extent> findLiteralWithNulls(const GlobalVariable &V) {
+  const auto *Text = dyn_cast<ConstantDataArray>(V.getInitializer());
+  if (!Text || !V.isConstant() || !V.hasPrivateLinkage() || !V.getName().starts_with(".str") ||
+      V.hasSection() || !Text->getElementType()->isIntegerTy())
+    return std::nullopt;
+  for (std::uint64_t Index = 0; Index + 1 < Text->getNumElements(); ++Index)
+    if (Text->getElementAsInteger(Index) == 0)
+      return format::constant_extent{Text->getRawDataValues().size(), Text->getElementByteSize()};
+  return std::nullopt;
+}
+
 void addToHost(const HostAdditions &Additions, Module &Host) {
   for (const HostAdditions::Kernel &Kernel : Additions.Kernels)
     if (Function *F = Host.getFunction(Kernel.Symbol); F && !F->isDeclaration())
@@ -35,6 +47,14 @@ void addToHost(const HostAdditions &Additions, Module &Host) {
   for (const auto &[Key, Name] : Additions.Symbols)
     if (GlobalValue *Symbol = Host.getNamedValue(Name); Symbol && !Symbol->isThreadLocal())
       Symbols.emplace_back(Key, Symbol);
+  for (GlobalVariable &V : Host.globals()) {
+    if (V.isDeclarationForLinker() || V.isThreadLocal())
+      continue;
+    if (const auto Known = Additions.Constants.find(V.getName().str()); Known != Additions.Constants.end())
+      Symbols.emplace_back(Known->second.key(), &V);
+    else if (const std::optional<format::constant_extent> Literal = findLiteralWithNulls(V))
+      Symbols.emplace_back(Literal->key(), &V);
+  }
   if (!Additions.LinkMarker.empty()) {
     // Linking without the device link then fails, rather than the first launch.
     GlobalVariable *Marker = Host.getOrInsertGlobal(Additions.LinkMarker, Type::getInt8Ty(Host.getContext()));

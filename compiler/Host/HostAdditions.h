@@ -20,7 +20,8 @@ struct HostAdditions {
   };
   std::vector<Kernel> Kernels;
   std::map<detail::format::symbol_key, std::string> Symbols; ///< Those that the host code lacks are left out.
-  std::string Unit;                                          ///< Empty if no device link can follow.
+  std::map<std::string, detail::format::constant_extent> Constants; ///< By symbol.
+  std::string Unit;                                                 ///< Empty if no device link can follow.
   std::string Registration; ///< Bitcode of the embedded module and the CPU entries, if there is a module.
   std::string LinkMarker;   ///< Set if the kernels are left to the device link.
 };

@@ -5,6 +5,7 @@
 #include "IR/Optimizer.h"
 #include "format/encoding.hpp"
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -51,6 +52,12 @@ std::unique_ptr<Module> buildRegistration(DeviceProgram Program, const Triple &H
   M->setTargetTriple(Host);
   M->setDataLayout(createCpuMachine(Host)->createDataLayout());
   IRBuilder<> B(Context);
+
+  // The host's optimiser adds calls of the C library, which must not find the support library's functions.
+  const TargetLibraryInfoImpl Library(Host);
+  for (Function &F : *M)
+    if (LibFunc Which = NotLibFunc; F.hasLocalLinkage() && Library.getLibFunc(F.getName(), Which))
+      F.setName(F.getName() + ".device");
 
   SmallVector<Constant *> Entries;
   for (const std::string &Name : Program.HostFunctions) {

@@ -9,6 +9,8 @@ namespace kernelc {
 
 inline constexpr llvm::StringLiteral FailureVariable = "__kernelc_failure";
 inline constexpr llvm::StringLiteral WatchedFailureVariable = "__kernelc_watched_failure";
+inline constexpr llvm::StringLiteral ErrorOutputVariable = "__kernelc_error_output";
+inline constexpr llvm::StringLiteral LaunchVariable = "__kernelc_launch";
 inline constexpr llvm::StringLiteral HeapVariable = "__kernelc_heap";
 inline constexpr llvm::StringLiteral KernelNameVariable = "__kernelc_kernel_name";
 

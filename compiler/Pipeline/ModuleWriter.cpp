@@ -18,7 +18,8 @@ static format::kernel describeKernel(const KernelFacts &Kernel) {
           .arguments_align = Kernel.Arguments.Align,
           .failure_offset = Kernel.Arguments.FailureOffset,
           .heap_offset = Kernel.Arguments.HeapOffset,
-          .stack_offset = Kernel.Arguments.StackOffset};
+          .stack_offset = Kernel.Arguments.StackOffset,
+          .identity_offset = Kernel.Arguments.IdentityOffset};
 }
 
 static format::compiled_kernel describeCode(const KernelCode &Kernel) {
@@ -26,6 +27,7 @@ static format::compiled_kernel describeCode(const KernelCode &Kernel) {
                     .allocates = Kernel.Uses.Allocates,
                     .cooperates = Kernel.Traits.Cooperates,
                     .stack = Kernel.Traits.NeedsStack,
+                    .prints_errors = Kernel.Uses.PrintsErrors && Kernel.Uses.CanFail,
                     .shared_bytes = Kernel.Traits.SharedBytes,
                     .stack_level_bytes = Kernel.Stack.LevelBytes,
                     .stack_margin_bytes = Kernel.Stack.MarginBytes},
@@ -34,7 +36,8 @@ static format::compiled_kernel describeCode(const KernelCode &Kernel) {
           .writes_anywhere = Kernel.Accesses.WritesAnywhere,
           .writes_through_integers = Kernel.Accesses.WritesThroughIntegers,
           .accesses = Kernel.Accesses.List,
-          .entries = Kernel.Entries};
+          .entries = Kernel.Entries,
+          .pointers = Kernel.Accesses.PointerUses};
 }
 
 static format::target describeTarget(const Code &Finished, std::vector<std::string> &HostFunctions) {

@@ -5,7 +5,9 @@
 #include "Extract/DirectCalls.h"
 #include "Extract/Isolation.h"
 #include "Extract/PrintCounts.h"
+#include "Extract/RunTimeChecks.h"
 #include "Extract/SupportLibrary.h"
+#include "Extract/ThreadLocals.h"
 #include "Gpu/AddressSpaces.h"
 #include "Gpu/Atomics.h"
 #include "Gpu/BackendFaults.h"
@@ -54,6 +56,7 @@ static constexpr Pass Passes[] = {
 
     // Lower what only x86 has, while the code is still as Clang wrote it.
     {"variadics", Common, Needed, onModule<lowerVariadics>},
+    {"thread-locals", Common, Needed, onModule<lowerThreadLocals>},
     {"x86-intrinsics", Common, Needed, onModule<lowerX86Intrinsics>},
     {"strict-math", Common, Needed, onModule<relaxStrictMath>},
     {"math-calls", Common, Needed, onModule<canonicalizeMath>},
@@ -64,6 +67,12 @@ static constexpr Pass Passes[] = {
     {"simplify", Common, Needed, simplifyKernels},
     {"check", Common, Needed, checkKernels},
     // These use the failure record, which `globals` provides.
+    {"run-time-checks", Common, Needed,
+     [](Compilation &C, Code &K) {
+       insertRunTimeChecks(*K.IR);
+       if (C.Debuggable)
+         insertRunTimeChecks(*C.Debuggable->IR);
+     }},
     {"stack-checks", Common, Needed, checkStacks},
     {"count-prints", Common, Optional, onModule<countPrints>},
     {"globals", Common, Needed, bindPositionsAndGlobals},

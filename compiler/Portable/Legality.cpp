@@ -26,20 +26,6 @@ struct Problem {
   bool IsUndefined = false;
 };
 
-/// This chooses only an error's wording.
-bool involvesStreamOrFile(StringRef Symbol) {
-  static constexpr StringLiteral Names[] = {
-      // Of C++.
-      "basic_ios", "ios_base", "ctype", "filesystem", "cin", "cout", "cerr", "clog", "istream", "ostream",
-      "iostream", "basic_istream", "basic_ostream", "basic_iostream", "basic_ifstream", "basic_ofstream",
-      "basic_fstream", "basic_istringstream", "basic_ostringstream", "basic_stringstream", "basic_streambuf",
-      "basic_stringbuf", "basic_filebuf",
-      // Of C.
-      "stdin", "stdout", "stderr", "open", "fopen", "fclose", "fread", "fwrite", "fprintf", "fputs", "fputc",
-      "fflush", "fgets", "scanf"};
-  return any_of(identifiersOf(Symbol), [](StringRef Identifier) { return is_contained(Names, Identifier); });
-}
-
 Problem describeUndefined(const GlobalValue &Symbol, bool IsSystem) {
   const std::string Name = spellSymbol(Symbol.getName());
   IsSystem |= isLibrarySymbol(Symbol.getName());
@@ -77,9 +63,8 @@ std::optional<Problem> checkCallee(const Function &F) {
   if (F.isTargetIntrinsic() || needsHost(F.getIntrinsicID()))
     return Problem{(F.isTargetIntrinsic() ? diag::X86Instruction : diag::HostInstruction)(
         F.getName().drop_front(StringRef("llvm.").size()))};
-  if (kindOfSymbol(F.getName()) == SymbolKind::ThreadLocalAccessor)
-    return Problem{diag::ThreadLocalAccessor()};
   if (!F.isDeclaration() || F.isIntrinsic() || isPrimitive(F) || isMathFunction(F.getName()) ||
+      kindOfSymbol(F.getName()) == SymbolKind::ThreadLocalAccessor ||
       is_contained({"printf", "puts", "putchar"}, F.getName()))
     return std::nullopt;
   return describeUndefined(F, F.hasFnAttribute(SystemAttribute) || F.hasFnAttribute(ImplicitAttribute));
@@ -137,12 +122,12 @@ std::optional<Problem> checkLoopBody(const Instruction &I) {
 }
 
 std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *Facts) {
-  if (V.isThreadLocal())
-    return Problem{diag::ThreadLocalVariable(spellSymbol(V.getName()))};
   if (V.hasAttribute(SystemAttribute) && V.isDeclaration())
     return describeUndefined(V, true);
   if (!Facts || V.hasInitializer() || V.hasAttribute(SharedAttribute) ||
-      is_contained({FailureVariable, WatchedFailureVariable, HeapVariable, KernelNameVariable}, V.getName()))
+      is_contained({FailureVariable, ErrorOutputVariable, LaunchVariable, WatchedFailureVariable,
+                    HeapVariable, KernelNameVariable},
+                   V.getName()))
     return std::nullopt;
   const auto Found = Facts->Variables.find(V.getName().str());
   if (Found == Facts->Variables.end())
@@ -232,6 +217,18 @@ private:
 };
 
 } // namespace
+
+bool involvesStreamOrFile(StringRef Symbol) {
+  static constexpr StringLiteral Names[] = {
+      // Of C++.
+      "basic_ios", "ios_base", "ctype", "filesystem", "cin", "cout", "cerr", "clog", "istream", "ostream",
+      "iostream", "basic_istream", "basic_ostream", "basic_iostream", "basic_ifstream", "basic_ofstream",
+      "basic_fstream", "basic_istringstream", "basic_ostringstream", "basic_stringstream", "basic_streambuf",
+      "basic_stringbuf", "basic_filebuf",
+      // Of C.
+      "stdin", "open", "fopen", "fclose", "fread", "fgets", "scanf", "fscanf"};
+  return any_of(identifiersOf(Symbol), [](StringRef Identifier) { return is_contained(Names, Identifier); });
+}
 
 bool isPlainlyUnsupported(Function &F) {
   return checkCallee(F) || any_of(instructions(F), [](Instruction &I) {

@@ -16,6 +16,9 @@ struct Illegal {
 
 Illegal findIllegal(llvm::Module &M, const UnitFacts &Facts, llvm::ArrayRef<KernelFacts> Kernels);
 
+/// Whether the symbol belongs to the streams of C or C++, or to a class that only they use.
+bool involvesStreamOrFile(llvm::StringRef Symbol);
+
 /// Whether the unoptimised `F` itself, not counting its callees, is sure to fail the check.
 bool isPlainlyUnsupported(llvm::Function &F);
 

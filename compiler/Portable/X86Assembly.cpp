@@ -13,6 +13,7 @@ namespace {
 struct Operand {
   Value *In = nullptr;      ///< Its value on entry, if it has one.
   Value *Address = nullptr; ///< Set for an operand in memory.
+  unsigned Argument = 0;    ///< Which of the call's arguments is one of those two.
   bool IsOutput = false;
 };
 
@@ -24,6 +25,7 @@ SmallVector<Operand> readOperands(CallInst &Call, const InlineAsm &Assembly) {
       continue;
     Operand &Current = Operands.emplace_back();
     Current.IsOutput = Constraint.Type == InlineAsm::isOutput;
+    Current.Argument = NextArgument;
     if (Constraint.hasArg())
       (Constraint.isIndirect ? Current.Address : Current.In) = Call.getArgOperand(NextArgument++);
     const auto &Codes =
@@ -103,12 +105,38 @@ bool lowerInstruction(CallInst &Call, StringRef Text, ArrayRef<Operand> Operands
   return false;
 }
 
+/// `cpuid` or `xgetbv`, perhaps between the moves that save a register. Compilers' headers write those.
+bool asksAboutProcessor(StringRef Text) {
+  SmallVector<StringRef> Statements;
+  SplitString(Text, Statements, ";\n");
+  const auto Asks = [](StringRef Statement) { return is_contained({"cpuid", "xgetbv"}, Statement.trim()); };
+  return any_of(Statements, Asks) && all_of(Statements, [&](StringRef Statement) {
+           Statement = Statement.trim();
+           return Statement.empty() || Asks(Statement) || Statement.starts_with("xchg") ||
+                  Statement.starts_with("mov") || Statement.starts_with("push") ||
+                  Statement.starts_with("pop");
+         });
+}
+
+/// All zeros: a processor with no name, no extensions and no known caches, for which libraries have defaults.
+void answerWithZeros(CallInst &Call, ArrayRef<Operand> Operands) {
+  IRBuilder<> B(&Call);
+  for (const Operand &Each : Operands)
+    if (Each.IsOutput && Each.Address)
+      B.CreateStore(Constant::getNullValue(Call.getParamElementType(Each.Argument)), Each.Address);
+  if (!Call.getType()->isVoidTy())
+    Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
+  Call.eraseFromParent();
+}
+
 } // namespace
 
 void lowerX86Assembly(CallInst &Call) {
   const auto &Assembly = *cast<InlineAsm>(Call.getCalledOperand());
   StringRef Text = Assembly.getAsmString().trim();
   SmallVector<Operand> Operands = readOperands(Call, Assembly);
+  if (asksAboutProcessor(Text))
+    return answerWithZeros(Call, Operands);
   bool DoesNothing =
       Text.empty() || Text == "nop" || Text == "pause" || (Text.starts_with("#") && !Text.contains('\n'));
   if (DoesNothing ? lowerEmpty(Call, Assembly, Operands)

@@ -80,7 +80,7 @@ constexpr Entry IncompleteType{"it is incomplete in this file\n"
                                "include its definition, or mark the member [[host_only]]"};
 constexpr Entry InvalidType{"its definition has errors\ncorrect those first"};
 constexpr Entry UnionWithPointers{"it is a union with pointers, and nothing says which member is active\n"
-                                  "use std::variant, or mark the member [[host_only]]"};
+                                  "use std::variant, or mark the member [[host_only]]; or give the class that holds it a __to_gpu__ trait"};
 constexpr Entry UnknownAllocator{"its allocator '{0}' is unknown\n"
                                  "use std::allocator or kernelc::pinned_allocator, or pass a std::span of the elements"};
 constexpr Entry UnknownLayout{"its layout is not that of libstdc++'s default mode\n"
@@ -122,10 +122,6 @@ constexpr Entry X86Instruction{"the host instruction '{0}' is not available in d
 constexpr Entry HostAssembly{"host assembly is not supported in device code\n"
                              "use the library's portable code instead; for Eigen, define EIGEN_DONT_VECTORIZE in "
                              "every file of the program"};
-constexpr Entry ThreadLocalAccessor{"thread_local variables are not supported in device code\n"
-                                    "use a local variable or a parameter"};
-constexpr Entry ThreadLocalVariable{"thread_local variable '{0}' is used in device code\n"
-                                    "use a local variable or a parameter"};
 constexpr Entry VariablePtx{"the text of inline PTX must be a string literal"};
 constexpr Entry MissingPtxOperand{"inline PTX names operand %{0}, which it was not given"};
 constexpr Entry MismatchedCall{"this call does not match the definition of the function that it calls"};
@@ -140,6 +136,11 @@ constexpr Entry UnsupportedOpenMp{"this OpenMP directive needs '{0}' of the host
                                   "cannot call\nleave out the clause or directive in functions that a kernel calls"};
 constexpr Entry OpenMpGlobalState{"this OpenMP clause keeps its state in a global, which all device threads would share\n"
                                   "leave out the clause or directive in functions that a kernel calls"};
+
+// Warnings.
+constexpr Entry SharedWrite{"every iteration writes the one variable '{0}', and iterations run at the same time, so the "
+                            "result is unpredictable\nto combine values, use kernelc::transform_reduce, or atomics "
+                            "such as kernelc::atomic_add; for scratch space, declare the variable inside the loop"};
 
 // Under --stdpar. The value of the first is the first line of one of the above, or the entry that follows.
 constexpr Entry RunsOnHost{"this call runs on the host: {0}"};

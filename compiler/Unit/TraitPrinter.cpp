@@ -44,6 +44,8 @@ std::string describeTravel(const TypeTables &Tables, format::type_id Type) {
   case buffer:
   case resident:
     return "already on the device";
+  case erased:
+    return "what it holds, by that object's own traits";
   case refused:
     return "cannot travel: " + StringRef(T.reason).split('\n').first.str();
   default:

@@ -28,19 +28,27 @@ static bool refersToOne(const format::type &T) {
 }
 
 std::optional<Refusal> findRefusal(const TypeTables &Tables, type_id Type, StringRef Name) {
-  DenseSet<type_id> Seen;
-  std::deque<Refusal> Work = {{Name.str(), Type}};
+  struct Part {
+    Refusal Place;
+    bool IsUnderTrait; ///< It lies within an object that has a hand-written trait.
+  };
+  DenseSet<std::pair<type_id, unsigned>> Seen;
+  std::deque<Part> Work = {{{Name.str(), Type}, false}};
   for (; !Work.empty(); Work.pop_front()) {
-    const Refusal Here = Work.front();
-    if (Here.Type == no_type || !Seen.insert(Here.Type).second)
+    const auto [Here, IsUnderTrait] = Work.front();
+    if (Here.Type == no_type || !Seen.insert({Here.Type, IsUnderTrait}).second)
       continue;
     const format::type &T = Tables.Types[Here.Type];
+    if (T.is_union() && IsUnderTrait)
+      continue;
     if (T.kind == refused && Tables.Identities[Here.Type] != RefusedAtLaunch)
       return Here;
     for (const format::field &F : T.fields)
-      Work.push_back({F.name.empty() ? Here.Path : Here.Path + "." + F.name, F.type});
+      Work.push_back(
+          {{F.name.empty() ? Here.Path : Here.Path + "." + F.name, F.type}, IsUnderTrait || T.trait});
     if (bringsElements(T))
-      Work.push_back({refersToOne(T) ? Here.Path : Here.Path + "[]", T.element});
+      Work.push_back(
+          {{refersToOne(T) ? Here.Path : Here.Path + "[]", T.element}, IsUnderTrait && T.kind == array});
   }
   return std::nullopt;
 }
@@ -92,6 +100,10 @@ void TypeClosure::add(type_id Root) {
       Work.push_back(F.type);
     // A raw pointer's target comes with it when a hand-written trait or raw() says so.
     Work.push_back(T.element);
+    if (T.kind == erased)
+      for (const format::anchor &Contents : Tables.Anchors)
+        if (Tables.Identities[Contents.type] == Tables.Identities[Id])
+          Work.push_back(Contents.type);
     if (!T.is_dynamic)
       continue;
     IsOpen = true;
@@ -157,10 +169,11 @@ void mergeFacts(UnitFacts &Into, UnitFacts From, bool WithKernels) {
   }
   Into.Signatures.merge(From.Signatures);
   Into.SystemFiles.merge(From.SystemFiles);
+  for (format::anchor &A : From.Tables.Anchors)
+    if (WithKernels || StringRef(From.Tables.Identities[A.type]).starts_with(ErasedPrefix))
+      Shift(Tables.Anchors.emplace_back(A).type);
   if (!WithKernels)
     return;
-  for (format::anchor &A : From.Tables.Anchors)
-    Shift(Tables.Anchors.emplace_back(A).type);
   for (KernelFacts &K : From.Kernels)
     for (format::parameter &P : Into.Kernels.emplace_back(std::move(K)).Arguments.Parameters)
       Shift(P.type);

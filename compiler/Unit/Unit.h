@@ -25,6 +25,10 @@ inline constexpr llvm::StringLiteral SharedAttribute = "kernelc-shared";
 inline constexpr llvm::StringLiteral InlinePtxAttribute = "kernelc-ptx";
 /// On the body of a kernel that runs a loop's iterations, with no promise of which share a block or a warp.
 inline constexpr llvm::StringLiteral LoopAttribute = "kernelc-loop";
+/// On the body of a kernel that was compiled with --check.
+inline constexpr llvm::StringLiteral CheckedAttribute = "kernelc-checked";
+/// On a function that calls through a function pointer, itself or in its callees. `direct-calls` adds it.
+inline constexpr llvm::StringLiteral PointerCallAttribute = "kernelc-pointer-call";
 /// On the resolver that Clang writes for a function with versions for several processors.
 inline constexpr llvm::StringLiteral VersionResolverAttribute = "kernelc-version-resolver";
 
@@ -34,6 +38,9 @@ inline constexpr llvm::StringLiteral UnsupportedMarker = "__kernelc_unsupported"
 
 /// The identity of a `refused` type that the program may hold, as long as no launch meets it.
 inline constexpr llvm::StringLiteral RefusedAtLaunch = "refused at launch";
+
+/// The identity of an `erased` type, and of each table of what it may hold, starts with this.
+inline constexpr llvm::StringLiteral ErasedPrefix = "held by ";
 
 inline constexpr llvm::StringLiteral UnitSection = ".kernelc.unit";
 
@@ -46,6 +53,7 @@ struct ArgumentBlock {
   std::uint32_t FailureOffset = format::no_offset;
   std::uint32_t HeapOffset = format::no_offset;
   std::uint32_t StackOffset = format::no_offset;
+  std::uint32_t IdentityOffset = format::no_offset;
 };
 
 struct KernelFacts {

@@ -89,6 +89,12 @@ void buffer_check_size(const char* operation, std::size_t buffer_size, std::size
                 std::to_string(buffer_size) + " elements and the range " + std::to_string(range_size));
 }
 
+void buffer_check_subscript() {
+  throw error(
+      "host code subscripts a buffer, whose elements are in device memory; use to_vector(), copy_to() "
+      "or copy_from(), or data() + i for an address");
+}
+
 void retain(allocation* owner) noexcept {
   if (owner != nullptr)
     ++owner->shares;

@@ -1,9 +1,11 @@
 #include "device/failure_channel.hpp"
 
+#include "base/settings.hpp"
 #include "device/stream_state.hpp"
 
 #include <kernelc/detail/abi.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstring>
@@ -16,6 +18,7 @@ struct host_side {
   failure_report report;
   failure_state initial;
   std::uint64_t print_calls; ///< Fetched from the state.
+  std::uint64_t error_bytes; ///< Likewise.
 };
 
 host_side& view(const memory_handle& memory) {
@@ -40,6 +43,7 @@ std::string describe(const failure_report& report) {
 
 /// What the driver's buffer gives to a short call of `printf`. A long one counts as several.
 constexpr std::size_t bytes_per_print = 256;
+constexpr std::size_t default_error_capacity = std::size_t{1} << 20;
 
 } // namespace
 
@@ -48,6 +52,8 @@ failure_channel::failure_channel(device_state& device)
       host_side_(allocate(device, memory_kind::pinned, sizeof(host_side))) {
   auto* host = new (host_side_.data()) host_side{};
   host->initial.report = &host->report;
+  host->initial.host_stdout = stdout;
+  host->initial.host_stderr = stderr;
 }
 
 void failure_channel::arm(stream_state& stream) {
@@ -112,6 +118,39 @@ void failure_channel::check_printing(stream_state& stream) {
         "kernelc: what kernels printed since the host last waited takes %zu KB, but the GPU's buffer holds "
         "only %zu KB, so output may have been dropped; set KERNELC_PRINTF=%zuM\n",
         needed >> 10, *room >> 10, (needed >> 20) + 1);
+}
+
+void failure_channel::provide_error_text(device_state& device) {
+  const std::lock_guard lock(mutex_);
+  if (error_text_)
+    return;
+  failure_report& report = view(host_side_).report;
+  report.error_capacity = print_buffer_bytes().value_or(default_error_capacity);
+  error_text_ = allocate(device, memory_kind::pinned, report.error_capacity);
+  report.error_text = reinterpret_cast<char*>(error_text_.data());
+}
+
+void failure_channel::print_error_text(stream_state& stream) {
+  host_side& host = view(host_side_);
+  const std::atomic_ref has_text(host.report.has_error_text);
+  if (has_text.load(std::memory_order_relaxed) == 0)
+    return;
+  const std::lock_guard lock(mutex_);
+  if (has_text.exchange(0) == 0)
+    return;
+  std::byte* const counter = state_.data() + offsetof(failure_state, error_bytes);
+  stream.copy(&host.error_bytes, counter, sizeof host.error_bytes, direction::within);
+  stream.fill(counter, 0, sizeof host.error_bytes);
+  stream.wait();
+  std::string written(host.report.error_text, std::min(host.error_bytes, host.report.error_capacity));
+  std::erase(written, '\0');
+  std::fputs(written.c_str(), stderr);
+  if (const std::size_t wanted = host.error_bytes; wanted > host.report.error_capacity)
+    std::fprintf(
+        stderr,
+        "\nkernelc: kernels wrote more to stderr than their buffer holds, so output was dropped; set "
+        "KERNELC_PRINTF=%zuM\n",
+        (wanted >> 20) + 1);
 }
 
 std::string describe_failure(std::string_view kernel, dim3 block, dim3 thread, std::string_view where,

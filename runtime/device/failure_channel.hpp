@@ -27,11 +27,16 @@ public:
   void print_unreported(const char* subject) noexcept;
   /// Warns if kernels have printed more since the last call than the device can hold. Uses `stream`.
   void check_printing(stream_state& stream);
+  /// Makes room for what kernels write to `stderr`, the first time.
+  void provide_error_text(device_state& device);
+  /// Writes that to `stderr`. Uses `stream`.
+  void print_error_text(stream_state& stream);
 
 private:
   std::mutex mutex_;
   memory_handle state_;
   memory_handle host_side_;
+  memory_handle error_text_;
   bool is_armed_ = false;
 };
 

@@ -162,6 +162,12 @@ void* stream_state::failure_address() {
   return failures_->address();
 }
 
+void stream_state::provide_error_text() {
+  failure_address();
+  // Neither changes once it is set.
+  (active_capture() != nullptr ? active_capture()->failures : failures_)->provide_error_text(device);
+}
+
 void stream_state::copy(void* destination, const void* source, std::size_t bytes, direction way) {
   if (bytes == 0)
     return;
@@ -221,6 +227,7 @@ void stream_state::check_failures() {
   // A thread's own failure comes first: it may be why the others could not go on.
   const auto look_at = [&](failure_channel& channel) {
     channel.check_printing(*this);
+    channel.print_error_text(*this);
     if (std::optional<std::string> text = channel.take(*this))
       failure = std::move(text);
   };

@@ -47,6 +47,8 @@ public:
   memory_handle new_heap(std::size_t spare = 0);
   /// The device address of the `failure_state` that `synchronize` looks at.
   void* failure_address();
+  /// Gives that state room for what kernels write to `stderr`.
+  void provide_error_text();
 
   /// Enqueues a copy whose host side, if any, is pinned. Counts it in `stats()`.
   void copy(void* destination, const void* source, std::size_t bytes, direction way);

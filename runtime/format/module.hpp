@@ -55,6 +55,8 @@ struct access {
   /// object that does have pointers, that is `deep_reads`, and with `writes_anywhere` also `deep_writes`.
   bool copied = false;
   pointer_steps steps{};
+  /// Some load or store is known to go through it. Without this, only its escape can lead to one.
+  bool is_dereferenced = true;
 };
 
 /// One PTX parameter: `size` bytes at `offset` from where `accesses[source]` points, as the device would read
@@ -124,11 +126,20 @@ inline constexpr std::size_t max_entries = 32;
 struct needs {
   bool can_fail = false;
   bool allocates = false;
-  bool cooperates = false; ///< Barriers, warp operations or polling.
-  bool stack = false;      ///< Recursion, or an array of run-time size.
+  bool cooperates = false;    ///< Barriers, warp operations or polling.
+  bool stack = false;         ///< Recursion, or an array of run-time size.
+  bool prints_errors = false; ///< Writes to `failure_report::error_text`.
   std::uint32_t shared_bytes = 0;
   std::uint32_t stack_level_bytes = 0;  ///< About what one level of its recursion takes on a GPU.
   std::uint32_t stack_margin_bytes = 0; ///< How far a thread can exceed its stack before a check notices.
+};
+
+/// Which of the pointers that a kernel finds it may go on to use. The defaults say that nothing is known.
+struct pointer_uses {
+  bool follows_any = true;     ///< Any that escapes, or that lies where an access is `deep_reads`.
+  bool calls_functions = true; ///< Through function pointers.
+  std::vector<std::string>
+      followed_types; ///< Without `follows_any`: what the deep accesses point to, by name.
 };
 
 struct compiled_kernel {
@@ -144,6 +155,7 @@ struct compiled_kernel {
   /// In order of preference, and at most `max_entries`. The last one assumes nothing, and its inputs all come
   /// from the argument block.
   std::vector<entry> entries;
+  pointer_uses pointers{};
 };
 
 enum class target_kind : std::uint8_t {
@@ -179,6 +191,7 @@ struct kernel {
   std::uint32_t heap_offset = no_offset;    ///< Where it holds the `heap_control*`, if any.
   /// If its code checks for stack overflow: where it holds the stack's size, as 32 bits.
   std::uint32_t stack_offset = no_offset;
+  std::uint32_t identity_offset = no_offset; ///< Where it holds a `launch_identity`, if any.
 };
 
 struct module {

@@ -18,6 +18,24 @@ inline constexpr type_id no_type = ~type_id{0};
 using symbol_key = std::uint64_t;
 inline constexpr symbol_key vtable_offset_mask = 0xffff;
 
+constexpr bool is_symbol_key(std::uint64_t value) { return value >> 63 != 0; }
+
+/// A `host_symbol` whose key is no symbol's gives the extent of a constant, which a raw pointer can then
+/// bring.
+struct constant_extent {
+  std::uint64_t size = 0;
+  std::uint64_t element_size =
+      0; ///< Of the innermost elements of an array; otherwise `size`. Zero if unknown.
+
+  static constexpr int element_bits = 24;
+  constexpr std::uint64_t key() const {
+    return size << element_bits | (element_size >> element_bits == 0 ? element_size : 0);
+  }
+  static constexpr constant_extent of_key(std::uint64_t key) {
+    return {key >> element_bits, key & ((1U << element_bits) - 1)};
+  }
+};
+
 /// Containers are named by the fixed-layout core of libstdc++'s class. What surrounds a core (a comparison,
 /// a hash, a deleter) is described by an enclosing `record`, whose fields have empty names for the core.
 enum class type_kind : std::uint8_t {
@@ -50,7 +68,9 @@ enum class type_kind : std::uint8_t {
   buffer,          ///< kernelc::buffer: starts with {device pointer, length}.
   resident,        ///< kernelc::resident: starts with {device pointer}.
   refused,         ///< Meeting one is a `marshal_error` that gives `reason`.
-  last = refused,
+  erased, ///< std::function or std::any. The function pointer at `tag_offset`, one of `fields`, is the
+          ///< `anchor` of a table that describes what is held.
+  last = erased,
 };
 
 enum class allocator_kind : std::uint8_t { standard, pinned, last = pinned };
@@ -96,6 +116,9 @@ struct type {
   symbol_key destroy =
       0; ///< `destroy<T>`, for a `host_only`, and what a shared or weak pointer can point to.
   std::string reason;
+
+  /// A union with pointers is `refused`, unless it is a part of an object that has a hand-written trait.
+  bool is_union() const { return kind == type_kind::refused && !fields.empty(); }
 };
 
 /// A class whose objects may be met behind a pointer to one of its bases.
@@ -107,7 +130,7 @@ struct dynamic_class {
   type_id type = no_type;
 };
 
-/// Ties `&type_anchor<T>` to the table of `T`.
+/// Ties `&type_anchor<T>` to the table of `T`, or the manager of an `erased` object to that of its contents.
 struct anchor {
   symbol_key function = 0;
   type_id type = no_type;

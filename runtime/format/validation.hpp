@@ -43,6 +43,8 @@ inline const char* check(const module& owner, const type& value) {
   if (value.kind == type_kind::choice &&
       (value.tag_size > 8 || !fits(value.tag_offset, value.tag_size, value.size)))
     return "has a tag outside it";
+  if (value.kind == type_kind::erased && !fits(value.tag_offset, sizeof(void*), value.size))
+    return "has a tag outside it";
   return nullptr;
 }
 
@@ -75,6 +77,9 @@ inline const char* check(const module& owner, const kernel& value) {
     if (offset != no_offset && !fits(offset, sizeof(void*), value.arguments_size))
       return "has a hidden parameter out of range";
   }
+  if (value.identity_offset != no_offset &&
+      !fits(value.identity_offset, 2 * sizeof(std::uint64_t), value.arguments_size))
+    return "has a hidden parameter out of range";
   return nullptr;
 }
 

@@ -17,7 +17,7 @@ struct layout_2 : shared_layout {
   }
   static void members(auto& io, maybe_const<access> auto& v) {
     io(v.parent, v.offset, v.reads, v.writes, v.stores, v.escapes, v.deep_reads, v.deep_writes, v.deep_stores,
-       v.copied, v.steps);
+       v.copied, v.steps, v.is_dereferenced);
   }
   static void members(auto& io, maybe_const<preconditions> auto& v) {
     io(v.no_overlap, v.narrow_grid, v.aligned);
@@ -29,18 +29,21 @@ struct layout_2 : shared_layout {
   }
   static void members(auto& io, maybe_const<needs> auto& v) {
     io(v.can_fail, v.allocates, v.cooperates, v.stack, v.shared_bytes, v.stack_level_bytes,
-       v.stack_margin_bytes);
+       v.stack_margin_bytes, v.prints_errors);
+  }
+  static void members(auto& io, maybe_const<pointer_uses> auto& v) {
+    io(v.follows_any, v.calls_functions, v.followed_types);
   }
   static void members(auto& io, maybe_const<compiled_kernel> auto& v) {
     io(v.needs, v.is_straight, v.stores_pointers, v.writes_anywhere, v.writes_through_integers, v.accesses,
-       v.entries);
+       v.entries, v.pointers);
   }
   static void members(auto& io, maybe_const<target> auto& v) {
     io(v.kind, v.architecture, v.is_exact, v.ptx, v.cubin, v.kernels);
   }
   static void members(auto& io, maybe_const<kernel> auto& v) {
     io(v.name, v.signature, v.function, v.max_threads, v.parameters, v.arguments_size, v.arguments_align,
-       v.failure_offset, v.heap_offset, v.stack_offset);
+       v.failure_offset, v.heap_offset, v.stack_offset, v.identity_offset);
   }
   static void members(auto& io, maybe_const<module> auto& v) {
     io(v.source, v.is_linked, v.types, v.classes, v.anchors, v.functions, v.host_owner_vtable, v.kernels,

@@ -16,6 +16,7 @@
 #include "launch/entry_choice.hpp"
 #include "launch/extents.hpp"
 #include "launch/prepared_kernel.hpp"
+#include "launch/strays.hpp"
 #include "launch/trace.hpp"
 #include "launch/transport.hpp"
 #include "launch/workspace.hpp"
@@ -25,6 +26,9 @@
 #include "residency/tracked/signal_delay.hpp"
 #include "residency/tracked/unfinished_launch.hpp"
 
+#include <unistd.h>
+
+#include <atomic>
 #include <cassert>
 #include <mutex>
 #include <optional>
@@ -34,6 +38,14 @@ namespace {
 
 /// A straight kernel of more threads would fetch the same data across the bus too often.
 constexpr std::uint64_t most_mapped_threads = 8192;
+
+launch_identity next_identity() {
+  static std::atomic<std::uint64_t> count;
+  launch_identity next{.number = count++, .entropy = 0};
+  if (getentropy(&next.entropy, sizeof next.entropy) != 0)
+    throw error("the operating system gives no random numbers");
+  return next;
+}
 
 class launch_job {
 public:
@@ -112,7 +124,7 @@ void launch_job::perform(const launch_arguments& arguments) {
 
 std::optional<memo_key> launch_job::key_for_memo() const {
   if (kernel_.target.kind == format::target_kind::cpu || kernel_.code.needs.allocates ||
-      !work_.lent.empty() || is_capturing())
+      kernel_.info.identity_offset != format::no_offset || !work_.lent.empty() || is_capturing())
     return std::nullopt;
   return memo_key{&kernel_, registry_generation(), stream_.id};
 }
@@ -160,6 +172,7 @@ void launch_job::acquire(const launch_arguments& arguments) {
   blocks_.find(work_.graph);
   work_.variables.find_pieces(kernel_, work_.graph);
   work_.uses.analyse(kernel_, work_.graph);
+  check_strays(kernel_, work_.graph, work_.uses);
   check_extents(kernel_, work_.graph, work_.uses);
 
   allowed_ = blocks_.without_stale_inputs(entries_for_arguments(kernel_, work_.uses), kernel_, work_.graph,
@@ -228,10 +241,7 @@ void launch_job::fill_argument_block(const launch_arguments& arguments) {
 void launch_job::walk() {
   const address start = address_of(work_.argument_block.data());
   const send_options options{
-      .device = stream_.device,
-      .lent = work_.lent,
-      .unconstructed = work_.variables.unconstructed(),
-      .first_global = kernel_.globals.empty() ? ~address{0} : start + kernel_.globals.front().offset};
+      .device = stream_.device, .lent = work_.lent, .unconstructed = work_.variables.unconstructed()};
   send_walker arguments({kernel_.tables, kernel_.subject}, options, work_.graph, work_.visited);
   arguments.add_root(start, &kernel_.argument_block);
   arguments.complete();
@@ -261,6 +271,14 @@ void launch_job::provide_services() {
   std::byte* bytes = work_.argument_block.data();
   if (kernel_.code.needs.can_fail && info.failure_offset != format::no_offset)
     store(bytes + info.failure_offset, stream_.failure_address());
+  if (kernel_.code.needs.prints_errors)
+    stream_.provide_error_text();
+  if (info.identity_offset != format::no_offset) {
+    check_not_capturing(
+        "a kernel that calls rand, drand48 or std::random_device, whose numbers each replay would "
+        "repeat,");
+    store(bytes + info.identity_offset, next_identity());
+  }
   if (info.stack_offset != format::no_offset)
     store(bytes + info.stack_offset, stack_bytes_for(kernel_.code.needs, stream_.device.properties()));
   if (!kernel_.code.needs.allocates || info.heap_offset == format::no_offset)

@@ -76,6 +76,8 @@ void object_graph::clear() {
   device_targets.clear();
   owners.clear();
   shared_uses.clear();
+  strays.clear();
+  allocators.clear();
   order.clear();
   segments.clear();
   has_loose_slots = has_skipped_bytes = false;

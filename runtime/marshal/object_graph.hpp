@@ -62,6 +62,7 @@ enum class ownership : std::uint8_t {
   array_new,
   malloc,
   pinned,
+  own_allocator,
 };
 
 /// An object, an array or a node. Pieces may overlap.
@@ -83,6 +84,7 @@ struct piece {
   bool is_pending : 1 = false;     ///< Its elements are yet to be walked.
   bool may_gain_slots : 1 = false; ///< Room in which a kernel may construct an object with pointers.
   bool is_guessed : 1 = false;     ///< A heap block that a raw pointer has brought; see heap_blocks.cpp.
+  std::uint16_t allocator = 0;     ///< Of `ownership::own_allocator`: which of the graph's `allocators`.
 
   address end() const { return start + size; }
   bool is_allocation() const { return owner >= ownership::operator_new; }
@@ -104,6 +106,7 @@ enum class slot_kind : std::uint8_t {
   device,   ///< Points into `device_targets[target]`, and keeps its value.
   constant, ///< Is replaced by `value`: a function, a vtable, or null.
   hole,     ///< A host-only member; `value` is the address of its table.
+  stray,    ///< Leads to something that does not travel, and keeps its value.
 };
 
 struct slot {
@@ -128,6 +131,18 @@ struct slot {
 struct raw_pointer {
   index slot = none;
   const type_table* pointee = nullptr;
+};
+
+/// A member whose target cannot travel. That is an error only if the kernel may use it: see
+/// launch/strays.cpp.
+struct stray {
+  enum cause_kind : std::uint8_t { host_memory, freed_memory, function, erased_contents, refused_type };
+
+  cause_kind cause = host_memory;
+  index holder = none;
+  address at = 0;
+  address value = 0;
+  const type_table* type = nullptr; ///< What a pointer to data points to; otherwise the member's own.
 };
 
 struct lasting_memory;
@@ -190,6 +205,8 @@ struct object_graph {
   std::vector<device_target> device_targets;
   std::vector<counted_owner> owners;
   std::vector<shared_use> shared_uses;
+  std::vector<stray> strays;
+  std::vector<const own_allocator*> allocators;
   bool has_loose_slots = false;
   bool has_skipped_bytes = false; ///< Some of a guessed piece was taken for leftovers, and not walked.
 
@@ -205,6 +222,9 @@ struct object_graph {
 
   std::span<const sorted_piece> pieces_of(const segment& whole) const {
     return {order.data() + whole.first_piece, whole.piece_count};
+  }
+  const own_allocator* allocator_of(const piece& storage) const {
+    return storage.owner == ownership::own_allocator ? allocators[storage.allocator] : nullptr;
   }
   segment& segment_of(index piece) { return segments[piece_segments[piece]]; }
   const segment& segment_of(index piece) const { return segments[piece_segments[piece]]; }

@@ -49,6 +49,7 @@ void summarise(std::vector<type_table>& types, std::vector<bool>& done, format::
     break;
   default:
     type.is_flat = false;
+    type.has_mutable = type.kind == type_kind::erased; // A const std::function may change what it holds.
     type.has_host_only = type.kind == type_kind::host_only;
     type.has_links =
         !type.has_host_only && type.kind != type_kind::vtable && type.kind != type_kind::function;

@@ -23,9 +23,21 @@ class symbol_table {
 public:
   explicit symbol_table(const module_record& record) {
     for (const host_symbol* symbol = record.symbols_begin; symbol != record.symbols_end; ++symbol) {
-      if (symbol->address != nullptr)
+      if (symbol->address != nullptr && format::is_symbol_key(symbol->key))
         addresses_.try_emplace(symbol->key, symbol->address);
+      else if (symbol->address != nullptr)
+        constants_.push_back({reinterpret_cast<std::uintptr_t>(symbol->address),
+                              format::constant_extent::of_key(symbol->key)});
     }
+    std::ranges::sort(constants_, {},
+                      [](const program_constant& each) { return std::pair(each.start, each.extent.size); });
+  }
+
+  std::optional<program_constant> constant_at(std::uintptr_t location) const {
+    const auto after = std::ranges::upper_bound(constants_, location, {}, &program_constant::start);
+    if (after == constants_.begin() || location - after[-1].start > after[-1].extent.size)
+      return std::nullopt;
+    return after[-1];
   }
 
   const void* address_of(format::symbol_key key) const {
@@ -35,6 +47,7 @@ public:
 
 private:
   std::unordered_map<format::symbol_key, const void*> addresses_;
+  std::vector<program_constant> constants_;
 };
 
 registered_module::registered_module(format::module decoded, const module_record& record,
@@ -46,6 +59,10 @@ registered_module::registered_module(format::module decoded, const module_record
 }
 
 const void* registered_module::address_of(format::symbol_key key) const { return symbols_->address_of(key); }
+
+std::optional<program_constant> registered_module::constant_at(std::uintptr_t location) const {
+  return symbols_->constant_at(location);
+}
 
 namespace {
 
@@ -217,6 +234,16 @@ const void* find_address(format::symbol_key key) {
         return address;
     }
     return nullptr;
+  });
+}
+
+std::optional<program_constant> find_constant(std::uintptr_t location) {
+  return modules().read([&](const module_index&, const std::vector<registration>& entries) {
+    std::optional<program_constant> found;
+    for (auto entry = entries.begin(); entry != entries.end() && !found; ++entry)
+      if (entry->module)
+        found = entry->module->constant_at(location);
+    return found;
   });
 }
 

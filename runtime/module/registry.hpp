@@ -22,6 +22,12 @@ namespace kernelc::detail {
 class registered_module;
 class symbol_table;
 
+/// A constant that a file compiled by kernelc defines.
+struct program_constant {
+  std::uintptr_t start = 0;
+  format::constant_extent extent;
+};
+
 /// What another layer derives from a kernel or a module, and keeps for as long as that is registered.
 struct attachment {
   virtual ~attachment() = default;
@@ -76,6 +82,8 @@ public:
 
   /// The host address of a function, variable or vtable, or null.
   const void* address_of(format::symbol_key key) const;
+  /// As `find_constant`, within the module's own program or library.
+  std::optional<program_constant> constant_at(std::uintptr_t location) const;
 
   const format::module info;
   const std::span<cpu_entry* const> host_functions; ///< What `format::entry::host_function` indexes.
@@ -94,6 +102,9 @@ const registered_kernel& find_kernel(const void* address);
 
 /// The host address behind a key in any program or library that is loaded, or null.
 const void* find_address(format::symbol_key key);
+
+/// The constant that holds `location` or else ends there, if any.
+std::optional<program_constant> find_constant(std::uintptr_t location);
 
 struct found_type {
   const registered_module* module;

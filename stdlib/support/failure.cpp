@@ -101,6 +101,11 @@ detail::failure_report& claim_report(const char* where) {
 using kernelc::support::fail;
 using kernelc::support::fail_formatted;
 
+[[noreturn]] KERNELC_IN_CALLER static void fail_to_exit(const char* function, long status) {
+  fail_formatted(__kernelc_where(), status < 0 ? "%s(-%zu) was called" : "%s(%zu) was called", function,
+                 static_cast<std::size_t>(status < 0 ? -status : status));
+}
+
 extern "C" {
 
 // Called by the compiler.
@@ -125,6 +130,10 @@ extern "C" {
 }
 
 [[noreturn]] KERNELC_IN_CALLER void abort() noexcept { fail("abort() was called"); }
+[[noreturn]] KERNELC_IN_CALLER void exit(int status) noexcept { fail_to_exit("exit", status); }
+[[noreturn]] KERNELC_IN_CALLER void _Exit(int status) noexcept { fail_to_exit("_Exit", status); }
+[[noreturn]] KERNELC_IN_CALLER void _exit(int status) { fail_to_exit("_exit", status); }
+[[noreturn]] KERNELC_IN_CALLER void quick_exit(int status) noexcept { fail_to_exit("quick_exit", status); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_pure_virtual() { fail("a pure virtual function was called"); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_deleted_virtual() { fail("a deleted virtual function was called"); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_bad_cast() { fail("std::bad_cast"); }

@@ -20,6 +20,8 @@ public:
 /// Only the host keeps track of lent memory.
 void lend(const void*, std::size_t) {}
 
+void buffer_check_subscript() {}
+
 /// A launch knows by itself where a kernel may store a resident's address.
 class resident_state;
 [[gnu::always_inline]] void expose_resident(resident_state*) {}

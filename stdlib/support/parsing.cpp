@@ -1,11 +1,12 @@
-// `strtol`, `strtod` and their relatives. Device code has no `errno`, so `std::stoi` and the like, which read
-// it, are replaced as well.
+// `strtol`, `strtod` and their relatives, and the `errno` that they set. `std::stoi` and the like are
+// replaced as well, so that a failure is reported at the caller's line.
 
 #include "decimal.hpp"
 #include "failure.hpp"
 
 #include <bit>
 #include <cctype>
+#include <cerrno>
 #include <cstddef>
 #include <limits>
 #include <type_traits>
@@ -176,6 +177,10 @@ template <class T>
 template <class T, class... Base>
 T convert(const char* text, char** end, Base... base) {
   const parsed<T> result = parse<T>(text, base...);
+  if (result.is_out_of_range)
+    errno = ERANGE;
+  if (((base < 0 || base == 1 || base > 36) || ...))
+    errno = EINVAL;
   if (end != nullptr)
     *end = const_cast<char*>(result.end);
   return result.value;
@@ -208,10 +213,17 @@ KERNELC_INTEGER_PARSER(strtol, long)
 KERNELC_INTEGER_PARSER(strtoll, long long)
 KERNELC_INTEGER_PARSER(strtoul, unsigned long)
 KERNELC_INTEGER_PARSER(strtoull, unsigned long long)
+KERNELC_INTEGER_PARSER(strtoimax, long)
+KERNELC_INTEGER_PARSER(strtoumax, unsigned long)
 KERNELC_REAL_PARSER(strtof, float)
 KERNELC_REAL_PARSER(strtod, double)
 
 extern "C" {
+int* __errno_location() noexcept {
+  static thread_local int number;
+  return &number;
+}
+
 int atoi(const char* text) noexcept { return static_cast<int>(strtol(text, nullptr, 10)); }
 long atol(const char* text) noexcept { return strtol(text, nullptr, 10); }
 long long atoll(const char* text) noexcept { return strtoll(text, nullptr, 10); }

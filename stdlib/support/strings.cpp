@@ -1,5 +1,5 @@
-// <cstring>, <cwchar> and <cctype>, in the "C" locale. glibc's headers stay out: in C++ they declare
-// overloads under these symbols.
+// <cstring>, <strings.h>, <cwchar> and <cctype>, in the "C" locale. glibc's headers stay out: in C++ they
+// declare overloads under these symbols.
 
 #include <cstddef>
 
@@ -146,6 +146,11 @@ char* strtok_r(char* text, const char* separators, char** rest) {
   return *token != 0 ? token : nullptr;
 }
 
+char* strtok(char* text, const char* separators) {
+  static thread_local char* rest;
+  return text != nullptr || rest != nullptr ? strtok_r(text, separators, &rest) : nullptr;
+}
+
 void* malloc(size_t bytes) noexcept;
 int tolower(int c);
 
@@ -166,6 +171,17 @@ int strncasecmp(const char* x, const char* y, size_t limit) {
   return 0;
 }
 int strcasecmp(const char* x, const char* y) { return strncasecmp(x, y, unlimited); }
+int strncasecmp_l(const char* x, const char* y, size_t limit, void*) { return strncasecmp(x, y, limit); }
+int strcasecmp_l(const char* x, const char* y, void*) { return strcasecmp(x, y); }
+
+void bcopy(const void* from, void* to, size_t count) { __builtin_memmove(to, from, count); }
+void bzero(void* to, size_t count) { __builtin_memset(to, 0, count); }
+void explicit_bzero(void* to, size_t count) { __builtin_memset(to, 0, count); }
+char* index(const char* text, int wanted) { return strchr(text, wanted); }
+char* rindex(const char* text, int wanted) { return strrchr(text, wanted); }
+int ffs(int bits) { return __builtin_ffs(bits); }
+int ffsl(long bits) { return __builtin_ffsl(bits); }
+int ffsll(long long bits) { return __builtin_ffsll(bits); }
 
 size_t wcslen(const wchar_t* text) { return length(text); }
 int wcscmp(const wchar_t* x, const wchar_t* y) { return compare<true>(x, y); }

@@ -4,13 +4,13 @@
 // RUN: not %kernelc -fsyntax-only %s -DLIST 2>&1 | FileCheck %s --check-prefix=LIST
 #include <kernelc/algorithm.hpp>
 
-#include <functional>
 #include <list>
+#include <mutex>
 
-void scale(std::vector<double>& v, const std::function<void(double)>& function, std::list<int>& list) {
+void scale(std::vector<double>& v, std::mutex& lock, std::list<int>& list) {
 #if defined(CAPTURE)
   // CAPTURE: algorithms.cpp:[[@LINE+1]]:3: error: {{.*}} cannot travel to the device
-  std::for_each(kernelc::par, v.begin(), v.end(), function);
+  std::for_each(kernelc::par, v.begin(), v.end(), [&](double& x) { x = lock.try_lock(); });
 #elif defined(LIST)
   // LIST: error: {{.*}}the iterators of a parallel algorithm must be random-access
   std::fill(kernelc::par, list.begin(), list.end(), 0);

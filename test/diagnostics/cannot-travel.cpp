@@ -1,4 +1,4 @@
-// RUN: %kernelc -c %s -o %t.o -Xclang -verify -Wno-vla-cxx-extension -D_GLIBCXX_USE_CXX11_ABI=0
+// RUN: %kernelc -std=c++23 -c %s -o %t.o -Xclang -verify -Wno-vla-cxx-extension -D_GLIBCXX_USE_CXX11_ABI=0
 #include <fstream>
 #include <functional>
 #include <map>
@@ -46,7 +46,7 @@ union either {
 
 // expected-error@+2 {{it hides the type of what it holds}}
 // expected-note@+1 {{pass the lambda or object itself}}
-[[kernel]] void erased(const std::function<void()>& f) {}
+[[kernel]] void erased(const std::move_only_function<void()>& f) {}
 
 struct hidden;
 // expected-error@+2 {{it is incomplete in this file}}

@@ -1,5 +1,6 @@
 // RUN: rm -f %t.o; not %kernelc -fopenmp -mcx16 -ferror-limit=0 -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=error:
 // RUN: test ! -e %t.o
+#include <chrono>
 #include <coroutine>
 #include <cstdio>
 #include <cstdlib>
@@ -8,7 +9,6 @@
 #include <kernelc/ptx.hpp>
 #include <mutex>
 #include <omp.h>
-#include <random>
 
 void inner(int value) {
   // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: streams and files are not available in device code
@@ -21,17 +21,12 @@ void outer(int value) { inner(value); }
 // CHECK: note: print with printf, or return the data
 [[kernel]] void prints(int value) { outer(value); }
 
-thread_local int counter;
-// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: thread_local variable 'counter' is used in device code
-[[kernel]] void per_thread(int& out) { out = counter; }
-// CHECK: note: use a local variable or a parameter
-
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'long double' and '__float128' are not supported
 [[kernel]] void precise(double& x) { x = static_cast<double>(x / 3.0L + 0.1L); }
 // CHECK: note: use double; for Boost.Math, define
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: host assembly is not supported
-[[kernel]] void assembly() { asm volatile("cpuid" ::: "eax", "ebx", "ecx", "edx"); }
+[[kernel]] void assembly() { asm volatile("rdtsc" ::: "eax", "edx"); }
 // CHECK: note: use the library's portable code instead
 
 [[kernel]] void catches(int& out) {
@@ -95,10 +90,6 @@ third:;
 }
 // CHECK: note: use a switch
 
-extern thread_local int elsewhere;
-// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: thread_local variables are not supported in device code
-[[kernel]] void accessor(int& out) { out = elsewhere; }
-
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the host instruction 'x86.rdtsc' is not available in device code
 [[kernel]] void cycles(long& out) { out = __builtin_ia32_rdtsc(); }
 
@@ -111,8 +102,8 @@ extern thread_local int elsewhere;
 [[kernel]] void short_ptx(int& out) { out = kernelc::inline_ptx<int>("add.s32 %0, %1, %2;", out); }
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: '{{.*}}' has no source that kernelc can see
-[[kernel]] void entropy(unsigned& out) { out = std::random_device()(); }
-// CHECK: note: in '{{.*}}', reached through 'random_device'
+[[kernel]] void reads_clock(long& out) { out = std::chrono::file_clock::now().time_since_epoch().count(); }
+// CHECK: note: in '{{.*}}', reached through 'now'
 
 struct task {
   struct promise_type : std::suspend_never {
@@ -147,13 +138,8 @@ task resumable() { co_return; }
   for (int i = 0; i < n; ++i) if (i % 3 == 0) out = i;
 }
 
-int own;
-#pragma omp threadprivate(own)
-// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: thread_local variable 'own' is used in device code
-[[kernel]] void thread_private(int& out) { out = own; }
-
 // Code that no kernel reaches may do anything.
-void host() { std::cout << counter << std::getenv("HOME"); }
+void host() { std::cout << std::getenv("HOME"); }
 [[kernel]] void dead(int value) {
   if (sizeof(value) == 1)
     host();

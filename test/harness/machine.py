@@ -49,6 +49,7 @@ def features(path: str, build: Path) -> set[str]:
         "ninja": (build / "build.ninja").exists(),
         "dpkg": programs("dpkg-deb", "dpkg-shlibdeps", "file"),
         "eigen": Path("/usr/include/eigen3").exists(),
+        "json": Path("/usr/include/nlohmann").exists(),
         "glm": Path("/usr/include/glm").exists(),
         "dlpack": Path("/usr/include/dlpack").exists(),
         "torch": importlib.util.find_spec("torch") is not None,

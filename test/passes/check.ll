@@ -15,7 +15,7 @@ define void @legal() {
 
 ; CHECK: error: {{.*}}assembly
 define void @illegal() {
-  call void asm "cpuid", ""()
+  call void asm "rdtsc", ""()
   ret void
 }
 

@@ -118,8 +118,11 @@ TEST_F(Marshal, SendWalkerBringsWhatIsOwnedViewedOrShared) {
   EXPECT_EQ(graph.owners[0].uses, 1);
 }
 
-TEST_F(Marshal, SendWalkerRefusesARawPointerThatLandsNowhere) {
-  EXPECT_THROW(send({.viewed = std::span(cells).first(4), .raw = &cells[5]}), marshal_error);
+TEST_F(Marshal, SendWalkerListsARawPointerThatLandsNowhere) {
+  const sample root{.viewed = std::span(cells).first(4), .raw = &cells[5]};
+  send(root);
+  ASSERT_EQ(graph.strays.size(), 1U);
+  EXPECT_EQ(graph.strays[0].at, address_of(&root.raw));
 }
 
 TEST_F(Marshal, ReturnWalkerFollowsOnlyOwners) {

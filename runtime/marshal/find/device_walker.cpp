@@ -12,6 +12,8 @@ void device_walker::visit_view(const type_table& type, place, slot& added, std::
 }
 
 void device_walker::visit_function(address at, address value) {
+  if (!format::is_symbol_key(value)) // A stray, which has kept its value.
+    return;
   address twin = tables_.host_function(value);
   if (twin == 0)
     twin = address_of(find_address(value));

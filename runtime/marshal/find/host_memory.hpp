@@ -8,9 +8,17 @@ namespace kernelc::detail {
 /// Whether `location` is on the calling thread's stack. Far cheaper than asking the driver about it.
 bool is_on_stack(address location);
 
-/// The size, with its null, of the text at `start` if that lies in a read-only segment of the program or of a
-/// library; otherwise zero.
-std::size_t literal_size(address start, std::size_t character_size);
+/// A part of the program or of a library, as it lies in memory.
+struct loaded_segment {
+  address_range range;
+  bool is_constant_data = false; ///< Nothing can write it.
+};
+
+/// Sorted by address.
+std::vector<loaded_segment> find_loaded_segments();
+
+/// The text around `location`, from just after a null to just after the next, within `bounds`.
+address_range find_text_around(address location, std::size_t character_size, address_range bounds);
 
 /// Whether no object can start where an allocation of this kind ends. glibc puts a header there, and
 /// AddressSanitizer a red zone; jemalloc, tcmalloc and mimalloc put the next allocation.

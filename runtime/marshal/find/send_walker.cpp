@@ -5,6 +5,7 @@
 #include "marshal/find/end_pointers.hpp"
 #include "marshal/find/host_memory.hpp"
 #include "marshal/find/plausible.hpp"
+#include "marshal/find/stray_error.hpp"
 #include "marshal/libstdcxx.hpp"
 
 #include <algorithm>
@@ -19,15 +20,6 @@ const address_range* find_lent(std::span<const address_range> lent, address poin
   return after != lent.begin() && pointer <= after[-1].end ? &after[-1] : nullptr;
 }
 
-std::string why_stray(address pointer) {
-  if (tracked_heap == nullptr || tracked_heap->find(pointer))
-    return std::string("a raw pointer has no length. ") + raw_pointer_remedy +
-           (tracked_heap == nullptr ? ". With --track-memory, it may also point into the heap" : "");
-  return std::string(is_on_stack(pointer) ? "it lies on the stack" : "it is static, mapped or freed") +
-         ", and only the heap knows an array's length. Put it on the heap, capture it by reference, or use a "
-         "std::span";
-}
-
 } // namespace
 
 void send_walker::complete() {
@@ -37,6 +29,9 @@ void send_walker::complete() {
   graph_.merge(/*keep_seams=*/true);
   resolve_loose_slots();
   graph_.spread_raw_writers();
+  // Nothing is known of the kernels that a resident will meet.
+  if (options_.is_for_resident && !graph_.strays.empty())
+    refuse_strays(graph_, paths(), graph_.strays, /*is_resident=*/true);
 }
 
 void send_walker::visit_pointer(const type_table& type, place pointer, address value) {
@@ -53,23 +48,20 @@ void send_walker::visit_pointer(const type_table& type, place pointer, address v
     if (element != nullptr && (element->size == 0 || size % element->size != 0))
       element = nullptr;
     found = array_at(lent->begin, element, element != nullptr ? size / element->size : size, pointer);
-  } else if (type.element_is_const && element != nullptr && element->is_character &&
-             (graph_.pieces[current_].is_guessed || is_reached_from_global())) {
-    if (const std::size_t size = literal_size(value, element->size))
-      found = array_at(value, element, size / element->size, pointer);
+  } else {
+    bring_constant(element, pointer, value);
   }
   found.is_const = type.element_is_const;
   add_raw_pointer(type, pointer.at, value, found.start != 0 ? add(found) : none);
 }
 
-/// Of the current piece. Parents come before their children.
-bool send_walker::is_reached_from_global() {
-  while (is_from_global_.size() <= current_) {
-    const piece& next = graph_.pieces[is_from_global_.size()];
-    is_from_global_.push_back(next.parent == 0 ? next.via >= options_.first_global
-                                               : next.parent != none && is_from_global_[next.parent]);
-  }
-  return is_from_global_[current_];
+void send_walker::add_stray(stray::cause_kind cause, address at, address value, const type_table* type) {
+  graph_.strays.push_back({cause, current_, at, value, type});
+}
+
+void send_walker::visit_stuck(const type_table& type, place object) {
+  add_stray(type.kind == type_kind::erased ? stray::erased_contents : stray::refused_type, object.at, 0,
+            &type);
 }
 
 void send_walker::visit_view(const type_table& type, place pointer, slot& added, std::size_t count) {
@@ -92,10 +84,9 @@ void send_walker::visit_view(const type_table& type, place pointer, slot& added,
 void send_walker::visit_function(address at, address value) {
   const address twin = tables_.device_function(value);
   if (twin == 0)
-    fail(at, "points to a function that was not compiled for the device. Take the function's address "
-             "in a file that kernelc compiles into the same program or library as the kernel. If "
-             "you did, it uses what a GPU cannot do; call it directly from a kernel to see what");
-  add_slot(at, twin, slot_kind::constant);
+    add_stray(stray::function, at, value, nullptr);
+  else
+    add_slot(at, twin, slot_kind::constant);
 }
 
 vtable_match send_walker::find_vtable(address pointer, address at) const {
@@ -181,7 +172,13 @@ bool send_walker::take_device_pointer(slot& pointer, const type_table* element, 
   if (memory.kind != memory_kind::device)
     return false;
   if (memory.is_freed)
-    paths().fail(pointer.holder, pointer.at, "points to device memory that has been freed");
+    paths().fail(pointer.holder, pointer.at, freed_memory_problem);
+  link_to_device(pointer, memory, element, size);
+  return true;
+}
+
+void send_walker::link_to_device(slot& pointer, const pointer_info& memory, const type_table* element,
+                                 std::size_t size) {
   if (memory.device != nullptr && memory.device->index != options_.device.index)
     paths().fail(pointer.holder, pointer.at,
                  "is on the device " + memory.device->label() + ", but is used on " +
@@ -195,7 +192,6 @@ bool send_walker::take_device_pointer(slot& pointer, const type_table* element, 
        .allocation = whole,
        .home = static_cast<lasting_memory*>(memory.tag),
        .holds_pointers = element == nullptr || !element->is_flat});
-  return true;
 }
 
 void send_walker::resolve_loose_slots() {
@@ -206,9 +202,14 @@ void send_walker::resolve_loose_slots() {
     slot& pointer = graph_.slots[raw.slot];
     if (pointer.kind != slot_kind::loose || (!ends.is_neighbour(raw) && graph_.link_if_inside(pointer)))
       continue;
-    if (!take_device_pointer(pointer, raw.pointee, 0))
-      paths().fail(pointer.holder, pointer.at,
-                   "points to host memory that does not travel, since " + why_stray(pointer.value));
+    const pointer_info memory = classify(pointer_to(pointer.value));
+    if (memory.kind == memory_kind::device && !memory.is_freed) {
+      link_to_device(pointer, memory, raw.pointee, 0);
+      continue;
+    }
+    pointer.kind = slot_kind::stray;
+    graph_.strays.push_back({memory.kind == memory_kind::device ? stray::freed_memory : stray::host_memory,
+                             pointer.holder, pointer.at, pointer.value, raw.pointee});
   }
   // What is left are the buckets of hash tables, and empty views.
   for (slot& pointer : graph_.slots)

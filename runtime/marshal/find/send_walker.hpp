@@ -1,12 +1,15 @@
 // Walks host objects on their way to the device.
 //
 // Views and shared pointers bring what they refer to, unless that is device memory, which passes as it is. A
-// raw pointer has no length, so it brings nothing: once the pieces are merged, it must land in one of them or
-// in device memory. A control block stays on the host, and a stand-in with its counts travels instead.
+// raw pointer has no length, so it brings only a constant of the program: once the pieces are merged, it must
+// land in one of them or in device memory, or else it is one of the graph's `strays`. A control block stays
+// on the host, and a stand-in with its counts travels instead.
 #pragma once
 
 #include "base/heap_interface.hpp"
 #include "device/device_state.hpp"
+#include "device/memory/allocation.hpp"
+#include "marshal/find/host_memory.hpp"
 #include "marshal/find/walker.hpp"
 
 #include <span>
@@ -23,7 +26,6 @@ struct send_options {
   std::span<const address> unconstructed{}; ///< Static variables that hold no object yet.
   /// Control blocks that travel whole, with their objects, so that device code can destroy those. Sorted.
   std::span<const address> whole_control_blocks{};
-  address first_global = ~address{0}; ///< In the first piece, where the references to globals start.
 };
 
 class send_walker final : public walker {
@@ -45,11 +47,16 @@ private:
   trait_direction direction_of_trait(address) const override { return trait_to_gpu; }
   bool follows(const claim& what) override;
 
-  bool is_reached_from_global();
+  void visit_stuck(const type_table& type, place object) override;
+  void add_stray(stray::cause_kind cause, address at, address value, const type_table* type);
   index add_whole_control_block(address control, place from);
   bool take_device_pointer(slot& pointer, const type_table* element, std::size_t size);
+  void link_to_device(slot& pointer, const pointer_info& memory, const type_table* element, std::size_t size);
   void resolve_loose_slots();
   void check_array_owner(const type_table& type, address at) const;
+
+  // In constants.cpp.
+  void bring_constant(const type_table* element, place pointer, address value);
 
   // In heap_blocks.cpp.
   void bring_heap_blocks();
@@ -59,7 +66,7 @@ private:
   index add_shared_array(const type_table& type, place object);
 
   const send_options options_;
-  std::vector<bool> is_from_global_; ///< By piece, as far as it has been needed.
+  std::vector<loaded_segment> loaded_; ///< Empty until a raw pointer is met.
 };
 
 } // namespace kernelc::detail

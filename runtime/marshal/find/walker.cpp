@@ -1,20 +1,31 @@
 // The work list, and every kind of type but the containers.
 #include "marshal/find/walker.hpp"
 
+#include "marshal/find/stray_error.hpp"
 #include "marshal/libstdcxx.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cassert>
+#include <utility>
 #include <vector>
 
 namespace kernelc {
 
-void marshaller::add(const detail::claim& claim) { walker_.add_claim(claim); }
+void marshaller::add(const detail::claim& claim) { walker_.add_claim(claim, nullptr); }
+void marshaller::add(const detail::claim& claim, const detail::own_allocator& allocator) {
+  walker_.add_claim(claim, &allocator);
+}
+void marshaller::add_member(const void* member, const void* anchor) {
+  walker_.add_active_member(member, anchor);
+}
 
 namespace detail {
 namespace {
 
 using format::type_kind;
+
+constexpr const char* unknown_type_problem = "has a trait that names a type which kernelc has not compiled";
 
 ownership ownership_of(const claim& what) {
   if (!what.is_owned)
@@ -22,13 +33,6 @@ ownership ownership_of(const claim& what) {
   if (what.how == storage::allocator)
     return ownership::operator_new;
   return what.how == storage::malloc ? ownership::malloc : ownership::array_new;
-}
-
-/// A refusal's remedy follows its reason on a second line.
-std::string on_one_line(std::string text) {
-  if (const std::size_t end = text.find('\n'); end != std::string::npos)
-    text.replace(end, 1, "; ");
-  return text;
 }
 
 } // namespace
@@ -147,9 +151,38 @@ void walker::visit(const type_table& type, place object) {
   case type_kind::buffer:
   case type_kind::resident:
     return visit_device_handle(type, object);
+  case type_kind::erased:
+    return visit_erased(type, object);
   case type_kind::refused:
-    fail(object.at, "cannot travel: " + on_one_line(type.reason));
+    if (!type.is_union() || object.at - trait_.object.at >= trait_.size)
+      return visit_stuck(type, object);
+    unions_.push_back({object.at, object.at + type.size});
   }
+}
+
+void walker::visit_stuck(const type_table& type, place object) {
+  if (type.kind == type_kind::refused)
+    fail(object.at, refusal_of(type));
+  // Otherwise it is a stray that has come back as it went.
+  if (format::is_symbol_key(load<address>(object.bytes + type.tag_offset)))
+    fail(object.at, "holds an object whose type has no host code");
+}
+
+void walker::visit_erased(const type_table& type, place object) {
+  const auto manager = load<address>(object.bytes + type.tag_offset);
+  if (manager == 0)
+    return;
+  const type_table* contents =
+      find_anchored(format::is_symbol_key(manager) ? find_address(manager) : pointer_to(manager));
+  if (contents == nullptr)
+    return visit_stuck(type, object);
+  visit_members(type, object);
+  visit(*contents, object);
+}
+
+const type_table* walker::find_anchored(const void* anchor) const {
+  const type_table* own = tables_.anchored(anchor);
+  return own != nullptr ? own : anchored_anywhere(anchor);
 }
 
 void walker::visit_members(const type_table& type, place object) {
@@ -167,30 +200,65 @@ void walker::visit_members(const type_table& type, place object) {
 void walker::visit_with_trait(const type_table& type, place object) {
   if (type.run_trait == nullptr)
     fail(object.at, "has a trait that is not linked into the program: " + type.name);
-  const auto first_slot = static_cast<index>(graph_.slots.size());
+  const trait_state outer =
+      std::exchange(trait_, {object, type.size, static_cast<index>(graph_.slots.size()), unions_.size()});
   visit_members(type, object);
-  trait_object_ = object;
-  trait_first_slot_ = first_slot;
   marshaller calls(*this);
   type.run_trait(object.bytes, calls, direction_of_trait(object.at));
+  unions_.resize(trait_.first_union);
+  trait_ = outer;
 }
 
-void walker::add_claim(const claim& what) {
+void walker::add_active_member(const void* member, const void* anchor) {
+  const type_table* type = find_anchored(anchor);
+  if (type == nullptr)
+    fail(trait_.object.at, unknown_type_problem);
+  const place active = trait_.object + (address_of(member) - address_of(trait_.object.bytes));
+  const auto own_unions = std::span(unions_).subspan(trait_.first_union);
+  const auto holder = std::ranges::find_if(own_unions, [&](address_range bytes) {
+    return bytes.contains(active.at) && type->size <= bytes.end - active.at;
+  });
+  if (holder == own_unions.end() && type->is_flat)
+    return;
+  if (holder == own_unions.end())
+    fail(trait_.object.at, "has a trait that calls holds() on something that is not in one of its unions");
+  *holder = {}; // What it holds is now known.
+  visit(*type, active);
+}
+
+/// No table says where a union's pointers are. But a word that leads into memory which the trait names is
+/// one.
+void walker::find_pointers_in_unions(const claim& what, const type_table* element) {
+  const std::size_t size = saturating_size(what.capacity, what.element_size);
+  for (const address_range bytes : std::span(unions_).subspan(trait_.first_union))
+    for (address at = bytes.begin; at + sizeof(address) <= bytes.end; at += sizeof(address)) {
+      const auto value = load<address>(trait_.object.bytes + (at - trait_.object.at));
+      if (value - address_of(what.data) > size ||
+          std::ranges::count(std::span(graph_.slots).subspan(trait_.first_slot), at, &slot::at) != 0)
+        continue;
+      graph_.raw_pointers.push_back({static_cast<index>(graph_.slots.size()), element});
+      slot& pointer = add_slot(at, value, slot_kind::loose);
+      pointer.is_raw = true;
+      pointer.can_write = !what.is_const;
+    }
+}
+
+void walker::add_claim(const claim& what, const own_allocator* allocator) {
   const address data = address_of(what.data);
-  const address at = trait_object_.at;
-  if (data == 0 || !follows(what))
+  const address at = trait_.object.at;
+  if (data == 0)
+    return;
+  const type_table* element = what.anchor != nullptr ? find_anchored(what.anchor) : nullptr;
+  find_pointers_in_unions(what, element);
+  if (!follows(what))
     return;
   if (what.count > what.capacity)
     fail(at, "has a trait that gives more elements than capacity");
+  if (what.anchor != nullptr && element == nullptr)
+    fail(at, unknown_type_problem);
 
-  const type_table* element = nullptr;
-  if (what.anchor != nullptr) {
-    element = tables_.anchored(what.anchor);
-    if (element == nullptr && (element = anchored_anywhere(what.anchor)) == nullptr)
-      fail(at, "has a trait that names a type which kernelc has not compiled");
-  }
-  piece found = element != nullptr && what.is_object ? object_at(data, *element, trait_object_)
-                                                     : array_at(data, element, what.count, trait_object_);
+  piece found = element != nullptr && what.is_object ? object_at(data, *element, trait_.object)
+                                                     : array_at(data, element, what.count, trait_.object);
   if (element == nullptr || !what.is_object) {
     found.start -= what.cookie;
     found.first = static_cast<std::uint32_t>(what.cookie);
@@ -199,14 +267,24 @@ void walker::add_claim(const claim& what) {
     found.align = static_cast<std::uint32_t>(what.element_align);
   }
   found.owner = ownership_of(what);
+  if (allocator != nullptr) {
+    found.owner = ownership::own_allocator;
+    found.allocator = static_cast<std::uint16_t>(std::ranges::find(graph_.allocators, allocator) -
+                                                 graph_.allocators.begin());
+    if (found.allocator == graph_.allocators.size())
+      graph_.allocators.push_back(allocator);
+  }
+  // Such an allocator, or whoever lends the memory, may align it for vector instructions.
+  if (constexpr address widest_vector = 64; !what.is_object && (allocator != nullptr || !what.is_owned))
+    found.align = std::max(found.align, 1U << std::countr_zero(data | widest_vector));
   // The trait is a const function, so an accessor's const says nothing unless the object is const too.
-  found.is_const = what.is_const && (!what.is_owned || trait_object_.is_const);
+  found.is_const = what.is_const && (!what.is_owned || trait_.object.is_const);
   const index target = add(found);
   if (view_ == nullptr && what.cookie != 0)
     add_slot(data - sizeof(std::size_t), what.capacity, slot_kind::constant).holder = target;
 
   // Tying the object's own pointers to the storage keeps its end from being taken for a neighbour's start.
-  for (slot& pointer : std::span(graph_.slots).subspan(trait_first_slot_)) {
+  for (slot& pointer : std::span(graph_.slots).subspan(trait_.first_slot)) {
     const bool is_inside = found.start <= pointer.value && pointer.value < found.end();
     if (pointer.is_raw && (is_inside || (pointer.kind == slot_kind::loose && pointer.value == found.end()))) {
       pointer.kind = slot_kind::link;

@@ -52,8 +52,9 @@ public:
 
   const path_finder& paths() const { return paths_; }
 
-  /// Takes a call from the trait that is running.
-  void add_claim(const claim& what);
+  // These take calls from the trait that is running.
+  void add_claim(const claim& what, const own_allocator* allocator);
+  void add_active_member(const void* member, const void* anchor);
 
 protected:
   /// An object that is being visited.
@@ -75,6 +76,8 @@ protected:
   virtual void visit_view(const type_table& type, place pointer, slot& added, std::size_t count) = 0;
   /// A function pointer that is not null.
   virtual void visit_function(address at, address value) = 0;
+  /// A `refused` object, or an `erased` one whose contents have no table.
+  virtual void visit_stuck(const type_table& type, place object);
   /// A shared or weak pointer.
   virtual void visit_shared(const type_table& type, place object) = 0;
   /// A buffer or a resident.
@@ -116,6 +119,9 @@ private:
   void visit(const type_table& type, place object);
   void visit_members(const type_table& type, place object);
   void visit_with_trait(const type_table& type, place object);
+  void visit_erased(const type_table& type, place object);
+  void find_pointers_in_unions(const claim& what, const type_table* element);
+  const type_table* find_anchored(const void* anchor) const;
   void visit_borrowed(const type_table& type, place pointer, std::size_t count);
   void visit_vtable(place object);
   void visit_unique(const type_table& type, place object);
@@ -143,9 +149,15 @@ private:
   index visited_end_ = 0;
   index pending_end_ = 0; ///< No piece from here on has to be visited.
 
-  // Of the trait that is running.
-  place trait_object_{};
-  index trait_first_slot_ = 0;
+  /// The object whose trait is running, or is about to.
+  struct trait_state {
+    place object{};
+    std::size_t size = 0;
+    index first_slot = 0;
+    std::size_t first_union = 0;
+  } trait_;
+  /// The unions within the objects whose traits are running, one object's after another's.
+  std::vector<address_range> unions_;
 };
 
 // These run for each object. Inlined, they keep a piece in registers until it has its place.

@@ -15,9 +15,12 @@ bool is_over_aligned(std::size_t align) { return align > __STDCPP_DEFAULT_NEW_AL
 
 } // namespace
 
-host_allocation host_allocation::make(std::size_t size, std::size_t align, ownership owner) {
+host_allocation host_allocation::make(std::size_t size, std::size_t align, ownership owner,
+                                      const own_allocator* allocator) {
   void* data = nullptr;
-  if (owner == ownership::pinned) {
+  if (owner == ownership::own_allocator) {
+    data = allocator->allocate(size);
+  } else if (owner == ownership::pinned) {
     data = pinned_allocate(size, align);
   } else if (owner == ownership::malloc) {
     if (posix_memalign(&data, std::max(align, alignof(std::max_align_t)), std::max<std::size_t>(size, 1)) !=
@@ -28,11 +31,13 @@ host_allocation host_allocation::make(std::size_t size, std::size_t align, owner
   } else {
     data = is_over_aligned(align) ? ::operator new(size, std::align_val_t{align}) : ::operator new(size);
   }
-  return {data, align, owner};
+  return {data, align, owner, allocator, size};
 }
 
 void host_allocation::free() const noexcept {
-  if (owner == ownership::pinned)
+  if (owner == ownership::own_allocator)
+    allocator->deallocate(data, size);
+  else if (owner == ownership::pinned)
     pinned_free(data);
   else if (owner == ownership::malloc)
     std::free(data);
@@ -137,8 +142,11 @@ void host_objects::allocate(index position) {
       paths_->fail(whole->parent, whole->via,
                    "was made by the kernel, but its class has its own operator new, which the host cannot "
                    "stand in for. Use std::make_shared, or hold it by value");
-    hosts_[position] = address_of(
-        allocations_.emplace_back(host_allocation::make(merged.size, whole->align, whole->owner)).data);
+    hosts_[position] =
+        address_of(allocations_
+                       .emplace_back(host_allocation::make(merged.size, whole->align, whole->owner,
+                                                           found_.allocator_of(*whole)))
+                       .data);
   } else {
     const std::size_t phase = merged.start % align;
     allocations_.push_back(host_allocation::make(phase + merged.size, align, ownership::operator_new));
@@ -190,7 +198,24 @@ void host_objects::recount_copied_blocks() {
   }
 }
 
+/// Whether it has the value of a stray that went up. One that dangles may happen to lead into the image, and
+/// is then known by its place.
+bool host_objects::is_stray(const slot& loose) {
+  if (sent_ == nullptr || sent_->strays.empty())
+    return false;
+  if (sent_strays_.empty()) {
+    for (const stray& sent : sent_->strays)
+      sent_strays_.emplace_back(sent.value, layout_->to_device(sent.holder, sent.at));
+    sort_unique(sent_strays_);
+  }
+  if (layout_->segment_at(loose.value) != none || found_.find_segment(loose.value) != none)
+    return std::ranges::binary_search(sent_strays_, std::pair(loose.value, loose.at));
+  return std::ranges::binary_search(sent_strays_, loose.value, {}, &std::pair<address, address>::first);
+}
+
 void host_objects::resolve(slot& loose) {
+  if (is_stray(loose))
+    return;
   if (layout_ != nullptr) {
     if (const index origin = layout_->segment_at(loose.value); origin != none) {
       loose.kind = slot_kind::constant;

@@ -18,8 +18,11 @@ struct host_allocation {
   void* data = nullptr;
   std::size_t align = 1;
   ownership owner = ownership::operator_new;
+  const own_allocator* allocator = nullptr; ///< For `ownership::own_allocator`, which also needs the size.
+  std::size_t size = 0;
 
-  static host_allocation make(std::size_t size, std::size_t align, ownership owner);
+  static host_allocation make(std::size_t size, std::size_t align, ownership owner,
+                              const own_allocator* allocator = nullptr);
   void free() const noexcept;
 };
 
@@ -72,6 +75,7 @@ private:
   void share_objects();
   void recount_copied_blocks();
   void resolve(slot& loose);
+  bool is_stray(const slot& loose);
   bool is_lasting_device_memory(address value);
 
   object_graph& found_;
@@ -88,6 +92,7 @@ private:
   std::vector<address> weakly_held_; ///< Copied control blocks that only weak pointers have.
   std::vector<host_only_member> holes_in_image_;
   std::vector<address> sent_device_pointers_;
+  std::vector<std::pair<address, address>> sent_strays_; ///< The value of each, and its place on the device.
 };
 
 } // namespace kernelc::detail

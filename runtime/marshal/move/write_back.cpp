@@ -148,7 +148,8 @@ void write_back::find_released(const path_finder& paths) {
           storage.parent, storage.via,
           "was deleted by the kernel, but its class has its own operator delete, which the host cannot "
           "stand in for. Use std::shared_ptr, or hold it by value");
-    released_.push_back({pointer_to(storage.start), storage.align, storage.owner});
+    released_.push_back(
+        {pointer_to(storage.start), storage.align, storage.owner, sent_.allocator_of(storage), storage.size});
     is_released_[sent_.order[i].piece] = true;
     is_settled = true;
   }

@@ -27,8 +27,16 @@ allocation* buffer_borrow(void* data, std::size_t count, std::size_t element_siz
 void buffer_release(allocation* owner, const void* data);
 void buffer_check_slice(std::size_t offset, std::size_t count, std::size_t size);
 void buffer_check_size(const char* operation, std::size_t buffer_size, std::size_t range_size);
+/// Throws `error` in host code, and does nothing in device code.
+void buffer_check_subscript();
 void retain(allocation* owner) noexcept;
 void release(allocation* owner) noexcept;
+
+#ifdef __KERNELC_CHECK__
+constexpr bool checks_subscripts = true;
+#else
+constexpr bool checks_subscripts = false;
+#endif
 
 template <class R, class T>
 concept contiguous_range_of = std::is_constructible_v<std::span<const T>, R&>;
@@ -125,8 +133,16 @@ public:
   T* end() noexcept { return data_ + size_; }
   const T* end() const noexcept { return data_ + size_; }
   // Through a span, so that whatever checks a span's bounds checks these.
-  T& operator[](std::size_t index) noexcept { return std::span<T>(data_, size_)[index]; }
-  const T& operator[](std::size_t index) const noexcept { return std::span<const T>(data_, size_)[index]; }
+  T& operator[](std::size_t index) noexcept(!detail::checks_subscripts) {
+    if constexpr (detail::checks_subscripts)
+      detail::buffer_check_subscript();
+    return std::span<T>(data_, size_)[index];
+  }
+  const T& operator[](std::size_t index) const noexcept(!detail::checks_subscripts) {
+    if constexpr (detail::checks_subscripts)
+      detail::buffer_check_subscript();
+    return std::span<const T>(data_, size_)[index];
+  }
 
   std::vector<T> to_vector() const {
     if constexpr (std::is_default_constructible_v<T> && !std::is_same_v<T, bool>) {

@@ -3,6 +3,7 @@
 
 #include <kernelc/error.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <new>
 #include <type_traits>
@@ -52,6 +53,22 @@ struct claim {
   bool is_object = false; ///< One object, which may be a base of a larger one.
 };
 
+/// How the host makes and frees the storage of a class that has an allocator of its own.
+struct own_allocator {
+  void* (*allocate)(std::size_t bytes);
+  void (*deallocate)(void* data, std::size_t bytes);
+};
+
+template <class Allocator>
+inline constexpr own_allocator own_allocator_of = {
+    [](std::size_t bytes) -> void* {
+      return Allocator().allocate(bytes / sizeof(typename Allocator::value_type));
+    },
+    [](void* data, std::size_t bytes) {
+      using element = typename Allocator::value_type;
+      Allocator().deallocate(static_cast<element*>(data), bytes / sizeof(element));
+    }};
+
 } // namespace detail
 
 /// What a trait tells about the memory behind its class's raw pointers. Null pointers are ignored.
@@ -85,6 +102,24 @@ public:
     add(claim);
   }
 
+  /// Room for `capacity` elements that came from an allocator without state.
+  template <class T, class Allocator>
+    requires std::same_as<typename Allocator::value_type, std::remove_const_t<T>>
+  void owns(T* data, std::size_t count, std::size_t capacity, const Allocator&) {
+    static_assert(std::is_empty_v<Allocator>,
+                  "an allocator with state cannot travel; name its memory with borrows() instead");
+    detail::claim claim = describe(data, count);
+    claim.capacity = capacity;
+    claim.is_owned = true;
+    add(claim, detail::own_allocator_of<Allocator>);
+  }
+
+  /// The active member of a union within the object, which then travels as any member of its type does.
+  template <class T>
+  void holds(const T& member) {
+    add_member(__builtin_addressof(member), detail::type_anchor<T>());
+  }
+
   /// Memory that travels with the object, like a span's, but belongs to something else.
   template <class T>
   void borrows(T* data, std::size_t count) {
@@ -116,8 +151,24 @@ private:
   }
 
   void add(const detail::claim& claim);
+  void add(const detail::claim& claim, const detail::own_allocator& allocator);
+  void add_member(const void* member, const void* anchor);
 
   detail::walker& walker_;
+};
+
+/// `std::mdspan` and the implementations that have its interface, in whichever namespace.
+template <template <class, class, class, class> class View, class T, class Extents, class Layout,
+          class Accessor>
+  requires requires(const View<T, Extents, Layout, Accessor>& view) {
+    requires std::is_same_v<typename View<T, Extents, Layout, Accessor>::data_handle_type, T*>;
+    view.accessor();
+    view.mapping().required_span_size();
+  }
+struct marshal<View<T, Extents, Layout, Accessor>> {
+  static void __to_gpu__(const View<T, Extents, Layout, Accessor>& view, marshaller& m) {
+    m.borrows(view.data_handle(), static_cast<std::size_t>(view.mapping().required_span_size()));
+  }
 };
 
 namespace detail {

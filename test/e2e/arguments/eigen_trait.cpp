@@ -1,4 +1,4 @@
-// The trait for Eigen::MatrixXd that docs/arguments.md gives.
+// A trait for storage from malloc, on a class that cannot be given members.
 // REQUIRES: eigen
 // RUN: %kernelc -isystem /usr/include/eigen3 %s -o %t
 // RUN: %run %t

@@ -146,8 +146,8 @@ void only_characters_are_text() {
   current_charges = charges.data();
   greeting = u"hello";
   int result = 0;
-  CHECK_THROWS(gpu::marshal_error, "current_charges points to host memory",
-               gpu::parallel_for(1, [&](std::size_t i) { result = current_charges[i + 2].amount; }));
+  gpu::parallel_for(1, [&](std::size_t i) { result = current_charges[i + 2].amount; });
+  CHECK_EQ(result, 3);
   gpu::parallel_for(1, [&](std::size_t i) { result = greeting[i + 4]; });
   CHECK_EQ(result, u'o');
 }

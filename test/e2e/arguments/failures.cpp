@@ -32,7 +32,13 @@ struct world {
   int frames = 0;
 };
 
-[[kernel]] void render(world& scene) { ++scene.frames; }
+[[kernel]] void render(world& scene) {
+  for (const mesh& each : scene.meshes)
+    scene.frames += each.material != nullptr ? *each.material : 0;
+  for (const auto& [key, layer] : scene.layers)
+    for (const std::unique_ptr<mesh>& each : layer)
+      scene.frames += each ? *each->material + 1 : 0;
+}
 
 void stray_pointers_are_named() {
   const int material = 1;

@@ -64,7 +64,7 @@ void deep_chain() {
   auto number_links = [&](std::size_t) {
     int depth = 0;
     for (link* one = &head; one != nullptr; one = one->next.get())
-      one->depth = depth++;
+      one->depth = one->stray != nullptr ? *one->stray : depth++;
   };
   gpu::parallel_for(1, number_links);
   CHECK_EQ(tail->depth, 200'000);

@@ -72,7 +72,11 @@ struct failure_report {
   char kernel[484];   ///< The kernel's source name. All three texts end in a null and may be cut short.
   char where[512];    ///< `FILE:LINE` in the user's code, or empty.
   char message[1024]; ///< `what()`, the asserted expression, ...
-  std::uint32_t has_printed; ///< Set by whichever thread raises `failure_state::print_calls` from zero.
+  std::uint32_t has_printed;    ///< Set by whichever thread raises `failure_state::print_calls` from zero.
+  std::uint32_t has_error_text; ///< Set likewise, for `failure_state::error_bytes`.
+  /// What threads write to `stderr`, with a null after each call's text. Only for a kernel that needs it.
+  char* error_text;
+  std::uint64_t error_capacity;
 };
 
 /// In device memory, so that a million failing threads do not contend across the bus.
@@ -80,6 +84,16 @@ struct failure_state {
   std::uint32_t claimed; ///< Zero until a thread fails; the runtime clears it once it has reported.
   failure_report* report;
   std::uint64_t print_calls; ///< Those of `printf` and its kin on a GPU; the runtime clears it when it looks.
+  std::uint64_t
+      error_bytes; ///< How much of `error_text` threads have asked for, which may exceed its capacity.
+  const void* host_stdout; ///< What a `FILE*` among the arguments may be.
+  const void* host_stderr;
+};
+
+/// What makes one launch's random numbers differ from another's.
+struct launch_identity {
+  std::uint64_t number;  ///< Counts the process's launches that have asked for one.
+  std::uint64_t entropy; ///< Also differs from run to run.
 };
 
 /// The start of the device heap. Before each launch that allocates, the runtime zeroes all of it but
@@ -119,6 +133,8 @@ void __kernelc_cpu_yield();
 // For the device support library alone.
 extern const char __kernelc_kernel_name[];
 extern kernelc::detail::failure_state __kernelc_failure;
+extern kernelc::detail::failure_state __kernelc_error_output; ///< The same, with `error_text` provided.
+extern const kernelc::detail::launch_identity __kernelc_launch;
 extern kernelc::detail::heap_control __kernelc_heap;
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -16,7 +16,8 @@ GROWS_AT_END = {
 
 def read_layouts(include: Path) -> dict[str, list[str]]:
     """For each struct, with its ABI tag if it has one: `OFFSET TYPE NAME` for each member, and last its size."""
-    source = "".join(f'#include "{path}"\n' for path in sorted(include.glob("kernelc/*.h*")))
+    headers = [path for path in sorted(include.glob("kernelc/*.h*")) if path.name != "eigen.hpp"]
+    source = "".join(f'#include "{path}"\n' for path in headers)
     command = ["clang++-22", "-std=c++20", f"-I{include}", "-fsyntax-only", "-w", "-xc++", "-"]
     dump = subprocess.check_output([*command, "-Xclang", "-fdump-record-layouts-complete"], input=source, text=True)
     text = "".join(path.read_text() for path in include.glob("kernelc/**/*.hpp"))

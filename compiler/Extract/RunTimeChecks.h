@@ -1,0 +1,11 @@
+#pragma once
+
+#include "llvm/IR/Module.h"
+
+namespace kernelc {
+
+/// In what the kernels with `CheckedAttribute` reach, makes a thread fail before a misaligned access, and on
+/// the CPU device when the threads of a block meet at different barriers. Needs `StackFailureFunction`.
+void insertRunTimeChecks(llvm::Module &M);
+
+} // namespace kernelc

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace clang {
+class ASTContext;
+class CallExpr;
+} // namespace clang
+
+namespace kernelc {
+
+/// If this is a call of `parallel_for` whose lambda writes the same variable in every iteration, warns of
+/// that.
+void warnOfSharedWrites(const clang::CallExpr &Call, clang::ASTContext &Ctx);
+
+} // namespace kernelc

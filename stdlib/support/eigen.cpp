@@ -1,0 +1,31 @@
+// With AVX, Eigen aligns its storage by hand, and keeps the address that `malloc` gave just before it. That
+// word does not travel with a matrix. The device heap can align by itself, so these need no such word.
+
+#include "failure.hpp"
+
+#include <cstddef>
+
+extern "C" {
+void* aligned_alloc(std::size_t align, std::size_t bytes) noexcept;
+void free(void* address) noexcept;
+}
+
+namespace Eigen::internal { // NOLINT(readability-identifier-naming)
+
+KERNELC_IN_CALLER void* handmade_aligned_malloc(std::size_t size, std::size_t alignment) {
+  return aligned_alloc(alignment, size);
+}
+
+void handmade_aligned_free(void* address) { free(address); }
+
+/// Unlike `realloc`, this is told the old size, and so can also grow storage that came from the host.
+KERNELC_IN_CALLER void* aligned_realloc(void* old, std::size_t size, std::size_t old_size) {
+  constexpr std::size_t widest_vector = 64;
+  void* fresh = aligned_alloc(widest_vector, size);
+  if (old != nullptr)
+    __builtin_memcpy(fresh, old, size < old_size ? size : old_size);
+  free(old);
+  return fresh;
+}
+
+} // namespace Eigen::internal

@@ -1,0 +1,4 @@
+#include <string>
+
+thread_local std::string label(30, 'x');
+thread_local int plain = 4;
