@@ -14,6 +14,7 @@
 
 #include "interpose/replace.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -29,13 +30,15 @@ public:
     if (home == nullptr && (home = make_leaf(start)) == nullptr) [[unlikely]]
       return false;
     std::uint8_t* mark = home->mark_of(start);
-    if (size + 1 < long_mark) {
-      *mark = static_cast<std::uint8_t>(size + 1);
-    } else {
-      const auto marks = static_cast<std::uint32_t>(long_mark | 0x80808000 | (size & 0x7f) << 8 |
-                                                    (size >> 7 & 0x7f) << 16 | size >> 14 << 24);
-      std::memcpy(mark, &marks, sizeof marks);
-    }
+    // Without a branch, which mixed sizes would mispredict.
+    const auto long_marks = static_cast<std::uint32_t>(long_mark | 0x80808000 | (size & 0x7f) << 8 |
+                                                       (size >> 7 & 0x7f) << 16 | size >> 14 << 24);
+    std::uint32_t ignored = 0;
+    std::array<void*, 2> targets{&ignored, mark};
+    std::size_t is_long = size + 1 >= long_mark ? 1 : 0;
+    __asm__("" : "+r"(is_long)); // Or the optimiser makes a branch of it again.
+    std::memcpy(targets[is_long], &long_marks, sizeof long_marks);
+    *mark = static_cast<std::uint8_t>(std::min<std::size_t>(size + 1, long_mark));
     return true;
   }
 

@@ -58,7 +58,8 @@ def whole_rows(figures: Figures) -> Iterator[Row]:
     ours = figures.get("whole", {})
     for name in speedups(figures, "whole", "whole_nvcc"):
         cuda = figures["whole_nvcc"]
-        times = (figures.get(build, {}).get(name) for build in ("whole", "whole_untracked", "whole_nvcc", "whole_openmp"))
+        builds = ("whole", "whole_untracked", "whole_nvcc", "whole_openmp")
+        times = (figures.get(build, {}).get(name) for build in builds)
         ratios = (f"{cuda[name + run] / ours[name + run]:.2f}" for run in ("", ".first", ".worst"))
         yield [name, f"{ours[name + '.steps']:.0f}", *(duration(time) if time else "" for time in times), *ratios]
 
@@ -127,7 +128,7 @@ class Targets:
         self.at_most("its changes of protection", "tracking:steady.protections", 0)
         self.at_most("reading one stale element", "tracking:probe", 150e-6, duration)
         self.faster("scanning a stale 256 MB", "a current one", "tracking:scan.stale", "tracking:scan.current", 0.7)
-        self.faster("a launch among 100,000 blocks", "among 100", "tracking:blocks.100000", "tracking:blocks.100", 1 / 1.2)
+        self.faster("a launch, 100,000 blocks", "100 blocks", "tracking:blocks.100000", "tracking:blocks.100", 1 / 1.2)
         for name in self.figures.get("allocation", {}):
             what = "small allocations, {} on {} threads".format(*name.split("."))
             self.faster(what, "without the option", f"allocation_tracked:{name}", f"allocation:{name}", 1 / 1.2)
