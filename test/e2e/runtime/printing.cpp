@@ -24,7 +24,7 @@ int main(int count, char** arguments) {
   }
 
   // The count starts again once the host has waited.
-  // FULL-COUNT-2: takes 1500 KB {{.*}} set KERNELC_PRINTF=2M
+  // FULL-COUNT-2: takes 1500 KB{{.*}} set KERNELC_PRINTF=2M
   for (int round = 0; round < 2; ++round) {
     kernelc::parallel_for(std::strtoul(arguments[1], nullptr, 10), [](std::size_t i) {
       if (i % 2 == 0)
