@@ -95,7 +95,10 @@ void transport::send_to_cpu() {
   for (const index i : layout_.segments()) {
     const segment& whole = graph_.segments[i];
     const bool is_output = layout_.route(i).returns && !layout_.route(i).uploads;
-    const std::byte* source = layout_.is_staged(i) ? staging_ + layout_.offset(i) : pointer_to(whole.start);
+    // A segment that keeps its order may have a place among the staged ones, and yet not have been written
+    // there.
+    const bool is_written = layout_.is_staged(i) && (whole.has_slots || layout_.route(i).uploads);
+    const std::byte* source = is_written ? staging_ + layout_.offset(i) : pointer_to(whole.start);
     if (!is_output && (is_sanitized_ || !layout_.route(i).uploads) && source != on_device(layout_.offset(i)))
       std::memcpy(on_device(layout_.offset(i)), source, whole.used);
   }
