@@ -79,7 +79,8 @@ private:
     if (!Program)
       return report({{Start, toString(Program.takeError())}, {}});
     for (const Diagnostic &Warning : Program->Warnings)
-      report(Warning, DiagnosticsEngine::Warning);
+      if (wantsHostWarning(CI.getDiagnostics(), locate(Warning.Error.Where)))
+        report(Warning, DiagnosticsEngine::Warning);
     llvm::erase_if(Facts.Kernels,
                    [&](const KernelFacts &Kernel) { return Program->LeftOut.contains(Kernel.Body); });
     if (IsAlone)
@@ -119,10 +120,15 @@ private:
       Print(*Out);
   }
 
+  SourceLocation locate(const Location &Where) const {
+    const OptionalFileEntryRef File = PathMap(CI).findFile(Where.File);
+    return File && Where.Line
+               ? CI.getSourceManager().translateFileLineCol(*File, Where.Line, std::max(Where.Column, 1U))
+               : SourceLocation();
+  }
+
   void report(const Message &M, DiagnosticsEngine::Level Level) {
-    SourceLocation At;
-    if (OptionalFileEntryRef File = PathMap(CI).findFile(M.Where.File); File && M.Where.Line)
-      At = CI.getSourceManager().translateFileLineCol(*File, M.Where.Line, std::max(M.Where.Column, 1U));
+    const SourceLocation At = locate(M.Where);
     // A `#line` directive can name a file that does not exist.
     const std::string Prefix = At.isValid() ? "" : M.Where.File + ":" + std::to_string(M.Where.Line) + ": ";
     DiagnosticsEngine &Engine = CI.getDiagnostics();

@@ -4,6 +4,7 @@
 #include "Support/DiagnosticTable.h"
 
 #include "clang/Basic/Diagnostic.h"
+#include "clang/Basic/DiagnosticFrontend.h"
 
 namespace kernelc {
 
@@ -23,11 +24,18 @@ inline void reportError(clang::DiagnosticsEngine &Engine, clang::SourceLocation 
   reportLines(Engine, clang::DiagnosticsEngine::Error, Where, Text);
 }
 
+/// Clang's own warning that an optimisation which was asked for has failed is the nearest, so its switches
+/// apply.
+inline bool wantsHostWarning(const clang::DiagnosticsEngine &Engine, clang::SourceLocation Where) {
+  return !Engine.isIgnored(clang::diag::warn_fe_backend_optimization_failure, Where);
+}
+
 /// Says why a call under `--stdpar` runs on the host. The remedies in `Problem` are left out, since it works.
 inline void reportHostCall(clang::DiagnosticsEngine &Engine, clang::SourceLocation Where,
                            llvm::StringRef Problem) {
-  Engine.Report(Where, Engine.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
-      << diag::RunsOnHost(Problem.split('\n').first);
+  if (wantsHostWarning(Engine, Where))
+    Engine.Report(Where, Engine.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
+        << diag::RunsOnHost(Problem.split('\n').first);
 }
 
 } // namespace kernelc

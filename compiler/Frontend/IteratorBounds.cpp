@@ -120,7 +120,7 @@ private:
     if (auto *Sum = dyn_cast<BinaryOperator>(Written))
       return Sum->isAdditiveOp() && Sum->getType()->isPointerType() ? findContainer(*Sum->getLHS()) : nullptr;
     if (auto *Mention = dyn_cast<DeclRefExpr>(Written))
-      return findInitialContainer(*Mention);
+      return Mention->getType()->isConstantArrayType() ? Mention : findInitialContainer(*Mention);
     auto *Call = dyn_cast<CallExpr>(Written);
     const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
     if (!Callee)

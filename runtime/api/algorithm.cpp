@@ -8,7 +8,8 @@
 #include "base/tracked_heap.hpp"
 #include "device/memory/allocation.hpp"
 #include "device/stream_state.hpp"
-#include "launch/launch_blocks.hpp"
+#include "launch/prepared_kernel.hpp"
+#include "launch/tentative.hpp"
 #include "marshal/schema.hpp"
 #include "module/registry.hpp"
 
@@ -101,6 +102,10 @@ call_base::~call_base() { delete memory_; }
 
 void call_base::fail(const char* problem) const { throw error(name_ + (": " + std::string(problem))); }
 
+void call_base::refuse(const char* problem) const {
+  throw marshal_error(name_ + (": " + std::string(problem)));
+}
+
 std::size_t call_base::room_at(const void* data) const {
   const address start = address_of(data);
   if (const std::optional<address_range> around = find_around(site_, start, /*takes_heap_block=*/true))
@@ -137,7 +142,7 @@ void call_base::check_array(const void* data, std::size_t count, std::size_t ele
 }
 
 bool call_base::attempt(void (*work)(void*), void* context) {
-  const std::uint64_t earlier_writes = block_writes;
+  tentative_scope launches(site_);
   try {
     work(context);
     return true;
@@ -145,7 +150,7 @@ bool call_base::attempt(void (*work)(void*), void* context) {
     // The compiler has left the kernel out, and has said why.
     if (lacks_kernel_)
       return false;
-    if (!is_limit_of_device(failure) || block_writes != earlier_writes)
+    if (!is_limit_of_device(failure) || !launches.undo())
       throw;
     if (is_first_report(site_, name_))
       std::fprintf(stderr, "kernelc: %s:%u: %s runs on the host: %s\n", site_.file, site_.line, name_,
@@ -182,8 +187,12 @@ std::size_t call_base::processors() const { return current_device().properties()
 
 void call_base::launch(const void* kernel, const config& shape, const void* first, const void* code) {
   lacks_kernel_ = true;
-  find_kernel(kernel);
+  const registered_kernel& found = find_kernel(kernel);
   lacks_kernel_ = false;
+  // A tracked block keeps what a failed kernel left, so the elements that it did not reach must be there.
+  if (find_large_block(output_.data) != nullptr &&
+      prepared_kernel::of(found, state_of(current_stream()).device).code.needs.can_fail)
+    output_ = {};
   const void* const values[] = {first, code};
   const output_range outputs[] = {{}, std::exchange(output_, {})};
   launch_kernel(kernel, shape, current_stream(), launch_mode::wait, {values, std::size(values), outputs});

@@ -17,6 +17,7 @@
 #include "launch/extents.hpp"
 #include "launch/prepared_kernel.hpp"
 #include "launch/strays.hpp"
+#include "launch/tentative.hpp"
 #include "launch/trace.hpp"
 #include "launch/transport.hpp"
 #include "launch/workspace.hpp"
@@ -83,6 +84,8 @@ private:
   workspace& work_;
   bool waits_;
   bool skips_wait_ = false; ///< It is a `launch`, but nothing can tell that it does not wait.
+  tentative_scope* const tentative_ = tentative_scope::current;
+  std::vector<std::byte> baseline_; ///< Of a tentative launch: what may come back, as it was sent.
   unfinished_launch unfinished_;
   std::optional<launch_trace> trace_;
 
@@ -149,6 +152,8 @@ bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments) 
     skip_wait_if_unseen();
   try {
     kept_bytes_sent_ = blocks_.send() + memo->kept().refresh(stream_);
+    if (tentative_ != nullptr)
+      tentative_->save_blocks(kernel_.code, blocks_.claims(), stream_);
     mark(launch_trace::uploaded, waits_);
     stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, memo->refresh(arguments)});
     note_enqueued();
@@ -174,6 +179,8 @@ void launch_job::acquire(const launch_arguments& arguments) {
   work_.uses.analyse(kernel_, work_.graph);
   check_strays(kernel_, work_.graph, work_.uses);
   check_extents(kernel_, work_.graph, work_.uses);
+  if (tentative_ != nullptr)
+    check_partial_arrays(kernel_, work_.graph, work_.uses, *tentative_);
 
   allowed_ = blocks_.without_stale_inputs(entries_for_arguments(kernel_, work_.uses), kernel_, work_.graph,
                                           work_.uses);
@@ -263,6 +270,11 @@ void launch_job::send() {
   kept_bytes_sent_ = blocks_.send();
   transport_->send();
   write_back::remember(work_.graph, work_.layout, transport_->staging(), work_.before);
+  if (tentative_ != nullptr) {
+    tentative_->save_blocks(kernel_.code, blocks_.claims(), stream_);
+    baseline_.assign(transport_->staging() + work_.layout.returned().begin,
+                     transport_->staging() + work_.layout.returned().end);
+  }
 }
 
 /// Comes after the analysis, for which these pointers lead nowhere.
@@ -378,6 +390,8 @@ void launch_job::release() {
     results.prepare({kernel_.tables, kernel_.subject}, view, work_.visited, work_.variables.pending(),
                     !residents_.empty());
   }
+  if (tentative_ != nullptr)
+    results.merge_from(baseline_.data(), kernel_.subject);
   results.commit(stream_);
 }
 

@@ -233,11 +233,9 @@ std::size_t launch_blocks::send() {
 }
 
 void launch_blocks::release() {
-  for (const block_claim& claim : lists_.claims) {
+  for (const block_claim& claim : lists_.claims)
     if (!claim.is_unprotected)
       claim.owner->note_written(claim.use.written);
-    block_writes += claim.use.written.is_empty() || claim.use.needed.is_empty() ? 0 : 1;
-  }
   for (auto copy = sent_copies_.begin(); const block_claim& claim : lists_.claims) {
     if (claim.is_unprotected && !claim.use.written.is_empty())
       claim.owner->merge_changes(claim.use.written, *copy);

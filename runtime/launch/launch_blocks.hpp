@@ -22,10 +22,6 @@ struct block_claim {
   bool is_unprotected = false; ///< A system call on another thread is using the block.
 };
 
-/// Counts the times that a kernel of this thread was let change a block on the device whose contents it also
-/// needed. After that, the work cannot start again.
-inline constinit thread_local std::uint64_t block_writes = 0;
-
 class launch_blocks {
 public:
   struct reached_block {

@@ -10,6 +10,7 @@
 #include <kernelc/error.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 
 namespace kernelc::detail {
@@ -27,6 +28,18 @@ void download(stream_state& stream, void* destination, const void* source, std::
     copy_plainly();
   } catch (const out_of_memory&) {
     copy_plainly();
+  }
+}
+
+/// Writes the bytes of `from` that differ from those of `sent`.
+void write_changes(std::byte* to, const std::byte* from, const std::byte* sent, std::size_t size) noexcept {
+  constexpr std::size_t stride = 256;
+  std::byte unchanged{}; // Choosing an address is faster than a branch that cannot be predicted.
+  for (std::size_t offset = 0; offset < size; offset += stride) {
+    const std::size_t end = std::min(size, offset + stride);
+    if (std::memcmp(sent + offset, from + offset, end - offset) != 0)
+      for (std::size_t i = offset; i < end; ++i)
+        *static_cast<volatile std::byte*>(from[i] != sent[i] ? to + i : &unchanged) = from[i];
   }
 }
 
@@ -214,6 +227,68 @@ void write_back::for_each_range(index position, bool is_const, Use use) const {
   }
 }
 
+std::byte* write_back::baseline_at(index position, address location) const noexcept {
+  const segment& whole = sent_.segments[position];
+  if (baseline_ == nullptr || whole.has_slots || !layout_.route(position).uploads)
+    return nullptr;
+  // A container that has grown into its capacity has new elements, which were not sent.
+  if (copy_ && used_[position] != whole.used)
+    return nullptr;
+  return baseline_ + (layout_.offset(position) - layout_.returned().begin) + (location - whole.start);
+}
+
+/// If the kernel has changed just one object of the size of an atomic counter, writes it in one step with the
+/// test that no other thread has. Returns false if one has. Of several, the first could not be taken back.
+bool write_back::commit_lone_counter() const {
+  index counter = none;
+  for (const index i : layout_.staged_returning()) {
+    const segment& whole = sent_.segments[i];
+    const std::byte* sent = baseline_at(i, whole.start);
+    const bool is_object = sent_.pieces[sent_.pieces_of(whole).front().piece].is_object;
+    if (sent == nullptr || !is_object || (whole.used != 4 && whole.used != 8) ||
+        whole.start % whole.used != 0 || std::memcmp(sent, staging_ + layout_.offset(i), whole.used) == 0)
+      continue;
+    if (std::exchange(counter, i) != none)
+      return true;
+  }
+  if (counter == none || copy_)
+    return true;
+  const segment& whole = sent_.segments[counter];
+  std::byte* sent = baseline_at(counter, whole.start);
+  const std::byte* left = staging_ + layout_.offset(counter);
+  const auto exchange = [&]<class Word>(Word expected) {
+    return std::atomic_ref(*reinterpret_cast<Word*>(pointer_to(whole.start)))
+        .compare_exchange_strong(expected, load<Word>(left));
+  };
+  const bool is_written =
+      whole.used == 4 ? exchange(load<std::uint32_t>(sent)) : exchange(load<std::uint64_t>(sent));
+  std::memcpy(sent, left, whole.used); // Nothing is left for `commit`.
+  return is_written;
+}
+
+void write_back::merge_from(std::byte* baseline, std::string_view subject) {
+  baseline_ = baseline;
+  bool has_conflict = false;
+  for (const index i : layout_.staged_returning()) {
+    const segment& whole = sent_.segments[i];
+    const std::byte* sent = baseline_at(i, whole.start);
+    if (sent == nullptr)
+      continue;
+    for_each_range(i, false, [&](address_range range, const piece&) {
+      const std::byte* now = pointer_to(whole.start);
+      const std::byte* left = staging_ + layout_.offset(i);
+      const std::size_t begin = range.begin - whole.start;
+      if (std::memcmp(now + begin, sent + begin, range.end - range.begin) == 0)
+        return;
+      for (std::size_t k = begin; k < range.end - whole.start; ++k)
+        has_conflict = has_conflict || (now[k] != sent[k] && left[k] != sent[k]);
+    });
+  }
+  if (has_conflict || !commit_lone_counter())
+    throw marshal_error(std::string(subject) +
+                        ": another thread changed an object while the kernel changed its copy");
+}
+
 void write_back::commit(stream_state& stream) {
   for (const index i : layout_.unstaged())
     for_each_range(i, false, [&](address_range range, const piece&) {
@@ -272,6 +347,10 @@ void write_back::write_range(index position, address_range range, bool compares)
       staging_ + layout_.offset(position) + (range.begin - sent_.segments[position].start);
   std::byte* to = pointer_to(range.begin);
   const std::size_t size = range.end - range.begin;
+  if (const std::byte* sent = baseline_at(position, range.begin)) {
+    write_changes(to, from, sent, size);
+    return;
+  }
   if (!compares) {
     std::memcpy(to, from, size);
     return;

@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace kernelc::detail {
@@ -34,6 +35,10 @@ public:
   /// `view` must hold the image and the kernel's heap.
   void prepare(const walk_subject& subject, device_view& view, visited_set& visited,
                std::span<const pending_static> statics, bool has_residents);
+  /// Has `commit` write, of the staged segments without pointers, only the bytes that the kernel changed.
+  /// `baseline` holds the layout's returned range as it was sent. Throws if another thread has changed such a
+  /// byte too.
+  void merge_from(std::byte* baseline, std::string_view subject);
   void commit(stream_state& stream);
 
 private:
@@ -54,10 +59,14 @@ private:
   void write_around_holes(index position, address_range range, bool compares) const noexcept;
   void write_range(index position, address_range range, bool compares) const noexcept;
   const std::byte* staged_bytes(index piece) const;
+  bool commit_lone_counter() const;
+  /// Null unless the segment is merged.
+  std::byte* baseline_at(index position, address location) const noexcept;
 
   const object_graph& sent_;
   const image& layout_;
   std::byte* staging_;
+  std::byte* baseline_ = nullptr;
 
   // Set by `prepare`.
   object_graph found_;

@@ -54,15 +54,16 @@ void test_move_only() {
 }
 
 /// Like many that are written by hand, it has only the operations that its author needed.
+template <class Reference>
 struct counter {
   using iterator_category = std::random_access_iterator_tag;
   using value_type = int;
   using difference_type = int;
   using pointer = const int*;
-  using reference = const int&;
-  int number;
+  using reference = Reference;
+  mutable int number;
 
-  const int& operator*() const { return number; }
+  Reference operator*() const { return number; }
   counter& operator++() { return *this += 1; }
   counter& operator+=(int distance) { return number += distance, *this; }
   int operator-(counter other) const { return number - other.number; }
@@ -82,8 +83,11 @@ void test_iterators() {
   CHECK(!flags[0] && flags[3] && !flags[4] && std::ranges::count(flags, true) == 333);
 
   std::vector<int> squares(50);
-  std::for_each(gpu::par, counter{10}, counter{50}, [&](int i) { squares[i] = i * i; });
+  std::for_each(gpu::par, counter<const int&>{10}, counter<const int&>{50},
+                [&](int i) { squares[i] = i * i; });
   CHECK(squares[9] == 0 && squares[10] == 100 && squares[49] == 49 * 49);
+  std::copy(gpu::par, counter<int&>{3}, counter<int&>{9}, squares.begin());
+  CHECK(squares[0] == 3 && squares[5] == 8);
 
   // An element that a capture also reaches is one object.
   std::for_each(gpu::par, ALL(squares),
@@ -102,6 +106,8 @@ void test_neighbours() {
   CHECK(out == std::vector<int>{4, 6, 8});
   std::for_each(gpu::par, v.begin(), v.begin() + 2, [](int& x) { (&x)[3] = x; });
   CHECK(v == std::vector<int>{1, 2, 3, 1, 2});
+  const auto by_next = [](const int& a, const int& b) { return (&a)[1] < (&b)[1]; };
+  CHECK_EQ(std::min_element(gpu::par, v.begin(), v.end() - 1, by_next) - v.begin(), 2);
 }
 
 void test_transfers() {

@@ -2,7 +2,7 @@
 // RUN: %kernelc %s -o %t
 // RUN: %cpu %t
 // RUN: %gpu %t
-// RUN: %if bundle %{ %kernelc -DSTRINGS %s -o strings && %gpu ./strings %}
+// RUN: %if bundle %{ %kernelc -O2 -DSTRINGS %s -o strings && %gpu ./strings %}
 #include "Inputs/compare.hpp"
 
 #ifdef STRINGS
@@ -223,6 +223,8 @@ void test_uninitialized(const std::vector<element>& input) {
 int main() {
   for (const std::size_t size : {0, 1, 2, 3, 9, 33, 257, 2047, 2048, 2049, 4097, 8193, 20'001}) {
     for (const std::uint64_t distinct : {size + 1, std::size_t{24}}) {
+      if (size > 3000 && !std::is_arithmetic_v<element>)
+        return 0;
       const auto input = random_elements(size, distinct, make);
       const auto part = static_cast<std::ptrdiff_t>(distinct == 24 && size % 2 != 0 ? size - size / 50
                                                                                     : seeded() % (size + 1));

@@ -14,6 +14,7 @@ void sort_all(Policy&& policy, Range& range) {
   std::sort(policy, range.begin(), range.end());
 }
 
+#include <atomic>
 #include <execution>
 #include <functional>
 #include <list>
@@ -21,6 +22,7 @@ void sort_all(Policy&& policy, Range& range) {
 #include <mutex>
 #include <numeric>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <kernelc/stats.hpp>
@@ -55,6 +57,86 @@ void test_where_calls_run() {
   CHECK_EQ(sum, -49'999);
   CHECK_EQ(launches_of([&] { sort_all(par, many); }), 1);
   CHECK(std::is_sorted(many.begin(), many.end()));
+}
+
+/// --stdpar implies --track-memory, so a pointer brings its block, and the block stays.
+void test_tracking() {
+  constexpr int count = 100'000;
+  const std::unique_ptr<int[]> numbers(new int[count]);
+  int* const first = numbers.get();
+  const kernelc::statistics before = kernelc::stats();
+  std::fill_n(par, first, count, 3);
+  std::for_each_n(par, first, count, [first](int& x) { x -= static_cast<int>(&x - first); });
+  std::sort(par, first, first + count);
+  CHECK(kernelc::stats().bytes_to_device - before.bytes_to_device < 1000);
+  CHECK_EQ(kernelc::stats().bytes_from_device, before.bytes_from_device);
+  CHECK(first[0] == 4 - count && first[count - 1] == 3);
+  CHECK_THROWS(std::runtime_error, "the output is too short", std::fill_n(par, first + 1, count, 0));
+
+  // Elements that a failed call did not reach keep their values.
+  std::vector<int> out(count, 777);
+  CHECK_THROWS(std::runtime_error, "odd", std::transform(par, first, first + count, out.begin(), [](int x) {
+                 return x % 2 == 0 ? 0 : throw std::runtime_error("odd");
+               }));
+  CHECK(std::all_of(out.begin(), out.end(), [](int x) { return x == 0 || x == 777; }));
+
+  // What the kernel allocates cannot come back. Its changes to the block are undone before the host starts again.
+  int* made = nullptr;
+  // LAUNCH: kernelc: {{.*}}stdpar.cpp:[[@LINE+1]]: std::for_each_n runs on the host: {{.*}}made
+  std::for_each_n(par, first, count, [&made](int& x) {
+    if (x++ == 0)
+      made = new int(7);
+  });
+  CHECK(first[0] == 5 - count && first[count - 1] == 4 && *std::unique_ptr<int>(made) == 7);
+}
+
+struct solver {
+  std::FILE* log = stdout;
+  std::vector<std::string> names = {"a", "b"};
+  std::string suffix = "long enough to be allocated";
+
+  void step() {
+    std::for_each(par, names.begin(), names.end(),
+                  [this](std::string& name) { name.append(suffix.size(), 'x'); });
+  }
+};
+
+void test_unused_pointer() {
+  solver whole;
+  CHECK_EQ(launches_of([&] { whole.step(); }), 1);
+  CHECK(whole.log == stdout && whole.names[1].size() == 1 + whole.suffix.size());
+}
+
+/// A kernel and a host thread each count in their own half of one small vector.
+void test_other_thread() {
+  std::vector<int> counts(2000);
+  std::atomic<bool> is_done = false;
+  int rounds = 0;
+  std::thread other([&] {
+    for (; !is_done; ++rounds)
+      ++*static_cast<volatile int*>(&counts.back());
+  });
+  std::vector<int> indices = {0, 1, 998};
+  for (int step = 0; step < 200; ++step)
+    std::for_each(par, indices.begin(), indices.end(), [&counts](int i) { ++counts[i]; });
+  is_done = true;
+  other.join();
+  CHECK(counts[998] == 200 && counts.back() == rounds);
+}
+
+/// Only a part of each array would travel.
+void test_partial_arrays() {
+  int numbers[4] = {0, 1, 5, 6};
+  // LAUNCH: kernelc: {{.*}}stdpar.cpp:[[@LINE+1]]: std::for_each runs on the host: {{.*}}only a part may have
+  std::for_each(par, numbers, numbers + 2, [all = &numbers[0]](int& x) { x = all[x + 2]; });
+  CHECK(numbers[0] == 5 && numbers[1] == 6);
+
+  std::vector<int> v(1000);
+  int& first = v.front();
+  const std::vector<int> indices = {3, 999};
+  // LAUNCH: kernelc: {{.*}}stdpar.cpp:[[@LINE+1]]: std::for_each runs on the host: {{.*}}is used as an array
+  std::for_each(par, indices.begin(), indices.end(), [&first](int i) { (&first)[i] = i; });
+  CHECK_EQ(v.back(), 999);
 }
 
 void test_warnings() {
@@ -92,7 +174,6 @@ void test_launch_that_cannot() {
     std::for_each(par, v.begin(), v.end(), [pointer = &table[0]](int& x) { x += pointer[x % 3]; });
   CHECK(v == std::vector<int>{12, 13, 14});
 
-  // The output is a tracked block, but the host overwrites it all again.
   std::vector<std::size_t> sizes(20'000, 1);
   std::vector<std::size_t> out(sizes.size());
   sizes.back() = 2'000'000;
@@ -102,31 +183,12 @@ void test_launch_that_cannot() {
   CHECK(out.front() == 0 && out.back() == 1'999'999);
 }
 
-/// --stdpar implies --track-memory, so a pointer brings its block, and the block stays.
-void test_tracking() {
-  constexpr int count = 100'000;
-  const std::unique_ptr<int[]> numbers(new int[count]);
-  int* const first = numbers.get();
-  const kernelc::statistics before = kernelc::stats();
-  std::fill_n(par, first, count, 3);
-  std::for_each_n(par, first, count, [first](int& x) { x -= static_cast<int>(&x - first); });
-  std::sort(par, first, first + count);
-  CHECK(kernelc::stats().bytes_to_device - before.bytes_to_device < 1000);
-  CHECK_EQ(kernelc::stats().bytes_from_device, before.bytes_from_device);
-  CHECK(first[0] == 4 - count && first[count - 1] == 3);
-  CHECK_THROWS(std::runtime_error, "the output is too short", std::fill_n(par, first + 1, count, 0));
-
-  // What the kernel allocates cannot come back, but it has changed the block, so the host cannot start again.
-  int* made = nullptr;
-  CHECK_THROWS(std::runtime_error, "made", std::for_each_n(par, first, count, [&made](int& x) {
-                 if (x++ == 0)
-                   made = new int;
-               }));
-}
-
 int main() {
   test_where_calls_run();
   test_tracking();
+  test_unused_pointer();
+  test_other_thread();
+  test_partial_arrays();
   test_warnings();
   test_launch_that_cannot();
   CHECK((std::is_same_v<decltype(u8' '), char>)); // As in C++17.

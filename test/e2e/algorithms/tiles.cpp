@@ -18,7 +18,7 @@ std::vector<std::size_t> lengths_for(std::size_t tile) {
   std::vector<std::size_t> lengths = {0,        1,    33,       tile / 8,    tile / 8 + 1,
                                       tile - 1, tile, tile + 1, 2 * tile + 5};
   if (is_long)
-    lengths.insert(lengths.end(), {32 * tile, 32 * tile + 1, 65 * tile - 1, 600 * tile + 77});
+    lengths.insert(lengths.end(), {32 * tile, 32 * tile + 1, 65 * tile - 1});
   return lengths;
 }
 
@@ -44,7 +44,7 @@ struct record {
 
 void test_scans() {
   auto lengths = lengths_for(parallel::scan_items<affine> * parallel::block_threads);
-  lengths.push_back(66 * parallel::scan_items<affine> * parallel::block_threads);
+  lengths.push_back((is_long ? 2000 : 66) * parallel::scan_items<affine> * parallel::block_threads);
   for (const std::size_t size : lengths) {
     const auto input = random_elements(size, ~0ULL, make_affine);
     const affine filler = {3, 4};

@@ -37,6 +37,8 @@ public:
 
   /// Throws `error`, with the algorithm's name before `problem`.
   [[noreturn]] void fail(const char* problem) const;
+  /// The same with `marshal_error`, for what the host could do.
+  [[noreturn]] void refuse(const char* problem) const;
   /// The bytes from `address` to the end of its container or its device memory, or `unknown_room`.
   std::size_t room_at(const void* address) const;
   bool reaches_neighbours() const noexcept { return site_.reaches_neighbours; }

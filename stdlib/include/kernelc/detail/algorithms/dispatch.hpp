@@ -35,7 +35,8 @@ template <policy_kind Kind, bool IsRandomAccess, class Result, class... Argument
 Result dispatch(const char* name, const call_site& site, auto is_long, auto on_device, auto on_host,
                 Arguments&... arguments) {
   if constexpr (Kind == policy_kind::device) {
-    static_assert(IsRandomAccess, "kernelc: the iterators of a parallel algorithm must be random-access");
+    static_assert(IsRandomAccess, "kernelc: the iterators of a parallel algorithm must be random-access. In "
+                                  "place of an inserter, resize the output first");
     device_call call(name, site);
     if constexpr (IsRandomAccess)
       return on_device(call);

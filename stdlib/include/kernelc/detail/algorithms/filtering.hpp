@@ -5,6 +5,7 @@
 #include <kernelc/detail/algorithms/runs.hpp>
 #include <kernelc/memory.hpp>
 
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -316,7 +317,7 @@ std::size_t reduce_by_key(device_call& call, auto& keys, auto& values, auto& out
       parallel::reading(call, std::ranges::begin(values), count), parallel::travel(operation),
       key_output.on_device(call), value_output.on_device(call));
   if (runs > room)
-    call.fail("an output is too short for the runs");
+    call.fail(("an output is too short for " + std::to_string(runs) + " runs").c_str());
   key_output.deliver(call, runs);
   value_output.deliver(call, runs);
   return runs;

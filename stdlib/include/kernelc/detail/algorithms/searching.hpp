@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kernelc/detail/algorithms/elementwise.hpp>
+#include <kernelc/detail/algorithms/orders.hpp>
 #include <kernelc/detail/algorithms/reduce.hpp>
 
 #include <utility>
@@ -252,24 +253,29 @@ difference_t<It> count(device_call& call, It first, It last, const auto& value) 
   return parallel::count_if(call, first, last, parallel::equal_to(value));
 }
 
-template <class View>
+/// An element that may be the extreme one. A comparison of the user's gets the element itself, whose address
+/// it may use. Any other gets a copy, which is faster.
+template <class View, class Less>
 struct candidate {
-  fetched<View> element;
+  using value_type = typename View::value_type;
+  using holder = std::conditional_t<ascends<Less, value_type> || descends<Less, value_type>, fetched<View>,
+                                    by_index<View>>;
+  holder element;
   std::size_t index;
 
   [[gnu::always_inline]] static candidate at(const View& view, std::size_t i) {
-    return {fetched<View>::at(view, i), i};
+    return {holder::at(view, i), i};
   }
 };
 
 enum class extreme { first_least, first_greatest, last_greatest };
 
 /// Equal elements are told apart by their indices, so this commutes.
-template <extreme Wanted, class View>
-[[gnu::always_inline]] inline candidate<View> better_of(candidate<View>& a, candidate<View>& b,
-                                                        const View& view, const auto& less, bool b_is_later) {
+template <extreme Wanted, class Candidate>
+[[gnu::always_inline]] inline Candidate better_of(Candidate& a, Candidate& b, const auto& view,
+                                                  const auto& less, bool b_is_later) {
   const bool b_wins_ties = (b_is_later || b.index > a.index) == (Wanted == extreme::last_greatest);
-  auto beats = [&](candidate<View>& one_side, candidate<View>& other_side) -> bool {
+  auto beats = [&](Candidate& one_side, Candidate& other_side) -> bool {
     return static_cast<bool>(Wanted == extreme::first_least
                                  ? less(one_side.element.get(view), other_side.element.get(view))
                                  : less(other_side.element.get(view), one_side.element.get(view)));
@@ -278,13 +284,13 @@ template <extreme Wanted, class View>
 }
 
 /// Each thread starts from the first element. As in a sequential loop, a NaN is then found only there.
-template <extreme Wanted, class It>
-It find_extreme(device_call& call, It first, It last, const auto& order) {
+template <extreme Wanted, class It, class Less>
+It find_extreme(device_call& call, It first, It last, const Less& order) {
   const std::size_t count = parallel::length(call, first, last);
   if (count < 2)
     return first;
   const auto elements = parallel::reading(call, first, count);
-  using best = candidate<std::remove_const_t<decltype(elements)>>;
+  using best = candidate<std::remove_const_t<decltype(elements)>, Less>;
   std::size_t index = 0;
   parallel::reduce_in_any_order(
       call, count, [elements] { return best::at(elements, 0); },
@@ -312,7 +318,7 @@ std::pair<It, It> minmax_element(device_call& call, It first, It last, const Les
   if (count < 2)
     return {first, first};
   const auto elements = parallel::reading(call, first, count);
-  using best = candidate<std::remove_const_t<decltype(elements)>>;
+  using best = candidate<std::remove_const_t<decltype(elements)>, Less>;
   struct bounds {
     best low;
     best high;

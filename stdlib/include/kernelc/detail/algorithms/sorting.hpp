@@ -3,19 +3,12 @@
 
 #include <kernelc/detail/algorithms/filtering.hpp>
 #include <kernelc/detail/algorithms/merge_sort.hpp>
+#include <kernelc/detail/algorithms/orders.hpp>
 #include <kernelc/detail/algorithms/radix_sort.hpp>
 
 #include <utility>
 
 namespace kernelc::detail::parallel {
-
-template <class Less, class T>
-concept ascends = std::is_same_v<Less, std::less<>> || std::is_same_v<Less, std::less<T>> ||
-                  std::is_same_v<Less, std::ranges::less>;
-
-template <class Less, class T>
-concept descends = std::is_same_v<Less, std::greater<>> || std::is_same_v<Less, std::greater<T>> ||
-                   std::is_same_v<Less, std::ranges::greater>;
 
 template <class Less, class T>
 concept sorts_by_radix = radix_key<T> && (ascends<Less, T> || descends<Less, T>);

@@ -177,11 +177,41 @@ struct numbers_view {
   value_type operator[](std::size_t i) const { return counted ? (*counted)[i] : stored[i]; }
 };
 
+/// Whether an iterator refers to a value within itself, as some counting ones do.
+template <class It>
+bool holds_its_element(It position) {
+  auto&& element = *position;
+  return reinterpret_cast<std::uintptr_t>(std::addressof(element)) -
+             reinterpret_cast<std::uintptr_t>(std::addressof(position)) <
+         sizeof position;
+}
+
+/// Has the host copy the values of such an iterator into an array.
+template <class T, class It>
+std::span<T> collect(call_base& call, It position, std::size_t count) {
+  if constexpr (bitwise<std::remove_cv_t<T>> && std::is_constructible_v<T, T&> &&
+                alignof(T) <= alignof(std::max_align_t)) {
+    auto* values = static_cast<std::remove_cv_t<T>*>(call.allocate_on_host(count * sizeof(T)));
+    for (std::size_t i = 0; i < count; ++i, ++position) {
+      auto&& element = *position;
+      ::new (static_cast<void*>(values + i)) T(element);
+    }
+    return {values, count};
+  } else {
+    call.refuse("an iterator refers to a value within itself, which owns memory. Have it return the value");
+  }
+}
+
 /// Finds the arrays that the elements lie in, from their addresses alone.
 template <use Use, class It, class T = std::remove_reference_t<std::iter_reference_t<It>>>
 chunked_view<T, Use> find_chunks(call_base& call, It first, std::size_t count) {
   if (count == 0)
     return {};
+  using chunk = std::span<stored_as<T, Use>>;
+  if (parallel::holds_its_element(first))
+    return {{::new (call.allocate_on_host(sizeof(chunk))) chunk(parallel::collect<T>(call, first, count)), 1},
+            count,
+            0};
   auto address_at = [](It position) {
     auto&& element = *position;
     return std::addressof(element);
@@ -202,7 +232,6 @@ chunked_view<T, Use> find_chunks(call_base& call, It first, std::size_t count) {
   const std::size_t missing = (size - first_break % size) % size;
   const std::size_t chunks = divide_up(count + missing, size);
 
-  using chunk = std::span<stored_as<T, Use>>;
   auto* table = static_cast<chunk*>(call.allocate_on_host(chunks * sizeof(chunk)));
   for (std::size_t k = 0, begin = 0; k < chunks; ++k) {
     const std::size_t end = least((k + 1) * size - missing, count);
@@ -257,10 +286,7 @@ auto view_of(call_base& call, It first, std::size_t count) {
   } else if constexpr (!std::is_reference_v<reference>) {
     return generated_view<It>{first};
   } else if constexpr (std::is_same_v<reference, const value_t<It>&> && std::is_arithmetic_v<value_t<It>>) {
-    const auto offset = count == 0 ? sizeof first
-                                   : reinterpret_cast<std::uintptr_t>(std::addressof(*first)) -
-                                         reinterpret_cast<std::uintptr_t>(std::addressof(first));
-    return offset < sizeof first
+    return count != 0 && parallel::holds_its_element(first)
                ? numbers_view<It>{generated_view<It>{first}, {}}
                : numbers_view<It>{std::nullopt, parallel::find_chunks<use::read>(call, first, count)};
   } else {
@@ -321,26 +347,34 @@ template <class T>
   std::destroy_at(std::addressof(spare));
 }
 
-/// An element that is read ahead of its use if it is small, so that many loads are in flight together.
+/// An element that stays where it is.
 template <class View>
-struct fetched {
+struct by_index {
   static constexpr bool is_held = false;
   std::size_t index;
 
-  static fetched at(const View&, std::size_t i) { return {i}; }
+  static by_index at(const View&, std::size_t i) { return {i}; }
   decltype(auto) get(const View& view) const { return view[index]; }
 };
 
+/// A copy of an element.
 template <class View>
-  requires(plain<typename View::value_type> && sizeof(typename View::value_type) <= 16)
-struct fetched<View> {
+struct by_value {
   static constexpr bool is_held = true;
   typename View::value_type value;
 
-  [[gnu::always_inline]] static fetched at(const View& view, std::size_t i) {
+  [[gnu::always_inline]] static by_value at(const View& view, std::size_t i) {
     return {static_cast<typename View::value_type>(view[i])};
   }
   auto& get(const View&) { return value; }
 };
+
+template <class T>
+concept small_and_plain = plain<T> && sizeof(T) <= 16;
+
+/// An element that is read ahead of its use if it is small, so that many loads are in flight together.
+template <class View>
+using fetched =
+    std::conditional_t<small_and_plain<typename View::value_type>, by_value<View>, by_index<View>>;
 
 } // namespace kernelc::detail::parallel
