@@ -49,6 +49,8 @@ struct heap_services {
   heap_block (*find)(std::uintptr_t location) noexcept;
   /// The pages that hold `location`, live or free; or null.
   large_block* (*find_large)(std::uintptr_t location) noexcept;
+  /// Whether a block lies, or once lay, at `location` or a little before it.
+  bool (*has_been_near)(std::uintptr_t location) noexcept;
   /// The signals that can arrive at any time and have had a handler of the program's, as the kernel's mask.
   const std::atomic<std::uint64_t>* handled_signals;
 };

@@ -105,7 +105,7 @@ void* allocate_aligned(std::size_t alignment, std::size_t size, const void* site
   std::uint8_t* mark = block_map::small_mark(address_of(block));
   if (mark == nullptr) [[unlikely]]
     return release_other(block);
-  *mark = 0;
+  *mark = block_map::gone;
   underlying.free(block);
 }
 
@@ -128,7 +128,7 @@ void* reallocate(void* block, std::size_t size, const void* site) {
   }
   const std::size_t old_size = size_of(block);
   if (std::uint8_t* mark = block_map::small_mark(address_of(block)); mark != nullptr && size < chunk_size) {
-    *mark = 0; // Before another thread can be given the address.
+    *mark = block_map::gone; // Before another thread can be given the address.
     void* moved = underlying.realloc(block, padded(size));
     // A block that the map has no room for is still the caller's, though no launch will find it.
     block_map::add_small(address_of(moved != nullptr ? moved : block), moved != nullptr ? size : old_size);

@@ -61,4 +61,15 @@ heap_block block_map::find(address location) noexcept {
   return {};
 }
 
+bool block_map::has_been_near(address location) noexcept {
+  if (find_large(location) != nullptr)
+    return true;
+  // An allocator's own pointers lead to its headers, which lie just before a block.
+  for (address next = location + 2 * granule; next + chunk_size > location && next >= granule;
+       next -= granule)
+    if (leaf* home = leaf_of(next); home != nullptr && *home->mark_of(next) != 0)
+      return true;
+  return false;
+}
+
 } // namespace kernelc::interpose

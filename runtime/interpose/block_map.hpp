@@ -3,10 +3,10 @@
 //
 // A leaf names the large block of each chunk. For small blocks it has a mark for every 16 bytes:
 //
-//   0            no block starts here
+//   0            no block has started here
 //   1 to 126     a block starts here, whose size is one less
 //   127          a block starts here, whose size is in the low seven bits of the next three marks
-//   128 to 255   such a part of a size, perhaps of a block that is gone
+//   128 to 255   such a part of a size, or what is left of a block that is gone
 //
 // So allocating and freeing each store once and take no lock, and a search goes back over at most the marks
 // of one chunk. This asks nothing of the allocator underneath but that blocks start at multiples of 16.
@@ -23,6 +23,7 @@ namespace kernelc::interpose {
 class block_map {
 public:
   static constexpr std::size_t granule = 16;
+  static constexpr std::uint8_t gone = 128;
 
   /// Returns false if there is no memory for the table.
   static bool add_small(address start, std::size_t size) noexcept {
@@ -42,7 +43,7 @@ public:
     return true;
   }
 
-  /// The mark of the small block that starts at `start`, or null. Clearing it removes the block.
+  /// The mark of the small block that starts at `start`, or null. Setting it to `gone` removes the block.
   static std::uint8_t* small_mark(address start) noexcept {
     leaf* home = leaf_of(start);
     std::uint8_t* mark = home != nullptr ? home->mark_of(start) : nullptr;
@@ -63,6 +64,7 @@ public:
                            : nullptr;
   }
   static heap_block find(address location) noexcept;
+  static bool has_been_near(address location) noexcept;
 
 private:
   static constexpr std::size_t leaf_span = std::size_t{1} << 30;

@@ -51,8 +51,10 @@ extern "C" [[gnu::constructor(101)]] void kernelc_track_memory() {
     refuse("it cannot be combined with a sanitizer that has its own heap. Link without one of the two");
   if (!owns_malloc())
     refuse("the program defines its own malloc. Link that allocator as a shared library, or leave it out");
-  static constexpr kernelc::detail::heap_services heap{
-      .find = block_map::find, .find_large = block_map::find_large, .handled_signals = &handled_signals};
+  static constexpr kernelc::detail::heap_services heap{.find = block_map::find,
+                                                       .find_large = block_map::find_large,
+                                                       .has_been_near = block_map::has_been_near,
+                                                       .handled_signals = &handled_signals};
   guard_large_blocks_at_fork();
   install_fault_handler();
   runtime = &kernelc::detail::attach_heap(heap);

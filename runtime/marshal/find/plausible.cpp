@@ -7,6 +7,7 @@
 #include "marshal/path.hpp"
 
 #include <link.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -16,8 +17,9 @@ namespace {
 using format::type_kind;
 namespace layout = libstdcxx;
 
+constexpr std::size_t page_size = 4096;
 /// Linux maps nothing outside of this, unless it is asked to.
-constexpr address_range mappable{4096, address{1} << 47};
+constexpr address_range mappable{page_size, address{1} << 47};
 
 enum class loaded_in { nothing, program, library };
 
@@ -41,6 +43,11 @@ loaded_in find_loaded(address start, std::size_t size) {
 }
 
 bool is_loaded(address start, std::size_t size) { return find_loaded(start, size) != loaded_in::nothing; }
+
+bool is_mapped(address location) {
+  unsigned char is_resident = 0;
+  return mincore(pointer_to(location - location % page_size), 1, &is_resident) == 0;
+}
 
 /// Whether a live allocation has `count` elements at `start`.
 bool is_allocated(address start, std::size_t count, std::size_t element_size = 1) {
@@ -120,11 +127,15 @@ bool is_container(const type_table& type, address object) {
 } // namespace
 
 bool may_lead_to_data(address value) {
+  if (!mappable.contains(value))
+    return false;
+  if (tracked_heap->find(value) || is_on_stack(value))
+    return true;
   // The C library leaves pointers to its own variables in freed memory.
-  return mappable.contains(value) &&
-         (tracked_heap->find(value) || is_on_stack(value) ||
-          (find_loaded(value, 0) == loaded_in::program && class_of_vtable(value).empty()) ||
-          classify(pointer_to(value)).kind != memory_kind::host);
+  if (const loaded_in home = find_loaded(value, 0); home != loaded_in::nothing)
+    return home == loaded_in::program && class_of_vtable(value).empty();
+  return classify(pointer_to(value)).kind != memory_kind::host ||
+         (is_mapped(value) && !tracked_heap->has_been_near(value));
 }
 
 bool is_vtable(address value) {

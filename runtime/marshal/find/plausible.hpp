@@ -11,8 +11,8 @@ namespace kernelc::detail {
 /// Whether all that an object of this type would own is live, so that walking it is safe.
 bool looks_alive(const type_table& type, address object);
 
-/// Whether a value points to a live heap block, this thread's stack, the program's variables or constants, or
-/// memory of a device.
+/// Whether a value may be a pointer that is still in use. One to freed or unmapped memory is not, nor one
+/// into a library.
 bool may_lead_to_data(address value);
 
 /// Whether a value points into a vtable, of any class.

@@ -29,6 +29,7 @@
 #include <kernelc/kernelc.hpp>
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -247,9 +248,17 @@ void raw_pointers_bring_their_blocks() {
   const auto job = std::make_unique<c_job>("name", large.data());
   gpu::parallel_for(count, [work = job.get()](std::size_t i) { work->values[i] = work->name[1]; });
   CHECK(are_all(large, 'a'));
-  job->values = &local;
-  CHECK_THROWS(gpu::marshal_error, "values points to host memory",
-               gpu::parallel_for(1, [work = job.get()](int) { ++*work->values; }));
+  for (void* elsewhere :
+       {static_cast<void*>(&local), mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)}) {
+    job->values = static_cast<int*>(elsewhere) + (elsewhere != &local ? count / 2 : 0);
+    CHECK_THROWS(gpu::marshal_error, "values points to host memory",
+                 gpu::parallel_for(1, [work = job.get()](int) { ++*work->values; }));
+  }
+  // A pointer to a block that has been freed is left over, and no error.
+  job->values = new int[5000];
+  delete[] job->values;
+  gpu::parallel_for(count, [&, work = job.get()](std::size_t i) { large[i] = work->name[0]; });
+  CHECK(are_all(large, 'n'));
   CHECK_THROWS(gpu::marshal_error, "does not travel, since it lies on the stack", add_through(&local, 1, 1));
 }
 
