@@ -61,6 +61,8 @@ void graph::run_async(const stream& on) const {
   const detail::capture& captured = self.captured;
   detail::stream_state& target = detail::state_of(on);
   captured.commands->check_still_loaded();
+  for (const std::function<void()>& prepare : captured.before_replay)
+    prepare();
   if (captured.failures)
     captured.failures->arm(target);
   target.native().replay(self.native);

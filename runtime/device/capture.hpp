@@ -6,8 +6,10 @@
 
 #include <kernelc/stats.hpp>
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <vector>
 
 namespace kernelc::detail {
 
@@ -29,6 +31,8 @@ public:
   std::shared_ptr<failure_channel> failures; ///< Null if no kernel can fail.
   memory_handle heap;                        ///< Serves every kernel in turn.
   statistics per_replay;
+  /// Each throws if a kernel cannot run in the state that the program is in now.
+  std::vector<std::function<void()>> before_replay;
   /// If another library makes the graph, the stream that it captures, which gets the work too.
   work_sink* captured_stream = nullptr;
 

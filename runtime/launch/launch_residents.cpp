@@ -10,6 +10,33 @@
 #include <exception>
 
 namespace kernelc::detail {
+namespace {
+
+/// Does for a replayed kernel what a launch does for the exposed residents that its capture did not see.
+struct replay_guard {
+  const device_state* device;
+  std::string subject;
+  std::vector<const resident_state*> seen;
+  bool may_give_storage; ///< From its heap, its image or a resident that it names.
+
+  void operator()() const {
+    if (!has_exposed_residents())
+      return;
+    rewiring_lock lock;
+    std::vector<resident_state*> unseen = lock.lock_for_exposed(*device);
+    std::erase_if(unseen, [&](const resident_state* state) { return std::ranges::count(seen, state) != 0; });
+    if (unseen.empty())
+      return;
+    if (may_give_storage || unseen.size() > 1)
+      throw marshal_error("the graph cannot be replayed: " + subject +
+                          " stores pointers through pointers in device memory, so it may reallocate the "
+                          "containers of a resident whose address has been stored since the capture. "
+                          "Launch that kernel outside the graph");
+    unseen.front()->expect({.writes_below_root = true, .rewires = true, .links_outward = true});
+  }
+};
+
+} // namespace
 
 reached_resident* launch_residents::find(const resident_state* state) {
   const auto found = std::ranges::lower_bound(reached_, state, {}, &reached_resident::state);
@@ -18,7 +45,7 @@ reached_resident* launch_residents::find(const resident_state* state) {
 
 void launch_residents::acquire(const object_graph& graph, const effects& uses) {
   find_named(graph);
-  if (reached_.empty() && !has_exposed_residents())
+  if (reached_.empty() && !has_exposed_residents() && !is_capturing())
     return;
   find_changes(graph, uses);
   auto is_rewired = [](const reached_resident& resident) { return resident.change.rewires; };
@@ -136,8 +163,23 @@ void launch_residents::expect_kernel() {
     if (recording != nullptr)
       resident.state->keep_in(*recording);
   }
+  if (reaches_exposed_ && is_capturing())
+    guard_replays();
   if (!must_settle_)
     lock_.unlock();
+}
+
+void launch_residents::guard_replays() {
+  replay_guard guard{.device = &stream_.device,
+                     .subject = kernel_.subject,
+                     .seen = {},
+                     .may_give_storage = kernel_.code.needs.allocates || !settles_only_for_heap_};
+  for (const reached_resident& resident : reached_) {
+    if (resident.state->is_exposed() || resident.change.rewires)
+      guard.seen.push_back(resident.state);
+    guard.may_give_storage = guard.may_give_storage || resident.state->holds_pointers();
+  }
+  active_capture()->before_replay.emplace_back(std::move(guard));
 }
 
 void launch_residents::release(address_range launch_image) {

@@ -48,6 +48,7 @@ private:
   void find_named(const object_graph& graph);
   void find_changes(const object_graph& graph, const effects& uses);
   void add_exposed();
+  void guard_replays();
   void settle(address_range launch_image);
   reached_resident* find(const resident_state* state);
 

@@ -3,6 +3,7 @@
 // RUN: %run %t
 #include "check.hpp"
 
+#include <kernelc/graph.hpp>
 #include <kernelc/kernelc.hpp>
 
 #include <cstdio>
@@ -56,6 +57,19 @@ void writes_through_a_buffer_are_seen() {
     gpu::launch(write_log, one_thread, agents);
   CHECK_EQ(seen_in(home), 364);
   CHECK(home.get().log == std::vector{7, 7, 7});
+}
+
+[[kernel]] void drop_last(std::span<world*> agents) { agents[0]->fixed.pop_back(); }
+
+void a_replay_knows_of_later_residents() {
+  gpu::buffer<world*> agents(1);
+  const gpu::graph grows([&] { gpu::launch(write_log, one_thread, agents); });
+  const gpu::graph shrinks([&] { gpu::launch(drop_last, one_thread, agents); });
+  gpu::resident home(world{});
+  gpu::launch(spawn, one_thread, home, agents);
+  CHECK_THROWS(gpu::marshal_error, "may reallocate the containers of a resident", grows.run());
+  shrinks.run();
+  CHECK(home.get().log.empty() && home.get().fixed == std::vector{1});
 }
 
 void writes_through_the_host_are_seen() {
@@ -232,6 +246,7 @@ void a_destructor_that_cannot_run_is_an_error() {
 
 int main() {
   writes_through_a_buffer_are_seen();
+  a_replay_knows_of_later_residents();
   writes_through_the_host_are_seen();
   storage_keeps_its_address();
   views_stay_views();
