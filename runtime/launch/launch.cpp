@@ -375,6 +375,7 @@ void launch_job::release() {
     throw;
   }
   residents_.release(image_range);
+  residents_.redirect_buffers(work_.uses);
 
   write_back results(work_.graph, work_.layout, transport_->staging());
   device_view view(stream_);
@@ -388,7 +389,7 @@ void launch_job::release() {
           {address_of(heap_.data()), address_of(heap_.data()) + read_heap_state(stream_, heap_.data()).used});
     residents_.add_heap_to(view);
     results.prepare({kernel_.tables, kernel_.subject}, view, work_.visited, work_.variables.pending(),
-                    !residents_.empty());
+                    !residents_.empty(), residents_.taken());
   }
   if (tentative_ != nullptr)
     results.merge_from(baseline_.data(), kernel_.subject);

@@ -203,8 +203,8 @@ void launch_residents::settle(address_range launch_image) {
     if (!resident.change.rewires)
       continue;
     try {
-      const std::string problem =
-          resident.state->settle(stream_, view, launch_image, heap_ ? heap_->memory() : nullptr, released_);
+      const std::string problem = resident.state->settle(
+          stream_, view, launch_image, heap_ ? heap_->memory() : nullptr, released_, taken_);
       if (!problem.empty() && !first_failure)
         first_failure = std::make_exception_ptr(marshal_error(problem));
     } catch (...) {
@@ -213,8 +213,45 @@ void launch_residents::settle(address_range launch_image) {
     }
   }
   stream_.wait();
+  std::ranges::sort(taken_, {}, &taken_storage::start);
   if (first_failure)
     std::rethrow_exception(first_failure);
+}
+
+void launch_residents::redirect_buffers(const effects& uses) {
+  if (taken_.empty())
+    return;
+  std::vector<std::pair<address, address>> written;
+  for (const device_use& use : uses.device_uses())
+    if (const device_region& region = use.region;
+        use.writes && region.holds_pointers && !region.is_vague() && !region.is_in_resident)
+      written.emplace_back(region.range.begin, region.range.end);
+  sort_unique(written);
+  for (const auto& [begin, end] : written)
+    redirect({begin, end});
+  stream_.wait();
+}
+
+/// The launch has no table for the elements, so any aligned word with such an address counts as a pointer.
+void launch_residents::redirect(address_range buffer) {
+  constexpr std::size_t word_size = sizeof(address);
+  constexpr std::size_t most_words = 1 << 20;
+  std::vector<address> words;
+  auto is_taken = [&](address word) { return find_taken(taken_, word) != nullptr; };
+  for (address at = (buffer.begin + word_size - 1) / word_size * word_size; at + word_size <= buffer.end;
+       at += words.size() * word_size) {
+    words.resize(std::min(most_words, (buffer.end - at) / word_size));
+    stream_.download(words.data(), pointer_to(at), words.size() * word_size);
+    // Only the words that change are written, since other streams may be using the rest.
+    for (auto run = std::ranges::find_if(words, is_taken); run != words.end();) {
+      const auto run_end = std::find_if_not(run, words.end(), is_taken);
+      for (address& word : std::span(run, run_end))
+        word = find_taken(taken_, word)->to_new(word);
+      stream_.upload(pointer_to(at + ((run - words.begin()) * word_size)), &*run,
+                     (run_end - run) * word_size);
+      run = std::find_if(run_end, words.end(), is_taken);
+    }
+  }
 }
 
 void launch_residents::add_heap_to(device_view& view) {

@@ -41,6 +41,10 @@ public:
 
   /// After the kernel, failed or not. `launch_image` is empty if it has no memory.
   void release(address_range launch_image);
+  /// After `release`: what the residents took from the image, sorted.
+  std::span<const taken_storage> taken() const { return taken_; }
+  /// Makes the pointers that the kernel left in buffers follow that storage.
+  void redirect_buffers(const effects& uses);
   /// Adds the heap, if there is one, to a view for the caller's objects.
   void add_heap_to(device_view& view);
 
@@ -50,6 +54,7 @@ private:
   void add_exposed();
   void guard_replays();
   void settle(address_range launch_image);
+  void redirect(address_range buffer);
   reached_resident* find(const resident_state* state);
 
   const prepared_kernel& kernel_;
@@ -63,6 +68,7 @@ private:
   std::optional<resident_heap> heap_;
   /// The caller's objects may have taken over storage in these.
   std::vector<std::shared_ptr<resident_memory>> released_;
+  std::vector<taken_storage> taken_;
 };
 
 } // namespace kernelc::detail

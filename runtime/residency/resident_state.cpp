@@ -281,7 +281,8 @@ void resident_state::describe(const object_graph& graph, const image& layout, de
 
 std::string resident_state::settle(stream_state& stream, device_view& view, address_range launch_image,
                                    const std::shared_ptr<resident_memory>& heap,
-                                   std::vector<std::shared_ptr<resident_memory>>& released) {
+                                   std::vector<std::shared_ptr<resident_memory>>& released,
+                                   std::vector<taken_storage>& taken) {
   const std::scoped_lock lock(mutex_);
   const type_table* undestroyed = end_orphans(stand_ins_, subject(), view, stream);
   object_graph graph;
@@ -329,6 +330,9 @@ std::string resident_state::settle(stream_state& stream, device_view& view, addr
     for (const index i : holders)
       upload_segment(stream, layout, i, graph.segments[i], &view);
     note_unowned(graph, layout, storage.get());
+    for (index i = 0; i < graph.pieces.size(); ++i)
+      if (const piece& part = graph.pieces[i]; part.is_allocation() && launch_image.contains(part.start))
+        taken.push_back({part.start, part.size, layout.to_device(i, part.start)});
   }
   describe(graph, layout, &view);
   is_closed_ = outward.empty() && !shares_with_others(graph, view) && graph.device_targets.empty() &&

@@ -65,10 +65,12 @@ public:
 
   /// `view` must hold `launch_image`, the memory that ends with the launch. `heap` may be null. Allocations
   /// that the resident no longer needs are added to `released`, since others may have taken storage in them.
+  /// What it took from the image is added to `taken`.
   /// Returns an error to report, if there is one that leaves the resident usable.
   [[nodiscard]] std::string settle(stream_state& stream, device_view& view, address_range launch_image,
                                    const std::shared_ptr<resident_memory>& heap,
-                                   std::vector<std::shared_ptr<resident_memory>>& released);
+                                   std::vector<std::shared_ptr<resident_memory>>& released,
+                                   std::vector<taken_storage>& taken);
   /// For when it needed to `settle`, and could not.
   void lose() { is_lost_ = true; }
 

@@ -63,7 +63,9 @@ host_objects::~host_objects() {
     made.free();
 }
 
-void host_objects::prepare(const path_finder& paths, const object_graph& sent, const image& layout) {
+void host_objects::prepare(const path_finder& paths, const object_graph& sent, const image& layout,
+                           std::span<const taken_storage> taken) {
+  taken_ = taken;
   paths_ = &paths;
   sent_ = &sent;
   layout_ = &layout;
@@ -219,7 +221,13 @@ void host_objects::resolve(slot& loose) {
   if (layout_ != nullptr) {
     if (const index origin = layout_->segment_at(loose.value); origin != none) {
       loose.kind = slot_kind::constant;
-      loose.value = sent_->segments[origin].start + (loose.value - layout_->device_address(origin));
+      // A view follows storage into a resident. The end of such storage may be the start of something else.
+      const taken_storage* taken = find_taken(taken_, loose.value);
+      if (taken != nullptr && layout_->segment_at(taken->start) == origin &&
+          found_.find_segment(loose.value) == none)
+        loose.value = taken->to_new(loose.value);
+      else
+        loose.value = sent_->segments[origin].start + (loose.value - layout_->device_address(origin));
       return;
     }
   }

@@ -5,6 +5,7 @@
 #include "marshal/device_view.hpp"
 #include "marshal/libstdcxx.hpp"
 #include "marshal/move/image.hpp"
+#include "marshal/move/taken_storage.hpp"
 #include "marshal/object_graph.hpp"
 #include "marshal/path.hpp"
 
@@ -43,7 +44,8 @@ public:
   ~host_objects();
 
   /// After a launch: what lies in its image keeps its host address, and is converted within the view.
-  void prepare(const path_finder& paths, const object_graph& sent, const image& layout);
+  void prepare(const path_finder& paths, const object_graph& sent, const image& layout,
+               std::span<const taken_storage> taken);
   /// For a resident: the first piece is written to `destination`.
   void prepare(const path_finder& paths, std::byte* destination);
 
@@ -83,6 +85,7 @@ private:
   const path_finder* paths_ = nullptr; ///< Only while preparing.
   const object_graph* sent_ = nullptr;
   const image* layout_ = nullptr;
+  std::span<const taken_storage> taken_;
 
   std::vector<address> hosts_; ///< One for each segment.
   std::vector<host_allocation> allocations_;

@@ -75,7 +75,8 @@ const std::byte* write_back::staged_bytes(index piece) const {
 }
 
 void write_back::prepare(const walk_subject& subject, device_view& view, visited_set& visited,
-                         std::span<const pending_static> statics, bool has_residents) {
+                         std::span<const pending_static> statics, bool has_residents,
+                         std::span<const taken_storage> taken) {
   const path_finder sent_paths(sent_, nullptr, subject.name);
   const path_finder::root_namer name_root = [&](index root) {
     const piece& origin = sent_.pieces[root_origins_[root]];
@@ -87,7 +88,7 @@ void write_back::prepare(const walk_subject& subject, device_view& view, visited
   if (has_residents)
     refuse_shared_with_residents(view, walk.paths());
   find_count_changes();
-  copy_.emplace(found_, view).prepare(walk.paths(), sent_, layout_);
+  copy_.emplace(found_, view).prepare(walk.paths(), sent_, layout_, taken);
   find_released(sent_paths);
   find_holes(sent_paths);
 }

@@ -34,7 +34,8 @@ public:
 
   /// `view` must hold the image and the kernel's heap.
   void prepare(const walk_subject& subject, device_view& view, visited_set& visited,
-               std::span<const pending_static> statics, bool has_residents);
+               std::span<const pending_static> statics, bool has_residents,
+               std::span<const taken_storage> taken);
   /// Has `commit` write, of the staged segments without pointers, only the bytes that the kernel changed.
   /// `baseline` holds the layout's returned range as it was sent. Throws if another thread has changed such a
   /// byte too.

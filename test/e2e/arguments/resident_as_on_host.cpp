@@ -147,6 +147,29 @@ void views_stay_views() {
                on_device([&] { view->cells = on_host; }));
 }
 
+void pointers_follow_storage_into_a_resident() {
+  gpu::resident kept(std::vector<int>{});
+  std::vector on_host{1, 2, 3};
+  std::vector stays{4};
+  std::span<int> view;
+  std::span<int> of_host;
+  auto index = gpu::buffer<int*>::zeros(3);
+  on_device([&] {
+    *kept = std::move(on_host);
+    view = *kept;
+    of_host = stays;
+    index[0] = &(*kept)[1];
+    index[2] = kept->data() + kept->size();
+  });
+  on_device([&] {
+    view[0] = 7;
+    *index[0] = 8;
+    index[2][-1] = 9;
+  });
+  CHECK(kept.get() == std::vector{7, 8, 9});
+  CHECK(of_host.data() == stays.data() && index.to_vector()[1] == nullptr);
+}
+
 struct link {
   std::shared_ptr<link> next{};
 };
@@ -250,6 +273,7 @@ int main() {
   writes_through_the_host_are_seen();
   storage_keeps_its_address();
   views_stay_views();
+  pointers_follow_storage_into_a_resident();
   last_owners_end_a_long_chain();
   a_destroyed_resident_owns_nothing();
   last_owners_run_destructors();
