@@ -11,13 +11,14 @@ namespace kernelc::detail {
 namespace {
 
 /// Whether all that travels there are single objects, none large enough to hold an array of the pointer's
-/// type.
+/// type. An object that is a whole allocation is no element of a larger array, so it does not count.
 bool lands_on_single_object(const object_graph& graph, const slot& pointer) {
   const auto raw = std::ranges::lower_bound(
       graph.raw_pointers, static_cast<index>(&pointer - graph.slots.data()), {}, &raw_pointer::slot);
   return raw->pointee != nullptr &&
          std::ranges::all_of(graph.pieces_of(graph.segment_of(pointer.target)), [&](const auto& part) {
-           return graph.pieces[part.piece].is_object && graph.pieces[part.piece].size <= raw->pointee->size;
+           const piece& object = graph.pieces[part.piece];
+           return object.is_object && !object.is_allocation() && object.size <= raw->pointee->size;
          });
 }
 

@@ -124,6 +124,18 @@ void one_element_does_not_pass_for_its_array() {
                gpu::launch(copy_values, one_thread, values[0], values.data(), copy));
 }
 
+[[kernel]] void sum_strided(const std::unique_ptr<int>&, const int* values, int stride, int& result) {
+  for (std::ptrdiff_t i = 0; i < 4; ++i)
+    result += values[i * stride];
+}
+
+void a_whole_allocation_may_be_indexed() {
+  const auto scalar = std::make_unique<int>(3);
+  int result = 0;
+  gpu::launch(sum_strided, one_thread, scalar, scalar.get(), 0, result);
+  CHECK_EQ(result, 12);
+}
+
 using rows = std::vector<std::vector<int>>;
 [[kernel]] void write_row(const rows& all, std::vector<int>* row) { (*row)[0] = all[0][0] + 7; }
 [[kernel]] void grow_row(const rows& all, std::vector<int>* row) { row->resize(all.size() + 1, 5); }
@@ -232,6 +244,7 @@ int main() {
   a_stray_pointer_is_not_an_end();
   an_end_is_not_a_stray_pointer();
   one_element_does_not_pass_for_its_array();
+  a_whole_allocation_may_be_indexed();
   a_raw_pointer_writes_what_its_target_owns();
   only_characters_are_text();
   a_borrowed_array_may_be_empty();
