@@ -26,6 +26,7 @@
 #include "Analysis/AddressArithmetic.h"
 #include "Analysis/BitFlow.h"
 #include "Analysis/DeclaredTypes.h"
+#include "Analysis/NamedMembers.h"
 #include "Analysis/RevealPointers.h"
 #include "IR/IRHelpers.h"
 
@@ -199,8 +200,8 @@ private:
     const auto HasArguments = [](const Escapes &Set) { return !Set.Pointers.empty() || !Set.Below.empty(); };
     Found.follows_any = Result.ReadsAnywhere || Result.WritesAnywhere || FollowsUnvouched ||
                         (FollowsUnknown && (HasArguments(Escaped) || HasArguments(EscapedWhileFailing)));
-    if (!Found.follows_any)
-      Found.followed_types.assign(FollowedTypes.begin(), FollowedTypes.end());
+    Found.followed_types.assign(FollowedTypes.begin(), FollowedTypes.end());
+    readNamedMembers(Body, Found);
   }
 
   void noteDereference(const Origin &Each) {

@@ -1,5 +1,6 @@
 #include "Extract/Isolation.h"
 
+#include "Analysis/NamedMembers.h"
 #include "Extract/StackChecks.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
@@ -101,6 +102,7 @@ void isolateDeviceCode(Module &M, const UnitFacts &Facts, const LiveCode &Live) 
     Function &Body = *M.getFunction(Kernel.Body);
     Body.setLinkage(GlobalValue::ExternalLinkage);
     giveScope(Body, Kernel);
+    gatherNamedMembers(Body);
     // These let the optimiser read a by-value argument in place.
     Argument &Block = *Body.getArg(0);
     Block.addAttr(Attribute::NoAlias);

@@ -1,10 +1,12 @@
 #include "Frontend/FunctionMarks.h"
 
+#include "Analysis/NamedMembers.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/SharedWrites.h"
 #include "IR/IRHelpers.h"
 #include "Support/DiagnosticTable.h"
+#include "Unit/Mangling.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -81,6 +83,64 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
       Work.push_back(Region->getCapturedStmt());
     llvm::append_range(Work, S->children());
   }
+}
+
+static bool isRawPointer(QualType Type) {
+  return Type.getNonReferenceType()->getBaseElementTypeUnsafe()->isPointerType();
+}
+
+/// Whether the expression can give access to a pointer member without its name. The standard library's own
+/// casts are between an object and its storage.
+static bool bypassesNames(const Stmt &S, bool IsInLibrary) {
+  if (const auto *Access = dyn_cast<BinaryOperator>(&S); Access && Access->isPtrMemOp())
+    return isRawPointer(Access->getType());
+  const auto *Cast = dyn_cast<CastExpr>(&S);
+  if (!Cast)
+    return false;
+  const QualType From = Cast->getSubExpr()->getType();
+  if (Cast->getCastKind() == CK_LValueToRValueBitCast)
+    return From->isRecordType();
+  if (IsInLibrary)
+    return false;
+  if (Cast->getCastKind() == CK_LValueBitCast)
+    return From->getBaseElementTypeUnsafe()->isRecordType();
+  return llvm::is_contained({CK_BitCast, CK_PointerToIntegral}, Cast->getCastKind()) &&
+         From->isPointerType() && From->getPointeeType()->getBaseElementTypeUnsafe()->isRecordType();
+}
+
+void markNamedMembers(const FunctionDecl &Source, llvm::Function &F) {
+  if (Source.isDefaulted() && !isa<CXXConstructorDecl>(Source)) // It only copies or compares them.
+    return;
+  SmallVector<const Stmt *> Work = {Source.getBody()};
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Source))
+    for (const CXXCtorInitializer *Initializer : Constructor->inits())
+      if (!Source.isDefaulted() || !Constructor->isCopyOrMoveConstructor())
+        Work.push_back(Initializer->getInit());
+  const bool IsInLibrary = isLibrarySymbol(F.getName()) || isRuntimeSymbol(F.getName());
+  std::set<StringRef> Names;
+  while (!Work.empty()) {
+    const Stmt *S = Work.pop_back_val();
+    if (!S)
+      continue;
+    const ValueDecl *Named = memberNamedBy(*S);
+    if (const auto *Name = dyn_cast<DeclRefExpr>(S);
+        !Named && Name && Name->refersToEnclosingVariableOrCapture())
+      Named = Name->getDecl();
+    if (Named && Named->getIdentifier() && isRawPointer(Named->getType()))
+      Names.insert(Named->getName());
+    if (bypassesNames(*S, IsInLibrary))
+      Names.insert(AnyMember);
+    // These three are not children.
+    if (const auto *Region = dyn_cast<CapturedStmt>(S))
+      Work.push_back(Region->getCapturedStmt());
+    else if (const auto *Argument = dyn_cast<CXXDefaultArgExpr>(S))
+      Work.push_back(Argument->getExpr());
+    else if (const auto *Initial = dyn_cast<CXXDefaultInitExpr>(S))
+      Work.push_back(Initial->getExpr());
+    llvm::append_range(Work, S->children());
+  }
+  if (!Names.empty())
+    noteNamedMembers(F, Names);
 }
 
 CXXMethodDecl *findBound(const CXXMethodDecl &Subscript) {

@@ -19,6 +19,9 @@ namespace kernelc {
 /// reports any direct call of a kernel in it.
 void markSourceProblems(const clang::FunctionDecl &Source, llvm::Function &F);
 
+/// Notes the raw pointer members that the function's source names; see Analysis/NamedMembers.h.
+void markNamedMembers(const clang::FunctionDecl &Source, llvm::Function &F);
+
 /// The `size()` that bounds this `operator[]`, if `--check` covers its class.
 clang::CXXMethodDecl *findBound(const clang::CXXMethodDecl &Subscript);
 

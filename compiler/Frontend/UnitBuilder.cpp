@@ -2,6 +2,7 @@
 // of that IR to its declaration, and through that to the host's symbol.
 #include "Frontend/UnitBuilder.h"
 
+#include "Analysis/NamedMembers.h"
 #include "Frontend/Algorithms.h"
 #include "Frontend/Attributes.h"
 #include "Frontend/DeviceCodeGen.h"
@@ -310,6 +311,7 @@ private:
     CodeGenerator &Generator = Device.generator();
     for (auto [Kernel, Described] : llvm::zip(Kernels, Facts.Kernels)) {
       emitKernelBody(*Kernel, Described, Generator);
+      noteNamedMembers(*Generator.GetModule()->getFunction(Described.Body), {});
       if (isLoop(*Kernel))
         Generator.GetModule()->getFunction(Described.Body)->addFnAttr(LoopAttribute);
       if (Opts.Check)
@@ -343,6 +345,9 @@ private:
     } else if (!F.isDeclaration() && Source.getDefinition()) {
       markSourceProblems(*Source.getDefinition(), F);
     }
+
+    if (!F.isDeclaration() && Source.getDefinition())
+      markNamedMembers(*Source.getDefinition(), F);
 
     const auto *Method = dyn_cast<CXXMethodDecl>(&Source);
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(Source) || (Method && Method->isVirtual()) ||

@@ -136,10 +136,12 @@ struct needs {
 
 /// Which of the pointers that a kernel finds it may go on to use. The defaults say that nothing is known.
 struct pointer_uses {
-  bool follows_any = true;     ///< Any that escapes, or that lies where an access is `deep_reads`.
+  bool follows_any = true;     ///< It has untraced accesses, which may use any pointer that it finds.
   bool calls_functions = true; ///< Through function pointers.
-  std::vector<std::string>
-      followed_types; ///< Without `follows_any`: what the deep accesses point to, by name.
+  /// It may get at a member without naming it, as a cast allows.
+  bool reaches_unnamed = true;
+  std::vector<std::string> followed_types; ///< What its traced deep accesses point to, by name. Sorted.
+  std::vector<std::string> named_members;  ///< The raw pointer members and captures in its source. Sorted.
 };
 
 struct compiled_kernel {

@@ -32,7 +32,7 @@ struct layout_2 : shared_layout {
        v.stack_margin_bytes, v.prints_errors);
   }
   static void members(auto& io, maybe_const<pointer_uses> auto& v) {
-    io(v.follows_any, v.calls_functions, v.followed_types);
+    io(v.follows_any, v.calls_functions, v.reaches_unnamed, v.followed_types, v.named_members);
   }
   static void members(auto& io, maybe_const<compiled_kernel> auto& v) {
     io(v.needs, v.is_straight, v.stores_pointers, v.writes_anywhere, v.writes_through_integers, v.accesses,

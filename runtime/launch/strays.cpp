@@ -3,23 +3,52 @@
 // it.
 //
 // One at a fixed place is an access, for which the compiler knows. Of one that lies deeper, the compiler
-// knows only which types the kernel follows pointers to, or that it has lost track.
+// knows which types the kernel follows pointers to. Where it has lost track, it still knows which members the
+// kernel's source names.
 #include "launch/strays.hpp"
 
 #include "marshal/find/stray_error.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <string_view>
 
 namespace kernelc::detail {
+namespace {
+
+/// The name of the member that is, or is an array of, the raw pointer at `location`. Empty if there is none.
+std::string_view name_of_member(const type_table& type, std::size_t location, std::string_view own_name) {
+  if (type.kind == format::type_kind::pointer)
+    return own_name;
+  if (type.kind == format::type_kind::array && type.held->size != 0)
+    return name_of_member(*type.held, location % type.held->size, own_name);
+  if (type.kind == format::type_kind::record)
+    for (const member& part : std::views::reverse(type.members))
+      if (part.type != nullptr && !part.type->is_flat && location - part.field->offset < part.type->size)
+        return name_of_member(*part.type, location - part.field->offset, part.field->name);
+  return {};
+}
+
+bool may_be_named(const format::pointer_uses& pointers, const object_graph& graph, const stray& found) {
+  const piece& holder = graph.pieces[found.holder];
+  // The first piece's members are parameters, which have no such note.
+  if (pointers.reaches_unnamed || holder.element == nullptr || holder.element->size == 0 || found.holder == 0)
+    return true;
+  const std::string_view name =
+      name_of_member(*holder.element, (found.at - holder.start - holder.first) % holder.element->size, {});
+  return name.empty() || std::ranges::binary_search(pointers.named_members, name, std::less());
+}
+
+} // namespace
 
 void check_strays(const prepared_kernel& kernel, const object_graph& graph, const effects& uses) {
   if (graph.strays.empty())
     return;
   const format::compiled_kernel& code = kernel.code;
   // A later kernel could follow what this one leaves in device memory.
-  const bool may_follow_any =
-      code.pointers.follows_any ||
-      (code.stores_pointers && std::ranges::any_of(uses.device_uses(), &device_use::writes));
+  const bool may_leave_pointers =
+      code.stores_pointers && std::ranges::any_of(uses.device_uses(), &device_use::writes);
+  const bool may_follow_any = code.pointers.follows_any || may_leave_pointers;
 
   std::vector<address> followed;
   for (index i = 1; i < code.accesses.size(); ++i) {
@@ -43,7 +72,8 @@ void check_strays(const prepared_kernel& kernel, const object_graph& graph, cons
       return false;
     return std::ranges::binary_search(followed, found.at) ||
            (uses.use_of(graph.piece_segments[found.holder]).is_followed &&
-            (may_follow_any || found.type == nullptr ||
+            (may_leave_pointers || found.type == nullptr ||
+             (may_follow_any && may_be_named(code.pointers, graph, found)) ||
              std::ranges::binary_search(code.pointers.followed_types, found.type->name)));
   };
   std::vector<stray> used;

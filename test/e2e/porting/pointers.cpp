@@ -10,6 +10,7 @@
 #include <array>
 #include <functional>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -47,6 +48,15 @@ void unfollowed_pointers_keep_their_values() {
   std::vector<keyed> pair{{&on_stack, 2}, {nullptr, 1}};
   gpu::parallel_for(1, [&](std::size_t) { std::swap(pair[0], pair[1]); });
   CHECK(pair[0].item == nullptr && pair[1].item == &on_stack && pair[1].key == 2);
+
+  // Here the compiler loses track of pointers, but sees that the kernel never names this one.
+  std::map<int, keyed> by_key{{0, pair[1]}};
+  gpu::parallel_for(1, [&](std::size_t) { pair.push_back(by_key.at(0)); });
+  CHECK(pair[2].item == &on_stack);
+  CHECK_THROWS(gpu::marshal_error, "by_key[0].second.item",
+               gpu::parallel_for(1, [&](std::size_t) { ++*by_key.at(0).item; }));
+  CHECK_THROWS(gpu::marshal_error, "by_key[0].second.item",
+               gpu::parallel_for(1, [&](std::size_t) { ++**reinterpret_cast<int**>(&by_key.at(0)); }));
 }
 
 void followed_pointers_are_all_listed() {
