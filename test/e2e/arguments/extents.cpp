@@ -1,4 +1,5 @@
 // A kernel reaches through a pointer only what has travelled, or the launch says why it cannot.
+// NOT TRACKED: with tracked memory, a pointer into the heap brings its whole block.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
 #include "check.hpp"
