@@ -155,7 +155,7 @@ const std::array<charge, 3> charges{{{1}, {0}, {3}}};
 const charge* current_charges = nullptr;
 const char16_t* greeting = nullptr;
 
-void only_characters_are_text() {
+void global_pointers_bring_constants() {
   current_charges = charges.data();
   greeting = u"hello";
   int result = 0;
@@ -247,7 +247,7 @@ int main() {
   one_element_does_not_pass_for_its_array();
   a_whole_allocation_may_be_indexed();
   a_raw_pointer_writes_what_its_target_owns();
-  only_characters_are_text();
+  global_pointers_bring_constants();
   a_borrowed_array_may_be_empty();
   parts_of_an_array_keep_their_order();
 }
