@@ -87,7 +87,7 @@ void followed_pointers_are_all_listed() {
   // Through a copy that the analysis cannot trace, and through device memory that a later kernel could read.
   std::vector<const int*> several(4, direct);
   CHECK_THROWS(gpu::marshal_error, "several[0]", gpu::parallel_for(1, [&](std::size_t i) {
-                 const std::vector<const int*> copy = several;
+                 const std::vector<const int*> copy(several.begin(), several.end());
                  out = *copy[i];
                }));
   gpu::buffer<const int*> kept(4);
