@@ -7,8 +7,8 @@ HEADERS := $(notdir $(wildcard $(VPATH)*.hpp))
 KERNELC = $(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --runtime=shared -s
 NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 
-PROGRAMS := algorithms suite suite_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
-TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict calls_nvcc whole_nvcc
+PROGRAMS := algorithms suite suite_pointers demanding demanding_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
+TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict demanding_nvcc demanding_nvcc_restrict calls_nvcc whole_nvcc
 
 .PHONY: programs twins
 .DELETE_ON_ERROR:
@@ -20,9 +20,9 @@ $(PROGRAMS): $(PREFIX)/bin/kernelc $(PREFIX)/lib/kernelc/support.bc $(PREFIX)/li
   $(shell find $(PREFIX)/include/kernelc/ -type f)
 endif
 
-algorithms suite calls forms scale allocation: %: %.cpp $(HEADERS)
+algorithms suite demanding calls forms scale allocation: %: %.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
-suite_pointers: suite.cpp $(HEADERS)
+suite_pointers demanding_pointers: %_pointers: %.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@
 whole tracking: %: %.cpp $(HEADERS)
 	$(KERNELC) --track-memory --cubin $< -o $@
@@ -35,9 +35,9 @@ allocation_tracked: allocation.cpp $(HEADERS)
 whole_openmp: whole.cpp $(HEADERS)
 	g++ -std=c++20 -O3 -march=native -fopenmp -s $< -o $@
 
-suite_nvcc: suite.cpp $(HEADERS)
+suite_nvcc demanding_nvcc: %_nvcc: %.cpp $(HEADERS)
 	$(NVCC) $< -o $@
-suite_nvcc_restrict: suite.cpp $(HEADERS)
+suite_nvcc_restrict demanding_nvcc_restrict: %_nvcc_restrict: %.cpp $(HEADERS)
 	$(NVCC) -DRESTRICT $< -o $@
 algorithms_nvcc: algorithms.cu $(HEADERS)
 	$(NVCC) --expt-relaxed-constexpr $< -o $@

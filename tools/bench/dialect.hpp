@@ -8,6 +8,7 @@
 
 #define KERNEL __global__
 #define SHARED __shared__
+#define BOUNDED_KERNEL(threads) __global__ __launch_bounds__(threads)
 #define HELPER __host__ __device__ inline
 #define DEVICE_HELPER __device__ inline
 
@@ -28,15 +29,18 @@ template <class T>
 DEVICE_HELPER T atomic_add(T& sum, T value) {
   return atomicAdd(&sum, value);
 }
+DEVICE_HELPER void standard_atomic_add(float& sum, float value) { atomicAdd(&sum, value); }
 
 #else
 
 #include <kernelc/kernelc.hpp>
 
+#include <atomic>
 #include <span>
 
 #define KERNEL [[kernel]]
 #define SHARED [[shared]]
+#define BOUNDED_KERNEL(threads) [[kernel]] [[launch_bounds(threads)]]
 #define HELPER inline
 #define DEVICE_HELPER inline
 
@@ -49,5 +53,9 @@ using array = std::span<T>;
 
 using kernelc::atomic_add, kernelc::shuffle_xor, kernelc::sync_threads;
 using kernelc::dim3, kernelc::thread_idx, kernelc::block_idx, kernelc::block_dim, kernelc::grid_dim;
+
+inline void standard_atomic_add(float& sum, float value) {
+  std::atomic_ref(sum).fetch_add(value, std::memory_order_relaxed);
+}
 
 #endif

@@ -1,17 +1,11 @@
 // Times the kernels of kernels.hpp and checks their results. Both kernelc and nvcc compile this file.
+#include "suite.hpp"
 #include "kernels.hpp"
-#include "platform.hpp"
 
 #include <cstring>
-#include <functional>
 
 namespace {
 
-using bench::near;
-using bench::quick;
-
-const int side = quick ? 64 : 8192;
-const int count = side * side;
 const int gemm_side = quick ? 64 : 2048;
 const int body_count = quick ? 256 : 65536;
 const int ball_count = quick ? 256 : 1 << 21;
@@ -27,57 +21,19 @@ const dim3 few_blocks(quick ? 2 : 2048);
 dim3 lines(int threads) { return dim3((threads + block_size - 1) / block_size); }
 dim3 patches(int n) { return dim3(n / patch.x, n / patch.y); }
 
-constexpr int zeros = 0;
-constexpr int nans = 0xff;
-
-struct benchmark {
-  std::string name;
-  std::function<void()> enqueue;
-  int outputs;
-  int fill; ///< What the output holds before the launch that is checked.
-  std::function<double(int)> expected;
-  double tolerance = 1e-4;
-  double outliers = 0; ///< The share of outputs that rounding may send down another branch.
-};
-
-template <class F>
-double sum_over(int terms, F term) {
-  double sum = 0;
-  for (int k = 0; k < terms; ++k)
-    sum += term(k);
-  return sum;
-}
-
 std::vector<ball> as_balls(const std::vector<float>& values) {
   std::vector<ball> balls(ball_count);
   std::memcpy(balls.data(), values.data(), balls.size() * sizeof(ball));
   return balls;
 }
 
-class suite {
+class plain_suite : public suite {
 public:
-  suite() {
+  plain_suite() {
     add_streaming();
     add_reductions();
     add_linear_algebra();
     add_arithmetic();
-  }
-
-  void run() {
-    for (const benchmark& each : all_)
-      bench::report(each.name + ".first", launch_and_check(each));
-    bench::warm_up(1.0, [&] {
-      for (const benchmark& each : all_)
-        each.enqueue();
-      synchronize();
-    });
-    for (const benchmark& each : all_) {
-      time_batch(each);
-      wait_for_background_compilation();
-      bench::report(each.name, bench::median(9, [&] { return time_batch(each); }));
-      // Again, because what runs by now may be another variant of the kernel.
-      launch_and_check(each);
-    }
   }
 
 private:
@@ -109,7 +65,7 @@ private:
     for (const float value : a_)
       ++bin_counts_[static_cast<int>(value * bins)];
     add({"histogram", [&] { enqueue<histogram>(few_blocks, line, count, da_, counts_); }, bins, zeros,
-         [&](int bin) { return bin_counts_[bin]; }, 0});
+         [&](int bin) { return bin_counts_[bin]; }, 0, 0, &counts_});
     add({"softmax", [&] { enqueue<softmax>(dim3(count / row_length), line, row_length, da_, out_); }, count,
          nans,
          [&](int i) {
@@ -164,62 +120,12 @@ private:
          1e-3, 0.01});
   }
 
-  void add(benchmark each) { all_.push_back(std::move(each)); }
-
-  static double time_batch(const benchmark& each) {
-    const int launches = quick ? 1 : 5;
-    // One launch ahead keeps the device busy while the timed ones are enqueued.
-    each.enqueue();
-    const double total = device_seconds([&] {
-      for (int i = 0; i < launches; ++i)
-        each.enqueue();
-    });
-    return total / launches;
-  }
-
-  /// Returns how long the host waited for the launch.
-  double launch_and_check(const benchmark& each) {
-    const bool counts = each.name == "histogram";
-    enqueue_fill(counts ? static_cast<void*>(counts_.data()) : out_.data(), each.fill,
-                 each.outputs * sizeof(float));
-    synchronize();
-    const double waited = bench::seconds([&] {
-      each.enqueue();
-      synchronize();
-    });
-    if (counts)
-      compare(each, download(counts_, each.outputs));
-    else
-      compare(each, download(out_, each.outputs));
-    return waited;
-  }
-
-  /// Every output must have been written; an even spread of them is computed again on the host.
-  template <class T>
-  static void compare(const benchmark& each, const std::vector<T>& got) {
-    bench::require(
-        std::none_of(got.begin(), got.end(), [](T value) { return std::isnan(static_cast<double>(value)); }),
-        each.name + " left a NaN");
-    int samples = 0;
-    int wrong = 0;
-    for (int i = each.outputs - 1; i >= 0; i -= each.outputs / 509 | 1, ++samples)
-      wrong += near(got[i], each.expected(i), each.tolerance) ? 0 : 1;
-    bench::require(wrong <= each.outliers * samples,
-                   each.name + ", in " + std::to_string(wrong) + " outputs");
-  }
-
-  std::vector<float> a_ = bench::random_floats(count, 1);
-  std::vector<float> b_ = bench::random_floats(count, 2);
   std::vector<ball> balls_ = as_balls(a_);
   int bin_counts_[bins] = {};
-  device_array<float> da_{a_};
-  device_array<float> db_{b_};
   device_array<ball> dballs_{balls_};
-  device_array<float> out_{static_cast<std::size_t>(count)};
   device_array<int> counts_{static_cast<std::size_t>(bins)};
-  std::vector<benchmark> all_;
 };
 
 } // namespace
 
-int main() { suite().run(); }
+int main() { plain_suite().run(); }

@@ -1,6 +1,7 @@
 """Turns the benchmarks' figures into Markdown tables. A row whose figures are missing is left out."""
 
 import math
+import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 Figures = dict[str, dict[str, float]]  # By program, then by name.
@@ -8,6 +9,7 @@ Row = Sequence[str]
 
 SHAPES = ("rows", "list", "map", "chain")
 COUNTS = (100_000, 1_000_000)
+SUITE_HALVES = ("suite", "demanding")
 WHOLE_PROGRAMS = ("solver", "wave", "loops", "forced", "burgers")
 
 
@@ -35,15 +37,26 @@ def geometric_mean(ratios: dict[str, float]) -> float:
     return math.exp(sum(map(math.log, ratios.values())) / len(ratios))
 
 
+def kernel_speedups(figures: Figures, build: str = "_nvcc") -> dict[str, float]:
+    """Over both halves of the kernel suite, against another build of the same source."""
+    return {name: ratio for half in SUITE_HALVES for name, ratio in speedups(figures, half, half + build).items()}
+
+
 def kernel_rows(figures: Figures) -> Iterator[Row]:
-    others = [speedups(figures, "suite", name) for name in ("suite_nvcc", "suite_nvcc_restrict", "suite_pointers")]
-    for name in others[0]:
-        ours, theirs = figures["suite"], figures["suite_nvcc"]
-        ratios = (f"{other[name]:.2f}" if other else "" for other in others)
-        first = f"{duration(ours[name + '.first'])} / {duration(theirs[name + '.first'])}"
-        yield [name, duration(ours[name]), duration(theirs[name]), *ratios, first]
-    if others[0]:
-        yield ["geometric mean", "", "", *(f"{geometric_mean(other):.2f}" if other else "" for other in others), ""]
+    others = [kernel_speedups(figures, build) for build in ("_nvcc", "_nvcc_restrict", "_pointers")]
+    for half in SUITE_HALVES:
+        for name in speedups(figures, half, half + "_nvcc"):
+            ours, theirs = figures[half], figures[half + "_nvcc"]
+            ratios = (f"{other[name]:.2f}" if name in other else "" for other in others)
+            first = f"{duration(ours[name + '.first'])} / {duration(theirs[name + '.first'])}"
+            yield [name, duration(ours[name]), duration(theirs[name]), *ratios, first]
+    summaries: dict[str, Callable[[dict[str, float]], float]] = {
+        "geometric mean": geometric_mean,
+        "median": lambda ratios: statistics.median(ratios.values()),
+        "worst": lambda ratios: min(ratios.values()),
+    }
+    for name, summary in summaries.items() if others[0] else ():
+        yield [name, "", "", *(f"{summary(other):.2f}" if other else "" for other in others), ""]
 
 
 def scale_rows(figures: Figures) -> Iterator[Row]:
@@ -92,7 +105,7 @@ class Targets:
                 self.missed.append(f"Missed: {what} should be at most {show(limit)}.\n")
 
     def add_kernels(self) -> None:
-        if ratios := speedups(self.figures, "suite", "suite_nvcc"):
+        if ratios := kernel_speedups(self.figures):
             worst = min(ratios, key=lambda name: ratios[name])
             self.at_least("kernels, geometric mean", "nvcc -O3", "", geometric_mean(ratios), 1.25)
             self.at_least("kernels, the worst", "nvcc -O3", worst, ratios[worst], 0.97)
