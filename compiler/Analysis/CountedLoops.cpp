@@ -3,6 +3,8 @@
 
 #include "IR/IRHelpers.h"
 
+#include "Support/DiagnosticTable.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -74,24 +76,27 @@ void findRows(const Loop &L, ScalarEvolution &Evolution, CountedLoop &Found) {
   }
 }
 
-/// How many iterations to run at once, or zero.
-unsigned chooseWidth(const Loop &L) {
+/// How many iterations to run at once, or why only one.
+Expected<unsigned> chooseWidth(const Loop &L) {
   unsigned Size = 0;
   bool Loads = false;
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       const auto *Call = dyn_cast<CallInst>(&I);
       if (Call && (!isa<IntrinsicInst>(Call) || Call->isConvergent()))
-        return 0;
+        return createStringError(diag::LoopHoldsCall());
       Loads |= isa<LoadInst>(I) && !I.isAtomic() && !I.isVolatile();
       Size += !isa<PHINode, CastInst, GetElementPtrInst>(I);
     }
   const unsigned Width = std::min(MaxWidth, bit_floor(MaxUnrolledSize / Size));
   // Nothing moves across an early exit, so there the only gain is the counting, which a long loop hardly
   // notices.
-  if (!L.getExitingBlock())
-    return Width == MaxWidth ? MaxWidth / 2 : 0;
-  return Loads && Width >= NarrowWidth ? Width : 0;
+  const bool EndsEarly = !L.getExitingBlock();
+  if (Width < (EndsEarly ? MaxWidth : NarrowWidth))
+    return createStringError(diag::LoopIsLong());
+  if (!EndsEarly && !Loads)
+    return createStringError(diag::LoopLoadsNothing());
+  return EndsEarly ? MaxWidth / 2 : Width;
 }
 
 /// Turns `while (i < n && more)`, which LLVM makes one branch, back into two, with the count last.
@@ -120,15 +125,13 @@ void separateExitTests(Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
   Dominators.insertEdge(Latch, Exit);
 }
 
-std::optional<CountedLoop> examine(Loop &L, ScalarEvolution &Evolution) {
+/// Nothing, unless the index moves towards a fixed bound.
+std::optional<CountedLoop> examine(Loop &L, unsigned Width, ScalarEvolution &Evolution) {
   BasicBlock *Latch = L.getLoopLatch();
-  if (!L.isInnermost() || !L.isLoopSimplifyForm() || !L.isLoopExiting(Latch) ||
-      hasUnrollTransformation(&L) != TM_Unspecified ||
-      getBooleanLoopAttribute(L.getOutermostLoop(), SeldomRun))
+  if (!L.isLoopSimplifyForm() || !L.isLoopExiting(Latch))
     return std::nullopt;
   const ICmpInst *Test = L.getLatchCmpInst();
-  unsigned Width = chooseWidth(L);
-  if (!Test || !Width)
+  if (!Test)
     return std::nullopt;
 
   const bool ContinuesIfTrue = Latch->getTerminator()->getSuccessor(0) == L.getHeader();
@@ -186,9 +189,27 @@ std::optional<CountedLoop> examine(Loop &L, ScalarEvolution &Evolution) {
   return Found;
 }
 
+Expected<CountedLoop> choose(Loop &L, std::size_t AddedSoFar, ScalarEvolution &Evolution) {
+  if (AddedSoFar >= MaxAddedSize)
+    return createStringError(diag::NoRoomForLoop());
+  Expected<unsigned> Width = chooseWidth(L);
+  if (!Width)
+    return Width.takeError();
+  if (std::optional<CountedLoop> Found = examine(L, *Width, Evolution))
+    return std::move(*Found);
+  return createStringError(diag::LoopHasNoBound());
+}
+
+/// Lines are known only with -g.
+std::string nameOf(const Loop &L) {
+  const DebugLoc Start = L.getStartLoc();
+  return Start && Start.getLine() ? "the loop at line " + std::to_string(Start.getLine())
+                                  : "a loop at depth " + std::to_string(L.getLoopDepth());
+}
+
 } // namespace
 
-SmallVector<CountedLoop, 0> findCountedLoops(Function &F) {
+SmallVector<CountedLoop, 0> findCountedLoops(Function &F, SmallVectorImpl<std::string> *Refusals) {
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
   for (Loop *L : Loops.getLoopsInPreorder())
@@ -206,12 +227,21 @@ SmallVector<CountedLoop, 0> findCountedLoops(Function &F) {
   std::ranges::sort(Order, std::greater(), &Loop::getLoopDepth);
   SmallVector<CountedLoop, 0> Chosen;
   std::size_t Added = 0;
-  for (Loop *L : Order)
-    if (std::optional<CountedLoop> Found = Added < MaxAddedSize ? examine(*L, Evolution) : std::nullopt) {
-      for (const BasicBlock *Block : Found->Blocks)
-        Added += 2 * Block->size() * Found->Width;
-      Chosen.push_back(std::move(*Found));
+  for (Loop *L : Order) {
+    if (!L->isInnermost() || hasUnrollTransformation(L) != TM_Unspecified ||
+        getBooleanLoopAttribute(L->getOutermostLoop(), SeldomRun))
+      continue;
+    Expected<CountedLoop> Found = choose(*L, Added, Evolution);
+    if (!Found) {
+      const std::string Reason = toString(Found.takeError());
+      if (Refusals)
+        Refusals->push_back("no wide unrolling of " + nameOf(*L) + ": " + Reason);
+      continue;
     }
+    for (const BasicBlock *Block : Found->Blocks)
+      Added += 2 * Block->size() * Found->Width;
+    Chosen.push_back(std::move(*Found));
+  }
   return Chosen;
 }
 

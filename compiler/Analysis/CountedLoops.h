@@ -34,6 +34,8 @@ struct CountedLoop {
 };
 
 /// The innermost loops that are worth unrolling, in LCSSA form, with their distances computed ahead of them.
-llvm::SmallVector<CountedLoop, 0> findCountedLoops(llvm::Function &F);
+/// `Refusals` gets a line about each of the others, unless a pragma governs it.
+llvm::SmallVector<CountedLoop, 0> findCountedLoops(llvm::Function &F,
+                                                   llvm::SmallVectorImpl<std::string> *Refusals = nullptr);
 
 } // namespace kernelc

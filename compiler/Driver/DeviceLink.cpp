@@ -172,7 +172,7 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
     if (!Program->Errors.empty())
       return LinkResult::Failed;
     if (Opts.Report)
-      printReport(Program->Module, architecturesOf(Build), outs());
+      printReport(*Program, architecturesOf(Build), outs());
     Program->Module.is_linked = true;
     Object = buildRegistration(std::move(*Program), Host, Context);
     addHostSymbols(*Object, {});

@@ -1,15 +1,14 @@
 #include "Driver/Doctor.h"
 
+#include "Support/CudaDriver.h"
 #include "Support/Installation.h"
 #include "Support/MathSearch.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/raw_ostream.h"
-
-#include <array>
 
 using namespace llvm;
 
@@ -24,45 +23,22 @@ static bool checkFile(StringRef Label, const std::string &Path, StringRef Remedy
 }
 
 static void checkDriver() {
-  constexpr int StubLibrary = 34;
-  constexpr int NoDevice = 100;
-  constexpr int MajorAttribute = 75;
   constexpr StringLiteral Fallback = "none; programs will run on the CPU device\n";
-
-  sys::DynamicLibrary Driver = sys::DynamicLibrary::getPermanentLibrary("libcuda.so.1");
-  auto Call = [&]<class... Arguments>(const char *Name, Arguments... Values) {
-    void *Function = Driver.getAddressOfSymbol(Name);
-    return Function ? reinterpret_cast<int (*)(Arguments...)>(Function)(Values...) : -1;
-  };
-  const int Status = Driver.isValid() ? Call("cuInit", 0U) : StubLibrary;
-  if (Status == StubLibrary) {
+  const std::optional<CudaDriver> Driver = queryCudaDriver();
+  if (!Driver) {
     line("CUDA driver")
         << "not found (libcuda.so.1); to use a GPU, install NVIDIA's driver, version 520 or later\n";
     line("GPUs") << Fallback;
     return;
   }
-  int Version = 0;
-  int Count = 0;
-  Call("cuDriverGetVersion", &Version);
-  line("CUDA driver") << "CUDA " << Version / 1000 << "." << Version % 1000 / 10 << "\n";
-  if (Status != 0 && Status != NoDevice) {
-    line("GPUs") << "the driver failed to start (error " << Status
+  line("CUDA driver") << "CUDA " << Driver->Version / 1000 << "." << Driver->Version % 1000 / 10 << "\n";
+  if (Driver->StartError != 0)
+    line("GPUs") << "the driver failed to start (error " << Driver->StartError
                  << "); check nvidia-smi, or set KERNELC_DEVICE=cpu\n";
-    return;
-  }
-  if (Call("cuDeviceGetCount", &Count) != 0 || Count == 0)
+  else if (Driver->Gpus.empty())
     line("GPUs") << Fallback;
-  for (int Index = 0; Index < Count; ++Index) {
-    std::array<char, 256> Name{};
-    int Device = 0;
-    int Major = 0;
-    int Minor = 0;
-    Call("cuDeviceGet", &Device, Index);
-    Call("cuDeviceGetName", Name.data(), int{Name.size() - 1}, Device);
-    Call("cuDeviceGetAttribute", &Major, MajorAttribute, Device);
-    Call("cuDeviceGetAttribute", &Minor, MajorAttribute + 1, Device);
-    line("GPU cuda:" + std::to_string(Index)) << Name.data() << ", sm_" << Major << Minor << "\n";
-  }
+  for (auto [Index, Gpu] : enumerate(Driver->Gpus))
+    line("GPU cuda:" + std::to_string(Index)) << Gpu.Name << ", sm_" << Gpu.Architecture << "\n";
 }
 
 int runDoctor() {

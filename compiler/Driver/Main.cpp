@@ -22,7 +22,7 @@ constexpr StringLiteral Help = R"(usage: kernelc [options] FILE...
 Compiles C++ whose [[kernel]] functions run on an NVIDIA GPU. Takes clang++'s
 options and inputs (-c -o -I -D -O -g -std= -shared -l -fsanitize= @file ...).
 
-  --gpu-arch=sm_90[,...]  targets to embed (default sm_75; newer GPUs run it)
+  --gpu-arch=sm_90[,...]  targets to embed, or native (default sm_75; newer GPUs run it)
   --emit=ptx|llvm|traits  write that instead of an object, to -o FILE
   --check                 bounds checks in device code
   --stdpar                run std::execution::par and par_unseq on the device

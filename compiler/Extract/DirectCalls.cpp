@@ -1,13 +1,23 @@
+// A switch at the call is fastest: its callees can be inlined, and it folds away where the class is known.
+// But N classes that each make a virtual call would have N switches of N cases. So where both the calls and
+// their callees are many, the calls share one switch, in a function that is never inlined.
 #include "Extract/DirectCalls.h"
 
 #include "IR/IRHelpers.h"
 
+#include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ValueHandle.h"
+
+#include <map>
 
 using namespace llvm;
 
 namespace kernelc {
+
+/// A switch is copied to this many calls, and to any number if it has no more callees than this.
+constexpr std::size_t MaxCopied = 8;
 
 static bool canTake(const Function &Target, const CallInst &Call) {
   return Target.getFunctionType() == Call.getFunctionType() && all_of(Target.args(), [&](const Argument &A) {
@@ -15,17 +25,37 @@ static bool canTake(const Function &Target, const CallInst &Call) {
          });
 }
 
-static void dispatch(CallInst &Call, Value *Selector, ArrayRef<Slot> Targets, StringRef Failure) {
+namespace {
+
+/// A call whose callee depends on the value of `Selector`.
+struct IndirectCall {
+  CallInst *Call;
+  TrackingVH<Value> Selector; ///< It may be the result of another such call, which is replaced.
+  ArrayRef<Slot> Targets;
+  StringRef Failure; ///< The message for any other value.
+};
+
+} // namespace
+
+/// A block that reports the call's failure.
+static BasicBlock *emitFailure(const IndirectCall &Site, BasicBlock *Before) {
+  IRBuilder<> B(BasicBlock::Create(Before->getContext(), "", Before->getParent(), Before));
+  B.SetCurrentDebugLocation(Site.Call->getDebugLoc());
+  emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString(Site.Failure));
+  return B.CreateUnreachable()->getParent();
+}
+
+/// Replaces the call by a switch, whose default is the block that `MakeUnknown` puts before its argument.
+static void emitSwitch(CallInst &Call, Value *Selector, ArrayRef<Slot> Targets,
+                       function_ref<BasicBlock *(BasicBlock *)> MakeUnknown) {
   Function &F = *Call.getFunction();
   BasicBlock *Before = Call.getParent();
   BasicBlock *After = Before->splitBasicBlock(Call.getIterator());
   Before->getTerminator()->eraseFromParent();
 
-  IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F, After));
+  BasicBlock *Unknown = MakeUnknown(After);
+  IRBuilder<> B(Before);
   B.SetCurrentDebugLocation(Call.getDebugLoc());
-  emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString(Failure));
-  BasicBlock *Unknown = B.CreateUnreachable()->getParent();
-  B.SetInsertPoint(Before);
   SwitchInst *Switch = B.CreateSwitch(B.CreatePtrToInt(Selector, B.getInt64Ty()), Unknown);
   PHINode *Result = Call.use_empty() ? nullptr : PHINode::Create(Call.getType(), 0, "", After->begin());
 
@@ -54,6 +84,121 @@ static void dispatch(CallInst &Call, Value *Selector, ArrayRef<Slot> Targets, St
     Result->eraseFromParent();
   }
   Call.eraseFromParent();
+}
+
+static void expandInPlace(const IndirectCall &Site) {
+  emitSwitch(*Site.Call, Site.Selector, Site.Targets,
+             [&](BasicBlock *Before) { return emitFailure(Site, Before); });
+}
+
+/// An artificial scope: it appears in no message, but lets the code inlined into it keep its positions.
+static DebugLoc giveScope(Function &Dispatcher, const DISubprogram &Caller) {
+  DIBuilder Builder(*Dispatcher.getParent(), true, Caller.getUnit());
+  DISubprogram *Scope =
+      Builder.createFunction(Caller.getFile(), "an indirect call", "", Caller.getFile(), Caller.getLine(),
+                             Builder.createSubroutineType(Builder.getOrCreateTypeArray({})), Caller.getLine(),
+                             DINode::FlagArtificial, DISubprogram::SPFlagDefinition);
+  Dispatcher.setSubprogram(Scope);
+  Builder.finalizeSubprogram(Scope);
+  return DILocation::get(Dispatcher.getContext(), 0, 0, Scope);
+}
+
+/// The attributes of the call's arguments, without those of its result.
+static AttributeList argumentAttributes(const CallInst &Call) {
+  LLVMContext &Context = Call.getContext();
+  AttributeList Kept = Call.getAttributes().removeFnAttributes(Context).removeAttributesAtIndex(
+      Context, AttributeList::ReturnIndex);
+  // Only a function without a result may have `sret`, and only one with the same result `returned`.
+  for (unsigned Number = 0; Number < Call.arg_size(); ++Number)
+    for (const Attribute::AttrKind Kind : {Attribute::StructRet, Attribute::Returned})
+      Kept = Kept.removeParamAttribute(Context, Number, Kind);
+  return Kept;
+}
+
+/// Defines a function that makes calls like this one. It takes their arguments and the selector. It returns
+/// whether it knew the selector, so that a failure has the caller's line, and then their result if any.
+static Function *defineDispatcher(const IndirectCall &Site) {
+  const CallInst &Model = *Site.Call;
+  IRBuilder<> B(Model.getContext());
+  SmallVector<Type *> Parameters(Model.getFunctionType()->params());
+  Parameters.push_back(Site.Selector->getType());
+  SmallVector<Type *> Results = {B.getInt32Ty()};
+  if (!Model.getType()->isVoidTy())
+    Results.push_back(Model.getType());
+  auto *Outcome = StructType::get(B.getContext(), Results);
+  Function *F = Function::Create(FunctionType::get(Outcome, Parameters, false), GlobalValue::InternalLinkage,
+                                 "__kernelc_dispatch", Site.Call->getModule());
+  F->setAttributes(argumentAttributes(Model));
+  F->addFnAttr(Attribute::NoInline);
+
+  B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", F));
+  if (const DISubprogram *Caller = Model.getFunction()->getSubprogram())
+    B.SetCurrentDebugLocation(giveScope(*F, *Caller));
+  SmallVector<Value *> Arguments(make_pointer_range(F->args()));
+  Value *Selector = Arguments.pop_back_val();
+  CallInst *Call = B.CreateCall(Model.getFunctionType(), PoisonValue::get(B.getPtrTy()), Arguments);
+  Call->setAttributes(Model.getAttributes().removeFnAttributes(B.getContext()));
+  Value *Known = B.CreateInsertValue(PoisonValue::get(Outcome), B.getInt32(1), 0);
+  B.CreateRet(Results.size() > 1 ? B.CreateInsertValue(Known, Call, 1) : Known);
+  emitSwitch(*Call, Selector, Site.Targets, [&](BasicBlock *Before) {
+    B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", F, Before));
+    return B.CreateRet(Constant::getNullValue(Outcome))->getParent();
+  });
+  return F;
+}
+
+static void callDispatcher(const IndirectCall &Site, Function &Dispatcher) {
+  CallInst &Call = *Site.Call;
+  BasicBlock *Before = Call.getParent();
+  BasicBlock *After = Before->splitBasicBlock(Call.getIterator());
+  Before->getTerminator()->eraseFromParent();
+  IRBuilder<> B(Before);
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  SmallVector<Value *> Arguments(Call.args());
+  Arguments.push_back(Site.Selector);
+  CallInst *Outcome = B.CreateCall(&Dispatcher, Arguments);
+  Outcome->setAttributes(Dispatcher.getAttributes().removeFnAttributes(B.getContext()));
+  if (!Call.use_empty())
+    Call.replaceAllUsesWith(B.CreateExtractValue(Outcome, 1));
+  B.CreateCondBr(B.CreateIsNull(B.CreateExtractValue(Outcome, 0)), emitFailure(Site, After), After);
+  Call.eraseFromParent();
+}
+
+/// Returns the dispatchers that it defines.
+static SmallVector<Function *> dispatch(ArrayRef<IndirectCall> Sites) {
+  using Choices = std::vector<std::pair<std::uint64_t, Constant *>>;
+  using Kind = std::tuple<FunctionType *, void *, Choices>;
+  std::map<Kind, SmallVector<const IndirectCall *>> Alike;
+  SmallVector<SmallVector<const IndirectCall *> *> Groups; // In the order of the code, as a map's is not.
+  for (const IndirectCall &Site : Sites) {
+    Choices Possible;
+    SmallPtrSet<Constant *, 16> Callees;
+    for (const Slot &Target : Site.Targets)
+      if (canTake(*cast<Function>(Target.Content), *Site.Call)) {
+        Possible.emplace_back(Target.Address, Target.Content);
+        Callees.insert(Target.Content);
+      }
+    if (Callees.size() <= MaxCopied || Site.Call->getFunctionType()->isVarArg()) {
+      expandInPlace(Site);
+      continue;
+    }
+    auto &Group =
+        Alike[{Site.Call->getFunctionType(), argumentAttributes(*Site.Call).getRawPointer(), Possible}];
+    if (Group.empty())
+      Groups.push_back(&Group);
+    Group.push_back(&Site);
+  }
+  SmallVector<Function *> Dispatchers;
+  for (const auto *Group : Groups) {
+    if (Group->size() > MaxCopied)
+      Dispatchers.push_back(defineDispatcher(*Group->front()));
+    for (const IndirectCall *Site : *Group)
+      if (Group->size() > MaxCopied)
+        callDispatcher(*Site, *Dispatchers.back());
+      else
+        expandInPlace(*Site);
+  }
+  return Dispatchers;
 }
 
 /// Defines `ptr __kernelc_vtable_load(ptr)`, which stands for reading a vtable.
@@ -85,13 +230,17 @@ static Constant *keyOf(const GlobalValue &Symbol) {
       ConstantInt::get(Type::getInt64Ty(Symbol.getContext()), symbolKey(Symbol.getName())), Symbol.getType());
 }
 
-void makeCallsDirect(Module &M, const LiveCode &Live) {
+void makeCallsDirect(Module &M, LiveCode &Live) {
+  SmallVector<IndirectCall> Virtual;
+  SmallVector<Instruction *> SlotLoads;
   for (const auto &[Call, Choice] : Live.VirtualCalls) {
-    auto *Load = cast<Instruction>(Call->getCalledOperand());
-    dispatch(*Call, Choice.first, Choice.second,
-             "a virtual call on an object whose class has no device code");
-    Load->eraseFromParent();
+    SlotLoads.push_back(cast<Instruction>(Call->getCalledOperand()));
+    Virtual.push_back(
+        {Call, Choice.first, Choice.second, "a virtual call on an object whose class has no device code"});
   }
+  Live.Symbols.insert_range(dispatch(Virtual));
+  for (Instruction *Load : SlotLoads)
+    Load->eraseFromParent();
   Function *VTableLoad = defineVTableLoad(M, Live.Slots);
   for (LoadInst *Load : Live.VTableLoads) {
     IRBuilder<> B(Load);
@@ -105,18 +254,21 @@ void makeCallsDirect(Module &M, const LiveCode &Live) {
   std::vector<Slot> Functions;
   for (Function *F : Live.AddressTaken)
     Functions.push_back({symbolKey(F->getName()), F});
-  SmallVector<CallInst *> Indirect;
+  SmallVector<IndirectCall> ThroughPointers;
   for (GlobalValue *Symbol : Live.Symbols)
     if (auto *F = dyn_cast<Function>(Symbol))
       for (Instruction &I : instructions(*F))
         if (auto *Call = dyn_cast<CallInst>(&I); Call && !isa<Function, InlineAsm>(Call->getCalledOperand()))
-          Indirect.push_back(Call);
+          ThroughPointers.push_back(
+              {Call, Call->getCalledOperand(), Functions,
+               "a call through a pointer that is null, or to a function that has no device code"});
   SetVector<Function *> Callers;
-  for (CallInst *Call : Indirect)
-    Callers.insert(Call->getFunction());
-  for (CallInst *Call : Indirect)
-    dispatch(*Call, Call->getCalledOperand(), Functions,
-             "a call through a pointer that is null, or to a function that has no device code");
+  for (const IndirectCall &Site : ThroughPointers)
+    Callers.insert(Site.Call->getFunction());
+  for (Function *Dispatcher : dispatch(ThroughPointers)) {
+    Live.Symbols.insert(Dispatcher);
+    Callers.insert(Dispatcher);
+  }
 
   for (std::size_t Next = 0; Next < Callers.size(); ++Next) {
     Callers[Next]->addFnAttr(PointerCallAttribute);

@@ -40,6 +40,20 @@ bool shapesCode(const Value &Input, const LoopInfo &Loops) {
   return false;
 }
 
+/// Why `noalias` does not hold for an access that the launch has found apart from the others; empty if it
+/// does. To LLVM it also says that no other thread writes there, so that a value could outlive a barrier.
+StringRef whyNotOnlyWayThere(const format::access &Access, const KernelAccesses &Accesses) {
+  if (Accesses.WritesAnywhere)
+    return "no noalias: it writes through a pointer of unknown origin";
+  if (Accesses.Orders == Ordering::Acquires)
+    return "no noalias: a fence or an atomic operation may show it what other threads wrote";
+  if (Access.writes && Accesses.ReadsAnywhere)
+    return "no noalias for what it writes: it reads through a pointer of unknown origin";
+  if (Access.writes && Accesses.Orders != Ordering::None)
+    return "no noalias for what it writes: its threads synchronise";
+  return {};
+}
+
 class EntryBuilder {
 public:
   /// Plans the entry's parameters.
@@ -103,14 +117,6 @@ private:
   bool isAssumedApart(unsigned Target) const {
     const format::access &Access = Accesses.List[Target];
     return IsTuned && Target && !Access.escapes && (Access.reads || Access.writes);
-  }
-
-  /// Whether `noalias` holds for an access that the launch has found apart from the others. To LLVM it also
-  /// says that no other thread writes there, so that a value could outlive a barrier.
-  bool isOnlyWayThere(const format::access &Access) const {
-    if (Accesses.WritesAnywhere || Accesses.Orders == Ordering::Acquires)
-      return false;
-    return !Access.writes || (!Accesses.ReadsAnywhere && Accesses.Orders == Ordering::None);
   }
 
   /// Such as the address of a container whose header is all in parameters.
@@ -210,7 +216,7 @@ private:
       const format::access &Access = Accesses.List[Target];
       if (!isAssumedApart(Target))
         continue;
-      if (isOnlyWayThere(Access))
+      if (whyNotOnlyWayThere(Access, Accesses).empty())
         F.addParamAttr(Number, Attribute::NoAlias);
       if (!Access.writes)
         F.addParamAttr(Number, Attribute::ReadOnly);
@@ -253,6 +259,19 @@ std::vector<format::entry> planEntries(Function &Body, const KernelAccesses &Acc
   for (const format::entry_kind Kind : kindsFor(Accesses, Kernel))
     Entries.push_back(EntryBuilder(Body, Accesses, Kernel, Kind).record());
   return Entries;
+}
+
+std::vector<std::string> explainEntries(const KernelAccesses &Accesses, const KernelFacts &Kernel) {
+  if (kindsFor(Accesses, Kernel).size() == 1)
+    return {"no tuned or merged entry: its arguments leave nothing worth assuming"};
+  SmallSetVector<StringRef, 2> Reasons;
+  for (const format::access &Access : drop_begin(Accesses.List))
+    if (Access.escapes)
+      Reasons.insert("no noalias for a pointer that escapes: the compiler cannot follow all its uses");
+    else if (Access.reads || Access.writes)
+      Reasons.insert(whyNotOnlyWayThere(Access, Accesses));
+  Reasons.remove("");
+  return {Reasons.begin(), Reasons.end()};
 }
 
 std::vector<format::entry> buildEntries(Function &Body, const KernelAccesses &Accesses,

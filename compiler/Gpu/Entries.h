@@ -12,4 +12,7 @@ std::vector<format::entry> planEntries(llvm::Function &Body, const KernelAccesse
 std::vector<format::entry> buildEntries(llvm::Function &Body, const KernelAccesses &Accesses,
                                         const KernelFacts &Kernel);
 
+/// What the kernel's entries cannot assume, and why.
+std::vector<std::string> explainEntries(const KernelAccesses &Accesses, const KernelFacts &Kernel);
+
 } // namespace kernelc

@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/InlineCost.h"
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -63,6 +65,19 @@ static void keepMathBehindGuards(Module &M) {
       F.removeFnAttr(Attribute::Speculatable);
 }
 
+namespace {
+
+/// LLVM warns of each `#pragma unroll` that it could not obey, without a line and whatever -w says.
+struct QuietAboutPragmas : DiagnosticHandler {
+  std::unique_ptr<DiagnosticHandler> Usual;
+
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    return Info.getKind() == DK_OptimizationFailure || Usual->handleDiagnostics(Info);
+  }
+};
+
+} // namespace
+
 static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManager(PassBuilder &)> Build) {
   keepMathBehindGuards(M);
   PipelineTuningOptions Tuning;
@@ -78,7 +93,11 @@ static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManage
   Builder.registerFunctionAnalyses(Functions);
   Builder.registerLoopAnalyses(Loops);
   Builder.crossRegisterProxies(Loops, Functions, Cycles, Modules);
+  auto Quiet = std::make_unique<QuietAboutPragmas>();
+  std::unique_ptr<DiagnosticHandler> &Usual = Quiet->Usual = M.getContext().getDiagnosticHandler();
+  M.getContext().setDiagnosticHandler(std::move(Quiet));
   Build(Builder).run(M, Modules);
+  M.getContext().setDiagnosticHandler(std::exchange(Usual, nullptr));
 }
 
 void runPasses(Module &M, TargetMachine &Machine, StringRef Pipeline) {

@@ -23,6 +23,7 @@ struct KernelCode {
   KernelAccesses Accesses;
   /// In order of preference. Each symbol names a function of the code.
   std::vector<format::entry> Entries;
+  std::vector<std::string> Missed; ///< For --report: each optimisation that it did not get, and why.
 };
 
 /// A copy of the kernels on its way to one target.

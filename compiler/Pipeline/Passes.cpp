@@ -16,6 +16,7 @@
 #include "Gpu/Contraction.h"
 #include "Gpu/GpuPrimitives.h"
 #include "Gpu/MathLibrary.h"
+#include "Gpu/MathTables.h"
 #include "Gpu/OverlapChecks.h"
 #include "Gpu/Printf.h"
 #include "Gpu/Symbols.h"
@@ -28,6 +29,7 @@
 #include "Portable/Variadics.h"
 #include "Portable/X86Intrinsics.h"
 #include "Support/DiagnosticTable.h"
+#include "Tuning/LoopUnroller.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -96,9 +98,12 @@ static constexpr Pass Passes[] = {
            *K.IR, *K.Machine,
            "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce");
      }},
+    {"math-tables", Gpu, Optional, onModule<moveTablesToGlobalMemory>},
     {"local-names", Gpu, Needed, onModule<renameLocalSymbols>},
     // Before the entries part, so that all of them round alike.
     {"contraction", AnyGpu, Optional, onFunctions<fixContraction>},
+    // After that, so that it changes no rounding.
+    {"local-arrays", AnyGpu, Optional, keepLocalArraysInRegisters},
     {"accesses", AnyTarget, Needed, analyzeKernels},
     {"entries", AnyTarget, Needed, makeEntries},
 
@@ -112,6 +117,7 @@ static constexpr Pass Passes[] = {
     {"row-indices", AnyGpu, Optional, splitRowIndicesOfTunedEntries},
     {"merge-threads", AnyGpu, Optional, mergeThreadsOfLoopingKernels},
     {"unroll", AnyGpu, Optional, unrollTunedEntries},
+    {"unroll-pragmas", AnyGpu, Optional, onFunctions<unrollConvergentLoopsAsAsked>},
     {"optimize", AnyGpu, Optional, [](Compilation &, Code &K) { runOptimization(*K.IR, *K.Machine); }},
 
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.

@@ -119,8 +119,11 @@ Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions 
   Out.IsIncomplete = C.IsIncomplete;
   Out.IsOpen = C.Live.IsOpen;
   Out.Cpu = takeHostCode(Targets);
-  if (!Targets.empty())
-    Out.Gpu = std::move(Targets.front().IR);
+  if (Targets.empty())
+    return Out;
+  Out.Gpu = std::move(Targets.front().IR);
+  for (KernelCode &Kernel : Targets.front().Kernels)
+    Out.Missed.push_back(std::move(Kernel.Missed));
   return Out;
 }
 

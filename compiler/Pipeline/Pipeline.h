@@ -16,7 +16,8 @@ struct DeviceProgram {
       false;           ///< `Module` has no code, because of `Undefined` or an open module that may wait.
   bool IsOpen = false; ///< Other files could add classes or functions for the arguments to bring.
   format::module Module;
-  std::unique_ptr<llvm::Module> Gpu; ///< For the oldest architecture.
+  std::vector<std::vector<std::string>> Missed; ///< For each kernel, `KernelCode::Missed` of `Gpu`.
+  std::unique_ptr<llvm::Module> Gpu;            ///< For the oldest architecture.
   std::unique_ptr<llvm::Module> Cpu;
   std::vector<std::string>
       HostFunctions; ///< Of `Cpu`, in the order in which the module's entries index them.

@@ -21,7 +21,8 @@ static void printResources(StringRef Log, StringRef Symbol, raw_ostream &Out) {
       << Figure("bytes stack frame") << " bytes of stack";
 }
 
-void printReport(const format::module &Module, const std::vector<Architecture> &Targets, raw_ostream &Out) {
+void printReport(const DeviceProgram &Program, const std::vector<Architecture> &Targets, raw_ostream &Out) {
+  const format::module &Module = Program.Module;
   const std::optional<std::string> Ptxas = findPtxas();
   std::vector<std::string> Logs;
   for (auto [Compiled, Target] : zip(Module.targets, Targets)) {
@@ -51,6 +52,8 @@ void printReport(const format::module &Module, const std::vector<Architecture> &
       }
     if (!Ptxas)
       Out << "  registers and spills: unknown, since ptxas was not found\n";
+    for (const std::string &Reason : Program.Missed[Position])
+      Out << "  " << Reason << "\n";
   }
 }
 

@@ -21,6 +21,7 @@
 #include "Support/Ptxas.h"
 #include "Tuning/Coarsening.h"
 #include "Tuning/InvariantLoads.h"
+#include "Tuning/LocalArrays.h"
 #include "Tuning/Merging.h"
 #include "Tuning/RowIndices.h"
 #include "Tuning/Unrolling.h"
@@ -100,6 +101,14 @@ void answerOnGpu(Compilation &, Code &K) {
                    [&](IRBuilderBase &B, CallInst &) { return B.getInt1(K.Target == target_kind::gpu); });
 }
 
+void keepLocalArraysInRegisters(Compilation &, Code &K) {
+  bool Unrolled = false;
+  for (Function &F : *K.IR)
+    Unrolled |= !F.isDeclaration() && unrollOverLocalArrays(F);
+  if (Unrolled)
+    runPasses(*K.IR, *K.Machine, "function(instsimplify,simplifycfg,sroa,early-cse,adce)");
+}
+
 void analyzeKernels(Compilation &C, Code &K) {
   const DenseSet<const Function *> Recursive = findRecursive(*K.IR);
   for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels)) {
@@ -117,6 +126,7 @@ void makeEntries(Compilation &C, Code &K) {
     Function &Body = *K.IR->getFunction(Facts.Body);
     if (K.Target != target_kind::cpu) {
       Kernel.Entries = buildEntries(Body, Kernel.Accesses, Facts);
+      Kernel.Missed = explainEntries(Kernel.Accesses, Facts);
       continue;
     }
     Kernel.Entries = planEntries(Body, Kernel.Accesses, Facts);
@@ -144,13 +154,15 @@ static SmallVector<Function *> tunedFunctions(Code &K, const KernelCode &Kernel)
 
 /// If the kernel's first entry is the tuned one, puts before it the twin that `Merge` makes, if any.
 static void addMergedTwin(Code &K, KernelCode &Kernel,
-                          Function *(*Merge)(Function &, format::launch_transform &)) {
+                          Expected<Function &> (*Merge)(Function &, format::launch_transform &)) {
   if (Kernel.Entries.empty() || Kernel.Entries.front().kind != entry_kind::tuned)
     return;
   format::entry Twin = Kernel.Entries.front();
-  const Function *Merged = Merge(*K.IR->getFunction(Twin.symbol), Twin.transform);
-  if (!Merged)
+  Expected<Function &> Merged = Merge(*K.IR->getFunction(Twin.symbol), Twin.transform);
+  if (!Merged) {
+    Kernel.Missed.push_back("no merged entry: " + toString(Merged.takeError()));
     return;
+  }
   Twin.kind = entry_kind::merged;
   Twin.symbol = Merged->getName();
   Kernel.Entries.insert(Kernel.Entries.begin(), std::move(Twin));
@@ -175,17 +187,27 @@ void splitRowIndicesOfTunedEntries(Compilation &, Code &K) {
 }
 
 void mergeThreadsOfLoopingKernels(Compilation &C, Code &K) {
-  // A launch bound shows that the author has already weighed registers against threads.
-  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels))
-    if (!isStreaming(Kernel) && !Facts.MaxThreads)
+  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels)) {
+    if (isStreaming(Kernel))
+      continue;
+    if (Facts.MaxThreads)
+      Kernel.Missed.emplace_back(
+          "no merged entry: its launch bounds already weigh registers against threads");
+    else
       addMergedTwin(K, Kernel, addMergedEntry);
+  }
 }
 
 void unrollTunedEntries(Compilation &, Code &K) {
-  for (const KernelCode &Kernel : K.Kernels)
+  for (KernelCode &Kernel : K.Kernels) {
+    if (isStreaming(Kernel))
+      continue;
+    // Those of the last entry are reported, whose loops are the source's.
+    SmallVector<std::string> Refusals;
     for (Function *Entry : tunedFunctions(K, Kernel))
-      if (!isStreaming(Kernel))
-        unrollLoadingLoops(*Entry);
+      Refusals = unrollLoadingLoops(*Entry);
+    append_range(Kernel.Missed, Refusals);
+  }
 }
 
 static Error assemble(Code &K) {

@@ -17,6 +17,7 @@ void bindPositionsAndGlobals(Compilation &C, Code &K);
 // The code for any target.
 void reduceDebugInfo(Compilation &C, Code &K);
 void answerOnGpu(Compilation &C, Code &K);
+void keepLocalArraysInRegisters(Compilation &C, Code &K);
 void analyzeKernels(Compilation &C, Code &K);
 void makeEntries(Compilation &C, Code &K);
 

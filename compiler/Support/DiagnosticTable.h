@@ -26,6 +26,7 @@ using Fault = Entry;
 // The command line.
 constexpr Entry UnknownOptionValue{"unknown value '{0}' in {1}; choose from {2}"};
 constexpr Entry UnknownArchitecture{"unknown GPU architecture '{0}' in --gpu-arch; choose from {1}"};
+constexpr Entry NoNativeGpu{"--gpu-arch=native found no usable GPU; name an architecture such as sm_90, or see kernelc --doctor"};
 constexpr Entry UnknownPass{"there is no pass '{0}'; choose from {1}"};
 constexpr Entry RequiredPass{"the pass '{0}' cannot be disabled: no valid code can be made without it"};
 constexpr Entry OldStandard{"kernelc needs C++20 or later; use -std=c++20 or -std=c++23"};
@@ -184,6 +185,23 @@ constexpr Fault InvalidDeviceCode{"kernelc made invalid device code, which is a 
 constexpr Entry RejectedByBackEnd{"device code cannot be compiled for {0}: {1}"};
 constexpr Entry BackEndGaveUp{"cannot generate code for this file: {0}"};
 constexpr Fault CannotRegister{"cannot add the kernels' module to the host's code"};
+
+// Why --report says that a loop was not unrolled, or that a kernel has no merged entry.
+constexpr Entry LoopHoldsCall{"it holds a call, a barrier or a warp operation"};
+constexpr Entry LoopIsLong{"its body is long"};
+constexpr Entry LoopLoadsNothing{"it has no loads to overlap"};
+constexpr Entry NoRoomForLoop{"the kernel's other loops have used up the room"};
+constexpr Entry LoopHasNoBound{"its index does not rise towards a fixed bound"};
+constexpr Entry ArgumentsInBlock{"it reads its arguments as a block"};
+constexpr Entry LoadsEnough{"each thread already loads enough to keep memory busy"};
+constexpr Entry TooLongToMerge{"it is too long to copy for each merged thread"};
+constexpr Entry NeedsRealThreads{"it can fail, or has a call, a warp operation or a computed goto"};
+constexpr Entry KeepsLocalVariable{"it keeps a variable in local memory"};
+constexpr Entry MayWait{"it has an atomic or volatile access, by which a thread may wait for another"};
+constexpr Entry BarrierReachedApart{"a barrier stands where threads may have parted"};
+constexpr Entry CarriesTooMuch{"a loop carries too many values for the registers of a merged thread"};
+constexpr Entry LittleInCommon{"its threads have too little work in common"};
+constexpr Entry NothingToShare{"it has no loop or barrier for threads to share"};
 
 // clang-format on
 

@@ -1,5 +1,6 @@
 #include "Support/Options.h"
 
+#include "Support/CudaDriver.h"
 #include "Support/DiagnosticTable.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -20,10 +21,11 @@ struct KnownArchitecture {
 // A driver rejects PTX newer than itself, so each gets the oldest version that has it. Below 7.8, large
 // parameters would be copied to local memory.
 constexpr KnownArchitecture KnownArchitectures[] = {
-    {"sm_70", 78},   {"sm_72", 78},   {"sm_75", 78},   {"sm_80", 78},  {"sm_86", 78},
-    {"sm_87", 78},   {"sm_89", 78},   {"sm_90", 78},   {"sm_90a", 80}, {"sm_100", 86},
-    {"sm_100a", 86}, {"sm_103", 88},  {"sm_103a", 88}, {"sm_110", 90}, {"sm_110a", 90},
-    {"sm_120", 87},  {"sm_120a", 87}, {"sm_121", 88},  {"sm_121a", 88}};
+    {"sm_70", 78},   {"sm_72", 78},   {"sm_75", 78},   {"sm_80", 78},   {"sm_86", 78},
+    {"sm_87", 78},   {"sm_88", 90},   {"sm_89", 78},   {"sm_90", 78},   {"sm_90a", 80},
+    {"sm_100", 86},  {"sm_100f", 88}, {"sm_100a", 86}, {"sm_103", 88},  {"sm_103f", 88},
+    {"sm_103a", 88}, {"sm_110", 90},  {"sm_110f", 90}, {"sm_110a", 90}, {"sm_120", 87},
+    {"sm_120f", 88}, {"sm_120a", 87}, {"sm_121", 88},  {"sm_121f", 88}, {"sm_121a", 88}};
 
 constexpr std::array<StringLiteral, 4> OutputNames = {"", "ptx", "llvm", "traits"};
 constexpr std::array<StringLiteral, 3> LinkPlanNames = {"unknown", "certain", "never"};
@@ -50,6 +52,26 @@ Error parseName(StringRef Option, StringRef Name, ArrayRef<StringLiteral> Names,
         Name, Option, join(Names.drop_while([](StringRef N) { return N.empty(); }), ", ")));
   Out = static_cast<Enum>(Found - Names.begin());
   return Error::success();
+}
+
+Architecture describe(const KnownArchitecture &Known) {
+  unsigned Number = 0;
+  StringRef Suffix = Known.Name.drop_front(3);
+  Suffix.consumeInteger(10, Number);
+  return {Known.Name.str(), Number, !Suffix.empty(), Known.PtxVersion};
+}
+
+/// For each GPU of this machine, the newest architecture without a suffix that it runs.
+SmallVector<StringRef> findNativeArchitectures() {
+  SmallVector<StringRef> Names;
+  const CudaDriver Driver = queryCudaDriver().value_or(CudaDriver());
+  for (const InstalledGpu &Gpu : Driver.Gpus)
+    for (const KnownArchitecture &Known : reverse(KnownArchitectures))
+      if (const Architecture Target = describe(Known); !Target.IsExact && Target.Number <= Gpu.Architecture) {
+        Names.push_back(Known.Name);
+        break;
+      }
+  return Names;
 }
 
 /// Whether `Argument` is one of ours.
@@ -85,17 +107,20 @@ Expected<bool> takeOption(StringRef Argument, Options &Opts) {
 Expected<std::vector<Architecture>> parseArchitectures(StringRef List) {
   SmallVector<StringRef> Names;
   List.split(Names, ',');
+  if (is_contained(Names, "native")) {
+    const SmallVector<StringRef> Native = findNativeArchitectures();
+    if (Native.empty())
+      return createStringError(diag::NoNativeGpu());
+    append_range(Names, Native);
+  }
   SmallVector<StringRef> Known;
   std::vector<Architecture> Result;
   for (const KnownArchitecture &A : KnownArchitectures) {
     Known.push_back(A.Name);
-    if (!is_contained(Names, A.Name))
-      continue;
-    unsigned Number = 0;
-    StringRef Rest = A.Name.drop_front(3);
-    Rest.consumeInteger(10, Number);
-    Result.push_back({A.Name.str(), Number, !Rest.empty(), A.PtxVersion});
+    if (is_contained(Names, A.Name))
+      Result.push_back(describe(A));
   }
+  Known.push_back("native");
   for (StringRef Name : Names)
     if (!is_contained(Known, Name))
       return createStringError(diag::UnknownArchitecture(Name, join(Known, ", ")));

@@ -2,6 +2,7 @@
 // runtime may launch a quarter of the blocks, each standing for four neighbours, whose loads go out together.
 #include "Tuning/Coarsening.h"
 
+#include "Support/DiagnosticTable.h"
 #include "Tuning/Lockstep.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -16,15 +17,19 @@ constexpr unsigned MaxCoarsenedSize = 400; ///< In instructions. Longer kernels 
 constexpr unsigned MaxLoadedBytes = 28;    ///< A thread that loads more keeps the bus busy as it is.
 constexpr unsigned MaxParameters = 256;
 
-static bool isWorthwhile(Function &F) {
+static Error checkWorthwhile(Function &F) {
   // A block of arguments may leave no room for another parameter.
   if (F.arg_size() > MaxParameters || any_of(F.args(), [](const Argument &A) { return A.hasByValAttr(); }))
-    return false;
+    return createStringError(diag::ArgumentsInBlock());
   std::uint64_t Loaded = 0;
   for (const Instruction &I : instructions(F))
     if (isa<LoadInst>(I))
       Loaded += F.getDataLayout().getTypeStoreSize(I.getType());
-  return Loaded <= MaxLoadedBytes && F.getInstructionCount() <= MaxCoarsenedSize;
+  if (Loaded > MaxLoadedBytes)
+    return createStringError(diag::LoadsEnough());
+  if (F.getInstructionCount() > MaxCoarsenedSize)
+    return createStringError(diag::TooLongToMerge());
+  return Error::success();
 }
 
 /// A copy with one more parameter, an `i32`.
@@ -41,9 +46,11 @@ static Function *cloneWithExtent(Function &Entry) {
   return Copy;
 }
 
-Function *addCoarsenedEntry(Function &Entry, detail::format::launch_transform &Transform) {
-  if (!canRunInLockstep(Entry) || !isWorthwhile(Entry))
-    return nullptr;
+Expected<Function &> addCoarsenedEntry(Function &Entry, detail::format::launch_transform &Transform) {
+  if (Error Obstacle = checkLockstep(Entry))
+    return Obstacle;
+  if (Error Obstacle = checkWorthwhile(Entry))
+    return Obstacle;
   Function &Merged = *cloneWithExtent(Entry);
   Value *Grid = Merged.getArg(Merged.arg_size() - 1);
   for (Instruction &I : instructions(Merged))
@@ -57,7 +64,7 @@ Function *addCoarsenedEntry(Function &Entry, detail::format::launch_transform &T
                        B.CreateBinaryIntrinsic(Intrinsic::umin, Most, B.CreateNUWSub(Grid, First))};
   });
   Transform = {detail::format::launch_extent::grid_x, LockstepThreads};
-  return &Merged;
+  return Merged;
 }
 
 } // namespace kernelc

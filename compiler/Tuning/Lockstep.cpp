@@ -12,6 +12,7 @@
 #include "Tuning/Lockstep.h"
 
 #include "IR/IRHelpers.h"
+#include "Support/DiagnosticTable.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/Dominators.h"
@@ -224,19 +225,25 @@ private:
 
 } // namespace
 
-bool canRunInLockstep(const Function &Entry) {
-  return all_of(instructions(Entry), [](const Instruction &I) {
+Error checkLockstep(const Function &Entry) {
+  for (const Instruction &I : instructions(Entry)) {
     if (const auto *Call = dyn_cast<CallBase>(&I)) {
       const auto *Builtin = dyn_cast<IntrinsicInst>(Call);
       const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
       const bool IsPure = Assembly ? !Assembly->hasSideEffects() : Builtin && !I.mayHaveSideEffects();
-      return isBarrier(I) || (IsPure && Call->doesNotAccessMemory() && !Call->isConvergent()) ||
-             (Builtin && !I.isVolatile() && (isa<MemIntrinsic>(I) || Builtin->isAssumeLikeIntrinsic()));
+      if (isBarrier(I) || (IsPure && Call->doesNotAccessMemory() && !Call->isConvergent()) ||
+          (Builtin && !I.isVolatile() && (isa<MemIntrinsic>(I) || Builtin->isAssumeLikeIntrinsic())))
+        continue;
+      return createStringError(diag::NeedsRealThreads());
     }
-    // A thread that looks at an atomic's value may be waiting for another.
-    return !isa<AllocaInst, IndirectBrInst>(I) && !I.isVolatile() &&
-           (!I.isAtomic() || (isa<AtomicRMWInst>(I) && I.use_empty()));
-  });
+    if (isa<AllocaInst>(I))
+      return createStringError(diag::KeepsLocalVariable());
+    if (isa<IndirectBrInst>(I))
+      return createStringError(diag::NeedsRealThreads());
+    if (I.isVolatile() || (I.isAtomic() && !(isa<AtomicRMWInst>(I) && I.use_empty())))
+      return createStringError(diag::MayWait());
+  }
+  return Error::success();
 }
 
 void runInLockstep(Function &Entry, Variance Differences, function_ref<ThreadGroup(IRBuilderBase &)> Choose) {

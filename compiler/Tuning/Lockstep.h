@@ -3,6 +3,7 @@
 #include "Analysis/Variance.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/Support/Error.h"
 
 namespace kernelc {
 
@@ -17,7 +18,7 @@ struct ThreadGroup {
 };
 
 /// Whether the entry is free of what depends on real threads: warp operations, waiting, a stack, and calls.
-bool canRunInLockstep(const llvm::Function &Entry);
+llvm::Error checkLockstep(const llvm::Function &Entry);
 
 /// Makes each thread of the entry run a group of the kernel's threads. `Choose` emits the code that finds
 /// them. No barrier may be in a block that they reach apart.

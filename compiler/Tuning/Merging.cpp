@@ -7,6 +7,7 @@
 //     any other                                  four that are a real block apart, so warps stay coalesced
 #include "Tuning/Merging.h"
 
+#include "Support/DiagnosticTable.h"
 #include "Tuning/Lockstep.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -46,22 +47,24 @@ double costOf(const Instruction &I) {
   return isa<PHINode, CastInst, GetElementPtrInst>(I) || I.isTerminator() || IsCounter || IsExitTest ? 0 : 1;
 }
 
-bool hasMuchInCommon(const Function &Entry, const Variance &Differences, const LoopInfo &Loops) {
+Error checkCommonWork(const Function &Entry, const Variance &Differences, const LoopInfo &Loops) {
   double Common = 0;
   double All = 0;
   for (const BasicBlock &Block : Entry) {
-    if ((Differences.Apart.contains(&Block) && any_of(Block, isBarrier)) ||
-        (Loops.isLoopHeader(&Block) && count_if(Block.phis(), [&](const PHINode &Carried) {
-                                         return Differences.Values.contains(&Carried);
-                                       }) > MaxCarriedValues))
-      return false;
+    if (Differences.Apart.contains(&Block) && any_of(Block, isBarrier))
+      return createStringError(diag::BarrierReachedApart());
+    auto Differs = [&](const PHINode &Carried) { return Differences.Values.contains(&Carried); };
+    if (Loops.isLoopHeader(&Block) && count_if(Block.phis(), Differs) > MaxCarriedValues)
+      return createStringError(diag::CarriesTooMuch());
     const double Runs = std::pow(AssumedIterations, Loops.getLoopDepth(&Block));
     for (const Instruction &I : Block) {
       All += Runs * costOf(I);
       Common += Differences.Values.contains(&I) ? 0 : Runs * costOf(I);
     }
   }
-  return Common > LeastCommonShare * All;
+  if (Common > LeastCommonShare * All)
+    return Error::success();
+  return createStringError(diag::LittleInCommon());
 }
 
 /// By how much a value grows from one thread to the next, if nothing wraps and that is a constant.
@@ -109,9 +112,11 @@ bool slidesWindows(Function &Entry, const Variance &Differences, DominatorTree &
 
 } // namespace
 
-Function *addMergedEntry(Function &Entry, detail::format::launch_transform &Transform) {
-  if (Entry.getInstructionCount() > MaxMergedSize || !canRunInLockstep(Entry))
-    return nullptr;
+Expected<Function &> addMergedEntry(Function &Entry, detail::format::launch_transform &Transform) {
+  if (Entry.getInstructionCount() > MaxMergedSize)
+    return createStringError(diag::TooLongToMerge());
+  if (Error Obstacle = checkLockstep(Entry))
+    return Obstacle;
   const bool IsAlongY = any_of(instructions(Entry), [](const Instruction &I) {
     return isIntrinsic(I, Intrinsic::nvvm_read_ptx_sreg_tid_y);
   });
@@ -122,9 +127,10 @@ Function *addMergedEntry(Function &Entry, detail::format::launch_transform &Tran
   DominatorTree Dominators(Entry);
   LoopInfo Loops(Dominators);
   const Variance Differences = findVariance(Entry, Index);
-  if ((Loops.empty() && none_of(instructions(Entry), isBarrier)) ||
-      !hasMuchInCommon(Entry, Differences, Loops))
-    return nullptr;
+  if (Loops.empty() && none_of(instructions(Entry), isBarrier))
+    return createStringError(diag::NothingToShare());
+  if (Error Obstacle = checkCommonWork(Entry, Differences, Loops))
+    return Obstacle;
   const bool AreNeighbours = IsAlongY || slidesWindows(Entry, Differences, Dominators, Loops);
 
   ValueToValueMapTy Copies;
@@ -146,7 +152,7 @@ Function *addMergedEntry(Function &Entry, detail::format::launch_transform &Tran
   });
   using enum detail::format::launch_extent;
   Transform = {IsAlongY ? block_y : block_x, LockstepThreads};
-  return Merged;
+  return *Merged;
 }
 
 } // namespace kernelc

@@ -3,11 +3,13 @@
 #include "format/module.hpp"
 
 #include "llvm/IR/Function.h"
+#include "llvm/Support/Error.h"
 
 namespace kernelc {
 
 /// Adds a twin of the entry in which one thread does the work of several, if they have much work in common.
-/// Returns it, or null, and sets `Transform`.
-llvm::Function *addMergedEntry(llvm::Function &Entry, detail::format::launch_transform &Transform);
+/// Returns it, or why not, and sets `Transform`.
+llvm::Expected<llvm::Function &> addMergedEntry(llvm::Function &Entry,
+                                                detail::format::launch_transform &Transform);
 
 } // namespace kernelc

@@ -205,9 +205,11 @@ void unroll(CountedLoop &L) {
 
 } // namespace
 
-void unrollLoadingLoops(Function &F) {
-  for (CountedLoop &L : findCountedLoops(F))
+SmallVector<std::string> unrollLoadingLoops(Function &F) {
+  SmallVector<std::string> Refusals;
+  for (CountedLoop &L : findCountedLoops(F, &Refusals))
     unroll(L);
+  return Refusals;
 }
 
 } // namespace kernelc

@@ -257,6 +257,9 @@ TEST_F(Cuda, NewestTargetThatRunsIsLoaded) {
   EXPECT_EQ(chosen({gpu_target(75, ptx + "75", ptx + "cubin")}), "75");
   EXPECT_EQ(chosen({gpu_target(80, ptx + "80", "rejected")}), "80");
   EXPECT_ERROR(driver_error, "--gpu-arch=sm_86", chosen({gpu_target(80, ptx, "", true)}));
+  EXPECT_EQ(chosen({gpu_target(80, ptx + "\n.target sm_80f", "", true)}), "\n.target sm_80f");
+  EXPECT_ERROR(driver_error, "compiled for sm_75f",
+               chosen({gpu_target(75, ptx + "\n.target sm_75f", "", true)}));
   EXPECT_ERROR(driver_error, "too new for this driver, which supports CUDA 11.8",
                chosen({gpu_target(80, ".version 99")}));
   EXPECT_ERROR(driver_error, "missing .version", chosen({gpu_target(80, "nonsense")}));

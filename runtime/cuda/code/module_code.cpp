@@ -15,6 +15,22 @@ unsigned architecture_of(const context& owner) {
   return static_cast<unsigned>(owner.properties.compute_major * 10 + owner.properties.compute_minor);
 }
 
+/// `a` for code that runs on its own architecture alone, and `f` for code that also runs on the later ones of
+/// the same major version. The PTX says which.
+std::string suffix_of(const format::target& target) {
+  if (!target.is_exact)
+    return "";
+  return target.ptx.find("\n.target sm_" + std::to_string(target.architecture) + "f") != std::string::npos
+             ? "f"
+             : "a";
+}
+
+bool runs_on(const format::target& target, unsigned card) {
+  if (target.architecture >= card || !target.is_exact)
+    return target.architecture <= card;
+  return target.architecture / 10 == card / 10 && suffix_of(target) == "f";
+}
+
 /// The one for the newest architecture that the GPU can run.
 const format::target& best_target(const context& owner, const format::module& module) {
   const unsigned card = architecture_of(owner);
@@ -23,9 +39,9 @@ const format::target& best_target(const context& owner, const format::module& mo
   for (const format::target& target : module.targets) {
     if (target.kind != format::target_kind::gpu)
       continue;
-    targets += " sm_" + std::to_string(target.architecture) + (target.is_exact ? "a" : "");
-    const bool runs = target.is_exact ? target.architecture == card : target.architecture <= card;
-    if (runs && (best == nullptr || target.architecture > best->architecture || target.is_exact))
+    targets += " sm_" + std::to_string(target.architecture) + suffix_of(target);
+    if (runs_on(target, card) && (best == nullptr || target.architecture > best->architecture ||
+                                  (target.architecture == best->architecture && target.is_exact)))
       best = &target;
   }
   if (best != nullptr)
