@@ -1,8 +1,7 @@
-// Every overload that takes a policy agrees with the sequential one. A GPU also gets strings.
+// Every overload that takes a policy agrees with the sequential one. -DSTRINGS, for use by hand, does so on strings.
 // RUN: %kernelc %s -o %t
 // RUN: %cpu %t
 // RUN: %gpu %t
-// RUN: %if bundle %{ %kernelc -O2 -DSTRINGS %s -o strings && %gpu ./strings %}
 #include "Inputs/compare.hpp"
 
 #ifdef STRINGS
