@@ -76,7 +76,8 @@ public:
 
   /// Zero if there is no memory.
   address cut(std::size_t size, std::size_t alignment) {
-    if (align_up(next_, alignment) + size > end_ && !replace(std::max(region_size, size + alignment)))
+    if (align_up(next_, alignment) + size > end_ &&
+        !replace(std::max(region_size, size + alignment + 2 * margin)))
       return 0;
     const address start = align_up(next_, alignment);
     next_ = start + size;
@@ -84,6 +85,10 @@ public:
   }
 
 private:
+  /// Left free at both ends. A GPU's memory may be mapped right beside the region, and the end of a buffer
+  /// there must not be the start of a block, nor the other way round.
+  static constexpr std::size_t margin = chunk_size;
+
   bool replace(std::size_t size) {
     void* pages = map_pages(size);
     if (pages == nullptr)
@@ -96,8 +101,8 @@ private:
     madvise(pages, size, MADV_NOHUGEPAGE);
     *static_cast<volatile char*>(pages) = 0;
     madvise(pages, size, advice_);
-    next_ = address_of(pages);
-    end_ = next_ + size;
+    next_ = address_of(pages) + margin;
+    end_ = address_of(pages) + size - margin;
     return true;
   }
 

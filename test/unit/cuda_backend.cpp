@@ -244,6 +244,16 @@ TEST_F(Cuda, ForeignMemoryMayStartWhereABufferEnds) {
   EXPECT_NO_THROW(buffer<char>::adopt(own.end(), 512));
 }
 
+TEST_F(Cuda, HostMemoryMayStartWhereABuffersSpareRoomEnds) {
+  alignas(256) static char arena[2048];
+  buffer<int>::zeros(1);
+  mem_trim();
+  fake().next_address = arena;
+  const buffer<char> own(1000);
+  EXPECT_EQ(detail::classify(own.end()).base, own.data());
+  EXPECT_EQ(detail::classify(arena + 1024).kind, detail::memory_kind::host);
+}
+
 TEST_F(Cuda, NewestTargetThatRunsIsLoaded) {
   auto target = buffer<int>::zeros(1);
   const auto chosen = [&](const std::vector<format::target>& targets) {

@@ -324,7 +324,8 @@ allocation* memory_pool::find(const void* address) {
     }
     // What follows pinned memory may be any of the host's.
     const std::byte* end = block->base + block->capacity;
-    if (byte < end || (byte == end && block->use == memory_use::device && !block->is_freed))
+    if (byte < end ||
+        (byte == block->base + block->size && block->use == memory_use::device && !block->is_freed))
       return block;
   }
   allocation* best = nullptr;
