@@ -350,10 +350,13 @@ private:
     const std::uint64_t Size = Layout.getTypeStoreSize(Load.getType());
     const std::optional<Place> At = Paths.fixedPlaceOf(Load);
     const bool IsScalar = Loaded->isPointerTy() || Loaded->isIntOrIntVectorTy() || Loaded->isFPOrFPVectorTy();
-    if (At && IsScalar && claimParameter(*At, Loaded, Size))
+    if (At && IsScalar && claimParameter(*At, Loaded, Size)) {
       Result.Fixed.push_back({&Load, At->Access, At->Offset, Paths.accessOf(Load).value_or(0)});
-    else
+      for (const Origin &Holder : Pointers.of(*Load.getPointerOperand()))
+        noteSteps(Load, Holder, Size);
+    } else {
       read(Load, *Load.getPointerOperand(), Size);
+    }
     if (!Loaded->isPointerTy())
       copyBits(Load, *Load.getPointerOperand(), Size, &Load);
   }

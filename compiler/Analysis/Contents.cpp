@@ -168,7 +168,7 @@ std::optional<Pointee> Contents::pointerAt(Pointee Holder, Offsets Where) const 
     return Pointee{.Type = Element, .IsOneObject = true, .IsOwned = T.kind == resident, .IsConst = IsConst};
   if (is_contained({pointer, span, string_view}, T.kind) ||
       (is_contained({shared, weak}, T.kind) && Word == 0))
-    return Pointee{.Type = Element, .IsConst = IsConst};
+    return Pointee{.Type = Element, .IsConst = IsConst, .IsRaw = T.kind == pointer};
   return Pointee(); // A node, a block of a deque or a control block.
 }
 

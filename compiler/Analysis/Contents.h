@@ -15,6 +15,7 @@ struct Pointee {
   bool IsOneObject = false; ///< Otherwise it may be any element of an array.
   bool IsOwned = false; ///< The allocation holds nothing else. A view may lie over objects of other types.
   bool IsConst = false; ///< No store goes there without a cast, but for `mutable` members.
+  bool IsRaw = false;   ///< The pointer is no part of a standard type.
 
   bool operator==(const Pointee &) const = default;
 };

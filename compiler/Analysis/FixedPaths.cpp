@@ -21,6 +21,7 @@ FixedPaths::FixedPaths(const Function &Body, const ArgumentBlock &Block, const C
 }
 
 void FixedPaths::addAccess(const LoadInst &Load) {
+  noteStructOfArrays(Load);
   const std::optional<Place> At = fixedPlaceOf(Load);
   if (!At)
     return;
@@ -48,7 +49,20 @@ std::optional<Place> FixedPaths::placeOf(const Value &Pointer) const {
   return Access ? std::optional(Place{*Access, Offset}) : std::nullopt;
 }
 
-bool FixedPaths::isReadableOnHost(unsigned Access) const { return Nodes[Access].Target.IsOneObject; }
+bool FixedPaths::isReadableOnHost(unsigned Access) const {
+  return Nodes[Access].Target.IsOneObject || Nodes[Access].HoldsArrays;
+}
+
+/// A C program keeps its arrays in a struct, and passes a raw pointer to that. Any other raw pointer more
+/// likely leads to device memory, which the host cannot read, so loads through it are left to the kernel.
+void FixedPaths::noteStructOfArrays(const LoadInst &Load) {
+  const std::optional<Place> At = placeOf(*Load.getPointerOperand());
+  if (!At || !Nodes[At->Access].Target.IsRaw)
+    return;
+  Node &Holder = Nodes[At->Access];
+  Holder.HoldsArrays |= Holder.Target.Type->kind == format::type_kind::record &&
+                        !Holder.Target.Type->is_dynamic && Types.pointerAt(Holder.Target, {At->Offset});
+}
 
 std::optional<Place> FixedPaths::fixedPlaceOf(const LoadInst &Load) const {
   const std::optional<Place> At = Load.isSimple() ? placeOf(*Load.getPointerOperand()) : std::nullopt;

@@ -29,6 +29,7 @@ public:
     Place From;
     Path Steps;
     Pointee Target;
+    bool HoldsArrays = false; ///< A raw pointer to a struct, from which the kernel loads a pointer.
   };
 
   FixedPaths(const llvm::Function &Body, const ArgumentBlock &Block, const Contents &Types,
@@ -54,6 +55,7 @@ private:
   std::optional<Place> placeOf(const llvm::Value &Pointer) const;
   bool loadsFromBlock(const llvm::LoadInst &Load, std::uint32_t Offset) const;
   bool isReadableOnHost(unsigned Access) const;
+  void noteStructOfArrays(const llvm::LoadInst &Load);
   void addAccess(const llvm::LoadInst &Load);
 
   const ArgumentBlock &Block;

@@ -54,7 +54,7 @@ void check_extents(const prepared_kernel& kernel, const object_graph& graph, con
     const effects::place& found = uses.places()[i];
     const format::access& access = kernel.code.accesses[i];
     if (found.where != effects::place::host || !found.pointer->is_raw || found.pointer->is_claimed ||
-        !(reads_target(access) || writes_target(access)))
+        !(reads_target(access) || writes_target(access) || kernel.accesses[i].has_children))
       continue;
     const slot& pointer = *found.pointer;
     if (access.steps.is_indexed && lands_on_single_object(graph, pointer))

@@ -206,6 +206,28 @@ struct square : shape {
   int area() const override { return side[0] * side[0]; }
 };
 
+void a_struct_of_arrays_counts_only_those_that_are_used() {
+  struct grid {
+    int amount;
+    int *in, *out, *unused;
+  };
+  std::vector<int> in(count, 1);
+  std::vector<int> out(count);
+  std::vector<int> unused(count);
+  const auto owner = std::make_unique<grid>(grid{2, in.data(), out.data(), unused.data()});
+  grid* const arrays = owner.get();
+  const auto step = [=] {
+    gpu::parallel_for(count, [=](std::size_t i) { arrays->out[i] = arrays->in[i] + arrays->amount; });
+  };
+  CHECK(moved_by(step).up < 2 * bytes + little);
+  CHECK_EQ(moved_by([&] { CHECK(are_all(in, 1)); }).down, 0);
+  CHECK(are_all(out, 3));
+  std::swap(arrays->in, arrays->out);
+  arrays->amount = 4;
+  step();
+  CHECK(are_all(in, 7));
+}
+
 void raw_pointers_bring_their_blocks() {
   const auto small = std::make_unique<int[]>(10);
   int* const end = small.get() + 10;
@@ -581,6 +603,7 @@ int main(int argument_count, char** arguments) {
   only_the_part_around_an_access_moves();
   kernels_change_containers_that_stay();
   rows_and_fixed_places_are_current();
+  a_struct_of_arrays_counts_only_those_that_are_used();
   raw_pointers_bring_their_blocks();
   an_unchanged_structure_is_not_sent_again();
   smart_pointers_to_arrays_travel();
