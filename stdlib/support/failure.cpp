@@ -131,8 +131,10 @@ extern "C" {
 
 [[noreturn]] KERNELC_IN_CALLER void abort() noexcept { fail("abort() was called"); }
 [[noreturn]] KERNELC_IN_CALLER void exit(int status) noexcept { fail_to_exit("exit", status); }
+// NOLINTBEGIN(readability-identifier-naming): the C library chose these names.
 [[noreturn]] KERNELC_IN_CALLER void _Exit(int status) noexcept { fail_to_exit("_Exit", status); }
 [[noreturn]] KERNELC_IN_CALLER void _exit(int status) { fail_to_exit("_exit", status); }
+// NOLINTEND(readability-identifier-naming)
 [[noreturn]] KERNELC_IN_CALLER void quick_exit(int status) noexcept { fail_to_exit("quick_exit", status); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_pure_virtual() { fail("a pure virtual function was called"); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_deleted_virtual() { fail("a deleted virtual function was called"); }

@@ -74,8 +74,11 @@ def main() -> int:
         if re.search(options.filter, name_of(record))
         and not (options.exclude and re.search(options.exclude, name_of(record)))
     ]
+    alone = [record for record in records if json.loads(record.read_text()).get("alone")]
+    together = [record for record in records if record not in alone]
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = list(pool.map(lambda record: run_test(record, options), records))
+        outcomes = list(pool.map(lambda record: run_test(record, options), together))
+    outcomes += [run_test(record, options) for record in alone]
 
     if options.log:
         options.log.write_text("".join(f"== {o.name} ({o.seconds:.1f} s)\n{o.output}" for o in outcomes))

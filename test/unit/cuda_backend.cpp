@@ -244,14 +244,15 @@ TEST_F(Cuda, ForeignMemoryMayStartWhereABufferEnds) {
   EXPECT_NO_THROW(buffer<char>::adopt(own.end(), 512));
 }
 
-TEST_F(Cuda, HostMemoryMayStartWhereABuffersSpareRoomEnds) {
+TEST_F(Cuda, NothingCanStartWhereABuffersSpareRoomEnds) {
   alignas(256) static char arena[2048];
   buffer<int>::zeros(1);
   mem_trim();
   fake().next_address = arena;
   const buffer<char> own(1000);
-  EXPECT_EQ(detail::classify(own.end()).base, own.data());
-  EXPECT_EQ(detail::classify(arena + 1024).kind, detail::memory_kind::host);
+  EXPECT_EQ(detail::classify(own.end()).size, 1000U);
+  // The pool does not take this for the buffer's end, and the driver's allocation covers it.
+  EXPECT_EQ(detail::classify(arena + 1024).size, 1025U);
 }
 
 TEST_F(Cuda, NewestTargetThatRunsIsLoaded) {

@@ -157,7 +157,10 @@ allocation* memory_pool::reuse(pool& from, std::size_t capacity, const memory_re
 allocation* memory_pool::make(device_state& device, const memory_request& request, std::size_t capacity,
                               bool is_pooled) {
   const memory_kind kind = request.use == memory_use::device ? memory_kind::device : memory_kind::pinned;
-  auto* const base = static_cast<std::byte*>(device.native().allocate(kind, capacity));
+  // With a byte more, the start of one buffer is never the end of another. A launch would otherwise have to
+  // assume that a raw pointer to the one may step back into the other, and could not use the tuned entry.
+  const std::size_t spacing = is_pooled && kind == memory_kind::device ? 1 : 0;
+  auto* const base = static_cast<std::byte*>(device.native().allocate(kind, capacity + spacing));
   if (base == nullptr)
     return nullptr;
   assert(reinterpret_cast<std::uintptr_t>(base) % allocation_alignment == 0);

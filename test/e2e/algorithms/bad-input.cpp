@@ -1,5 +1,6 @@
 // Failing functions, comparisons that are no order, and ranges that are none. The macro makes the CPU device run the
 // code that a GPU does, in which blocks wait for each other.
+// NOT TRACKED: it checks that ranges are untouched after a failure, which tracked blocks are not.
 // RUN: %kernelc --check -DKERNELC_DETAIL_ALWAYS_IN_BLOCKS %s -o %t
 // RUN: %cpu %t
 // RUN: %gpu %t long

@@ -1,4 +1,5 @@
 // Elements that own memory, functions that capture containers, each kind of iterator, and what travels.
+// NOT TRACKED: it checks that a host range goes up and comes back once.
 // RUN: %kernelc %if bundle %{ -DPAST_32_BITS %} %s -o %t
 // RUN: %run %t
 #include "Inputs/compare.hpp"

@@ -124,7 +124,8 @@ void failures_change_nothing() {
   }
   allocations_until_failure = -1;
   CHECK(failures >= 4);
-  CHECK(live_allocations <= live + 2);
+  // Tracked blocks have records of their own, which are kept for reuse.
+  CHECK(is_tracked() || live_allocations <= live + 2);
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 // What --track-memory promises: what stays and what moves, raw pointers, input and output, and faults.
+// RUNS ALONE: it fills the GPU's memory.
 // RUN: %kernelc --track-memory %s -o %t
 // RUN: %run %t
 // RUN: %cpu %t limits
