@@ -66,7 +66,7 @@ BitFlow::BitFlow(ArrayRef<Function *> Functions, const Origins &Pointers) {
   for (std::size_t Next = 0; Next < Kept.size(); ++Next)
     if (const auto *I = dyn_cast<Instruction>(Kept[Next]))
       for (const Use &U : I->operands())
-        if (carries(U) || (isa<CallInst>(I) && !U->getType()->isPointerTy() && keeps(U)))
+        if (carries(U))
           Kept.insert(U);
   for (ValueSet *Set : {&Copied, &CopiedFromScratch})
     for (std::size_t Next = 0; Next < Set->size(); ++Next)

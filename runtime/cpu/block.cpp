@@ -144,13 +144,19 @@ void run_plain_block(cpu_entry* entry, const std::byte* arguments, const cpu_thr
 block_runner::block_runner() = default;
 block_runner::~block_runner() = default;
 
-void block_runner::run_plain(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
+device_thread& block_runner::prepare_first_thread(cpu_entry* entry, const std::byte* arguments,
+                                                  const cpu_thread& block) {
   if (threads_.empty())
     threads_.push_back(std::make_unique<device_thread>());
-  device_thread& all = *threads_.front();
-  all.entry = entry;
-  all.arguments = arguments;
-  all.registers = block;
+  device_thread& first = *threads_.front();
+  first.entry = entry;
+  first.arguments = arguments;
+  first.registers = block;
+  return first;
+}
+
+void block_runner::run_plain(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block) {
+  device_thread& all = prepare_first_thread(entry, arguments, block);
   plain_block_exit = &all.exit;
   all.stack.resume();
   plain_block_exit = nullptr;
@@ -158,12 +164,7 @@ void block_runner::run_plain(cpu_entry* entry, const std::byte* arguments, const
 
 bool block_runner::run_until_first_wait(cpu_entry* entry, const std::byte* arguments,
                                         const cpu_thread& block) {
-  if (threads_.empty())
-    threads_.push_back(std::make_unique<device_thread>());
-  device_thread& first = *threads_.front();
-  first.entry = entry;
-  first.arguments = arguments;
-  first.registers = block;
+  device_thread& first = prepare_first_thread(entry, arguments, block);
   first.must_exit = false;
   first.registers.runs_successors = true;
   running = &first;

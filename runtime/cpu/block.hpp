@@ -38,6 +38,7 @@ public:
   void run_plain(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
 
 private:
+  device_thread& prepare_first_thread(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
   /// Each member has a bit for each lane.
   struct warp {
     std::uint32_t alive;
