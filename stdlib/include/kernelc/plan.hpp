@@ -9,9 +9,23 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
+#include <tuple>
 #include <vector>
 
 namespace kernelc::plans {
+
+/// An input and its data, which is a contiguous range in host or device memory. The range is not copied.
+class binding {
+public:
+  template <class Range>
+  binding(const value& input, const Range& range) : input_(input), elements_(detail::elements_of(range)) {}
+
+private:
+  friend class plan;
+  value input_;
+  detail::plan_elements elements_;
+};
 
 /// All that its outputs are computed from, with memory assigned and the launches captured as a graph. It
 /// belongs to the device that was current when it was made, and serves one thread at a time.
@@ -30,6 +44,12 @@ public:
 
   /// Runs on the current stream and waits.
   void run();
+  /// The same, after a `set` of each of these inputs.
+  void run(const std::vector<binding>& inputs) {
+    for (const binding& given : inputs)
+      set_elements(given.input_, given.elements_);
+    run();
+  }
   /// Errors surface when the stream is synchronised. `set`, `get` and later runs wait for this one.
   void run_async(const stream& on = current_stream());
 
@@ -60,12 +80,39 @@ private:
   std::unique_ptr<state> state_;
 };
 
-/// Computes, once, a value that depends on no `input`.
+/// Computes a value once, from the given inputs.
 template <element T>
-std::vector<T> evaluate(const value& output) {
+std::vector<T> evaluate(const value& output, const std::vector<binding>& inputs = {}) {
   plan once({output});
-  once.run();
+  once.run(inputs);
   return once.get<T>(output);
+}
+
+/// Computes several values of one element type in a single run, so what they share is computed once.
+template <element T>
+std::vector<std::vector<T>> evaluate(const std::vector<value>& outputs,
+                                     const std::vector<binding>& inputs = {}) {
+  plan once(outputs);
+  once.run(inputs);
+  std::vector<std::vector<T>> results;
+  results.reserve(outputs.size());
+  for (const value& output : outputs)
+    results.push_back(once.get<T>(output));
+  return results;
+}
+
+/// The same with an element type for each output: `auto [y, n] = evaluate<float, int>({...}, {...})`.
+template <element... Ts>
+  requires(sizeof...(Ts) > 1)
+std::tuple<std::vector<Ts>...> evaluate(const std::vector<value>& outputs,
+                                        const std::vector<binding>& inputs = {}) {
+  if (outputs.size() != sizeof...(Ts))
+    throw plan_error("evaluate was given " + std::to_string(sizeof...(Ts)) + " element types, but " +
+                     std::to_string(outputs.size()) + " outputs");
+  plan once(outputs);
+  once.run(inputs);
+  auto next = outputs.begin();
+  return {once.get<Ts>(*next++)...}; // Braces evaluate from left to right.
 }
 
 } // namespace kernelc::plans

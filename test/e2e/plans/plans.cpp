@@ -173,7 +173,21 @@ void misuse_is_reported() {
   CHECK_THROWS(plan_error, "is i32[1], not f32", (void)divide_six.get<float>(result));
 }
 
+void several_outputs_in_one_call() {
+  const value x = input("x", dtype::f32, {2});
+  const value n = input("n", dtype::i32, {1});
+  const vector data{1.F, 2.F};
+  CHECK(evaluate<float>(-x, {{x, data}}) == vector{-1.F, -2.F});
+  CHECK(evaluate<float>({x + 1, sum(x)}, {{x, gpu::buffer<float>(data)}}) ==
+        vector<vector<float>>{{2, 3}, {3}});
+  const auto [doubled, next] = evaluate<float, int>({x * 2, n + 1}, {{n, vector{4}}, {x, data}});
+  CHECK(doubled == vector{2.F, 4.F} && next == vector{5});
+  CHECK_THROWS(plan_error, "input 'n' has not been set", evaluate<float, int>({-x, -n}, {{x, data}}));
+  CHECK_THROWS(plan_error, "2 element types, but 1 outputs", evaluate<float, int>({-x}, {{x, data}}));
+}
+
 int main() {
+  several_outputs_in_one_call();
   a_registered_operation_keeps_its_state();
   a_chain_needs_two_arrays();
   for (unsigned seed = 0; seed < 10; ++seed)
