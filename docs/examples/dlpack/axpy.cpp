@@ -34,30 +34,39 @@ std::span<float> elements(const DLTensor& tensor) {
           static_cast<std::size_t>(count)};
 }
 
+constexpr int host = -1;
+
+int gpu_of(const DLTensor& tensor) {
+  if (tensor.device.device_type == kDLCPU || tensor.device.device_type == kDLCUDAHost)
+    return host;
+  if (tensor.device.device_type != kDLCUDA)
+    throw std::invalid_argument("a tensor is neither in host memory nor on a CUDA device");
+  return tensor.device.device_id;
+}
+
 void run(float a, const DLTensor& x, const DLTensor& y, void* stream) {
   const std::span<float> in = elements(x);
   const std::span<float> out = elements(y);
   if (in.size() != out.size())
     throw std::invalid_argument("the tensors differ in size");
-  if (x.device.device_type != y.device.device_type || x.device.device_id != y.device.device_id)
+  const int index = gpu_of(y);
+  if (gpu_of(x) != index)
     throw std::invalid_argument("the tensors are on different devices");
-  if (y.device.device_type == kDLCUDA) {
-    const gpu::device_scope theirs(y.device.device_id);
-    gpu::launch_async(gpu::stream::wrap(stream), axpy_kernel, gpu::cover(out.size()), a, in, out);
-  } else if (y.device.device_type == kDLCPU) {
+  if (index == host) {
     gpu::launch(axpy_kernel, gpu::cover(out.size()), a, in, out);
   } else {
-    throw std::invalid_argument("a tensor is neither in host memory nor on a CUDA device");
+    const gpu::device_scope theirs(index);
+    gpu::launch_async(gpu::stream::wrap(stream), axpy_kernel, gpu::cover(out.size()), a, in, out);
   }
 }
 
 } // namespace
 
 /// y += a * x. Returns null, or the text of an error.
-extern "C" const char* axpy(float a, const DLManagedTensor* x, const DLManagedTensor* y, void* stream) {
+extern "C" const char* axpy(float a, const DLTensor* x, const DLTensor* y, void* stream) {
   static thread_local std::string message;
   try {
-    run(a, x->dl_tensor, y->dl_tensor, stream);
+    run(a, *x, *y, stream);
     return nullptr;
   } catch (const std::exception& cause) {
     message = cause.what();
