@@ -1,3 +1,4 @@
+#include "device/attributes.hpp"
 #include "device/capture.hpp"
 #include "device/current.hpp"
 #include "device/foreign_capture.hpp"
@@ -14,6 +15,16 @@ device::device(int index) : state_(&detail::device_at(index)) {}
 int device::index() const noexcept { return state_->index; }
 const device_properties& device::properties() const noexcept { return state_->properties(); }
 void* device::native_handle() const { return state_->native().handle(); }
+int device::native_device() const { return state_->native().native_device(); }
+void device::bind_to_thread() const { state_->native().bind_to_thread(); }
+
+int device::attribute(int number) const {
+  const std::optional<int> value = state_->native().find_attribute(number);
+  if (!value)
+    throw error("device " + state_->label() + " has no attribute " + detail::describe_attribute(number));
+  return *value;
+}
+int device::attribute(std::string_view name) const { return attribute(detail::attribute_number(name)); }
 
 memory_info device::memory() const {
   memory_info result{.free = state_->native().free_memory(), .total = properties().total_memory};

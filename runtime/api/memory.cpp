@@ -111,6 +111,9 @@ pointer_info locate_for_fill(void* address, std::size_t bytes) {
 void* mem_alloc(std::size_t bytes) {
   return to_raw(allocate(detail::state_of(current_device()), memory_kind::device, bytes));
 }
+void* mem_alloc_pinned(std::size_t bytes) {
+  return to_raw(allocate(detail::state_of(current_device()), memory_kind::pinned, bytes));
+}
 void* mem_alloc_async(std::size_t bytes, const stream& on) {
   const foreign_capture_scope captured(detail::state_of(on));
   return to_raw(detail::state_of(on).scratch(bytes));

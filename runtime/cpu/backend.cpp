@@ -6,6 +6,7 @@
 #include "base/tracked_heap.hpp"
 #include "cpu/stream.hpp"
 #include "cpu/target.hpp"
+#include "device/attributes.hpp"
 #include "device/live_streams.hpp"
 
 #include <kernelc/error.hpp>
@@ -45,6 +46,35 @@ public:
   }
   void wait() override { wait_for_all_work(); }
   void* handle() override { return nullptr; }
+  int native_device() const override { throw error("a CUdevice is CUDA-only, and this is the CPU device"); }
+  /// Those that decide the shape of a launch, and those that `properties` has.
+  std::optional<int> find_attribute(int number) const override {
+    using enum attribute;
+    const std::pair<attribute, std::size_t> values[] = {
+        {MAX_THREADS_PER_BLOCK, max_block_threads},
+        {MAX_BLOCK_DIM_X, largest_block.x},
+        {MAX_BLOCK_DIM_Y, largest_block.y},
+        {MAX_BLOCK_DIM_Z, largest_block.z},
+        {MAX_GRID_DIM_X, largest_grid.x},
+        {MAX_GRID_DIM_Y, largest_grid.y},
+        {MAX_GRID_DIM_Z, largest_grid.z},
+        {WARP_SIZE, 32},
+        {MAX_SHARED_MEMORY_PER_BLOCK, max_static_shared_bytes},
+        {MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, properties_.max_shared_bytes},
+        {MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, properties_.max_shared_bytes},
+        {MULTIPROCESSOR_COUNT, properties_.multiprocessors},
+        {MAX_THREADS_PER_MULTIPROCESSOR, properties_.max_threads_per_multiprocessor},
+        {MAX_BLOCKS_PER_MULTIPROCESSOR, 1},
+        {MAX_REGISTERS_PER_MULTIPROCESSOR, properties_.registers_per_multiprocessor},
+        {L2_CACHE_SIZE, properties_.l2_cache_bytes},
+        {COMPUTE_CAPABILITY_MAJOR, properties_.compute_major},
+        {COMPUTE_CAPABILITY_MINOR, properties_.compute_minor}};
+    for (const auto& [which, value] : values) {
+      if (static_cast<int>(which) == number)
+        return static_cast<int>(value);
+    }
+    return std::nullopt;
+  }
 
   void* allocate(memory_kind, std::size_t bytes) override {
     // The system promises memory that it does not have, and kills the process that uses it.

@@ -33,6 +33,15 @@ public:
     driver.cuCtxSynchronize();
   }
   void* handle() override { return context_.get(); }
+  int native_device() const override { return context_.device; }
+  void bind_to_thread() override { driver.cuCtxSetCurrent(context_.get()); }
+  std::optional<int> find_attribute(int number) const override {
+    int value = 0;
+    const result code = driver.cuDeviceGetAttribute.unchecked(&value, number, context_.device);
+    if (code != success && code != error_invalid_value)
+      throw_failure(driver.cuDeviceGetAttribute.name, code);
+    return code == success ? std::optional(value) : std::nullopt;
+  }
   void set_profiling(bool is_on) override {
     const context_scope scope(context_);
     (is_on ? driver.cuProfilerStart : driver.cuProfilerStop)();

@@ -124,6 +124,12 @@ public:
   /// Waits for all streams, other libraries' too.
   virtual void wait() = 0;
   virtual void* handle() = 0;
+  /// The `CUdevice`.
+  virtual int native_device() const = 0;
+  /// Makes `handle()` the calling thread's context for good.
+  virtual void bind_to_thread() {}
+  /// Nothing if the device has no attribute with that number.
+  virtual std::optional<int> find_attribute(int number) const = 0;
   virtual void set_profiling(bool) {}
   /// Whether memory is reserved for the stacks of recursive kernels.
   virtual bool has_stacks() const noexcept { return false; }

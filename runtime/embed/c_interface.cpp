@@ -76,6 +76,15 @@ kernelc_status on_device(const Body& body) noexcept {
   });
 }
 
+/// For work that needs no stream, and so must not ask for one that the application may have destroyed.
+template <class Body>
+kernelc_status holding_context(const Body& body) noexcept {
+  return guarded([&] {
+    const context_loan loan;
+    body();
+  });
+}
+
 /// Stores a new handle, or null on failure.
 template <class Handle, class Make>
 kernelc_status create(Handle** result, const Make& make) noexcept {
@@ -120,7 +129,30 @@ using namespace kernelc::detail; // NOLINT(google-build-using-namespace)
 const char* kernelc_last_error() { return last_error; }
 
 kernelc_status kernelc_set_hooks(const kernelc_hooks* given) {
-  return guarded([&] { set_hooks(given != nullptr ? *given : kernelc_hooks{}); });
+  if (given == nullptr)
+    return kernelc_exchange_hooks(nullptr, nullptr);
+  const kernelc_hooks_v2 all{given->context, given->stream, given->user, nullptr};
+  return kernelc_exchange_hooks(&all, nullptr);
+}
+
+kernelc_status kernelc_exchange_hooks(const kernelc_hooks_v2* hooks, kernelc_hooks_v2* earlier) {
+  return guarded([&] {
+    const kernelc_hooks_v2 replaced = exchange_hooks(hooks != nullptr ? *hooks : kernelc_hooks_v2{});
+    if (earlier != nullptr)
+      *earlier = replaced;
+  });
+}
+
+kernelc_status kernelc_get_hooks(kernelc_hooks_v2* hooks) {
+  return guarded([&] { *required(hooks, "hooks") = current_hooks(); });
+}
+
+kernelc_status kernelc_attribute(int number, int* value) {
+  return on_device([&] { *required(value, "value") = current_device().attribute(number); });
+}
+
+kernelc_status kernelc_attribute_by_name(const char* name, int* value) {
+  return on_device([&] { *required(value, "value") = current_device().attribute(required(name, "name")); });
 }
 
 kernelc_status kernelc_load_library(const char* path, kernelc_module** loaded) {
@@ -141,7 +173,7 @@ kernelc_status kernelc_load_ptx(const char* ptx, kernelc_module** loaded) {
 }
 
 kernelc_status kernelc_unload(kernelc_module* loaded) {
-  return guarded([&] { delete loaded; });
+  return loaded == nullptr ? KERNELC_OK : holding_context([&] { delete loaded; });
 }
 
 kernelc_status kernelc_run(kernelc_module* loaded, const char* name, const kernelc_config* config,
@@ -203,5 +235,26 @@ kernelc_status kernelc_read(const kernelc_buffer* buffer, size_t offset, void* d
   return on_device([&] {
     if (const auto part = required(buffer, "buffer")->memory.slice(offset, bytes); bytes != 0)
       mem_copy(required(destination, "destination"), part.data(), bytes);
+  });
+}
+
+kernelc_status kernelc_allocate_pinned(size_t bytes, void** made) {
+  if (made != nullptr)
+    *made = nullptr;
+  return on_device([&] {
+    required(made, "the result's address");
+    *made = mem_alloc_pinned(bytes);
+  });
+}
+
+kernelc_status kernelc_free_pinned(void* memory) {
+  return memory == nullptr ? KERNELC_OK : on_device([&] { mem_free(memory); });
+}
+
+kernelc_status kernelc_trim(size_t* freed_bytes) {
+  return holding_context([&] {
+    const std::size_t freed = mem_trim();
+    if (freed_bytes != nullptr)
+      *freed_bytes = freed;
   });
 }

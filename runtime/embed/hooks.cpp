@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace kernelc::detail {
@@ -11,17 +12,12 @@ namespace {
 
 struct hook_state {
   std::mutex mutex;
-  kernelc_hooks hooks{};
+  kernelc_hooks_v2 hooks{};
   std::vector<stream> kept;
 };
 
 hook_state& shared() {
   return immortal([] { return new hook_state; });
-}
-
-kernelc_hooks current_hooks() {
-  const std::scoped_lock lock(shared().mutex);
-  return shared().hooks;
 }
 
 stream find_or_wrap(void* handle) {
@@ -35,17 +31,29 @@ stream find_or_wrap(void* handle) {
 
 } // namespace
 
-void set_hooks(const kernelc_hooks& given) {
+kernelc_hooks_v2 current_hooks() {
   const std::scoped_lock lock(shared().mutex);
-  shared().hooks = given;
+  return shared().hooks;
+}
+
+kernelc_hooks_v2 exchange_hooks(const kernelc_hooks_v2& given) {
+  const std::scoped_lock lock(shared().mutex);
+  return std::exchange(shared().hooks, given);
+}
+
+context_loan::context_loan()
+    : hooks(current_hooks()), context(hooks.context != nullptr ? hooks.context(hooks.user) : nullptr) {}
+
+context_loan::~context_loan() {
+  if (hooks.context != nullptr && hooks.release_context != nullptr)
+    hooks.release_context(hooks.user, context);
 }
 
 hooked_scope::hooked_scope() {
-  const kernelc_hooks ask = current_hooks();
-  if (void* context = ask.context != nullptr ? ask.context(ask.user) : nullptr)
-    context_.emplace(device::from_context(context));
-  if (ask.stream != nullptr)
-    stream_.emplace(find_or_wrap(ask.stream(ask.user)));
+  if (loan_.context != nullptr)
+    context_.emplace(device::from_context(loan_.context));
+  if (loan_.hooks.stream != nullptr)
+    stream_.emplace(find_or_wrap(loan_.hooks.stream(loan_.hooks.user)));
 }
 
 void hooked_scope::keep_stream() {

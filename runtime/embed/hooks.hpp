@@ -9,7 +9,22 @@
 
 namespace kernelc::detail {
 
-void set_hooks(const kernelc_hooks& given);
+kernelc_hooks_v2 current_hooks();
+/// Returns the earlier ones.
+kernelc_hooks_v2 exchange_hooks(const kernelc_hooks_v2& given);
+
+/// Holds the application's context, from the hook that gives it to the hook that releases it. Both are those
+/// of one moment, whatever is set meanwhile.
+class context_loan {
+public:
+  context_loan();
+  context_loan(const context_loan&) = delete;
+  context_loan& operator=(const context_loan&) = delete;
+  ~context_loan();
+
+  const kernelc_hooks_v2 hooks;
+  void* const context;
+};
 
 /// Asks the hooks, and makes their answers current.
 class hooked_scope {
@@ -23,6 +38,7 @@ public:
   static void release_stream();
 
 private:
+  context_loan loan_;
   std::optional<device_scope> context_;
   std::optional<stream_scope> stream_;
 };

@@ -213,6 +213,20 @@ TEST_F(Cuda, CallersContextIsRestoredOrUsed) {
   driver.cuCtxSetCurrent(nullptr);
 }
 
+TEST_F(Cuda, BoundContextStaysCurrent) {
+  std::thread([] {
+    const device second(1);
+    second.bind_to_thread();
+    const buffer<int> on_first(1);
+    void* current = nullptr;
+    driver.cuCtxGetCurrent(&current);
+    EXPECT_EQ(current, second.native_handle());
+    EXPECT_EQ(second.native_device(), 1);
+    EXPECT_EQ(second.attribute("multiprocessor_count"), 10);
+    EXPECT_EQ(current_device().index(), 0);
+  }).join();
+}
+
 TEST_F(Cuda, ForeignMemoryIsFreedOnlyIfAdopted) {
   buffer<int>::zeros(1);
   mem_trim();

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 namespace kernelc {
 namespace detail {
@@ -53,11 +54,20 @@ public:
     return properties().compute_major * 10 + properties().compute_minor;
   }
   const device_properties& properties() const noexcept;
+  /// The value of any `CUdevice_attribute`. Throws `error` if this device has no such attribute.
+  int attribute(int number) const;
+  /// The same by name, in either case and with or without `CU_DEVICE_ATTRIBUTE_`: `"warp_size"`.
+  int attribute(std::string_view name) const;
   memory_info memory() const;
   /// Waits for the work of all streams. Throws `kernel_error` if some of it failed.
   void synchronize() const;
   /// The `CUcontext`; null on the CPU device.
   void* native_handle() const;
+  /// The `CUdevice`. CUDA only.
+  int native_device() const;
+  /// Makes `native_handle()` this thread's current CUDA context, for the application's own calls of the
+  /// driver. It does not change `current_device()`, and has no effect on the CPU device.
+  void bind_to_thread() const;
 
   friend bool operator==(const device&, const device&) = default;
 

@@ -37,6 +37,24 @@ typedef struct kernelc_hooks {
 /* Copies the hooks, for all threads. Null removes them. */
 kernelc_status kernelc_set_hooks(const kernelc_hooks* hooks);
 
+/* The same hooks, and one more. */
+typedef struct kernelc_hooks_v2 {
+  void* (*context)(void* user);
+  void* (*stream)(void* user);
+  void* user;
+  /* Follows each call of `context`, with its answer, when the function that asked is about to return. */
+  void (*release_context)(void* user, void* context);
+} kernelc_hooks_v2;
+
+/* Sets `hooks`, or removes them if that is null, and in the same step stores the earlier ones in `earlier`,
+ * unless that is null. */
+kernelc_status kernelc_exchange_hooks(const kernelc_hooks_v2* hooks, kernelc_hooks_v2* earlier);
+kernelc_status kernelc_get_hooks(kernelc_hooks_v2* hooks);
+
+/* Any CUdevice_attribute of the device in use, by its number or by a name such as "warp_size". */
+kernelc_status kernelc_attribute(int number, int* value);
+kernelc_status kernelc_attribute_by_name(const char* name, int* value);
+
 typedef struct kernelc_module kernelc_module;
 
 /* A shared library that kernelc built. */
@@ -88,6 +106,13 @@ kernelc_argument kernelc_buffer_argument(const kernelc_buffer* buffer);
 /* Copy `bytes` at `offset` within the buffer, after the stream's work. Complete on return. */
 kernelc_status kernelc_write(kernelc_buffer* buffer, size_t offset, const void* source, size_t bytes);
 kernelc_status kernelc_read(const kernelc_buffer* buffer, size_t offset, void* destination, size_t bytes);
+
+/* Page-locked host memory, aligned to 256 bytes; null for no bytes. */
+kernelc_status kernelc_allocate_pinned(size_t bytes, void** made);
+/* Takes null too. */
+kernelc_status kernelc_free_pinned(void* memory);
+/* Gives the memory that the pools hold unused back to the system. `freed_bytes` may be null. */
+kernelc_status kernelc_trim(size_t* freed_bytes);
 
 #ifdef __cplusplus
 }

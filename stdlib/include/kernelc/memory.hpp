@@ -17,8 +17,10 @@ void pinned_free(void* address) noexcept;
 
 /// Memory on the current device, aligned to 256 bytes; null for no bytes.
 void* mem_alloc(std::size_t bytes);
-/// Takes null, or what `mem_alloc` or `buffer::release` gave. Does not wait: the memory is reused only once
-/// the work that was enqueued on any stream has ended.
+/// Page-locked host memory, aligned to 256 bytes; null for no bytes.
+void* mem_alloc_pinned(std::size_t bytes);
+/// Takes null, or what `mem_alloc`, `mem_alloc_pinned` or `buffer::release` gave. Does not wait: the memory
+/// is reused only once the work that was enqueued on any stream has ended.
 void mem_free(void* address);
 /// Copies in any direction, also between devices, after the current stream's work. Complete on return.
 void mem_copy(void* destination, const void* source, std::size_t bytes);

@@ -9,7 +9,10 @@
 #include <kernelc/kernelc.hpp>
 #include <kernelc/module.hpp>
 
+#include <dlfcn.h>
+
 #include <fstream>
+#include <thread>
 
 namespace gpu = kernelc;
 
@@ -77,6 +80,18 @@ void loaded_ptx_runs(const std::string& path) {
   CHECK(gpu::device::from_context(gpu::current_device().native_handle()) == gpu::current_device());
 }
 
+void a_bound_thread_can_call_the_driver() {
+  const auto get_device =
+      reinterpret_cast<int (*)(int*)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetDevice"));
+  std::thread([&, device = gpu::current_device()] {
+    int found = -1;
+    CHECK(get_device(&found) != 0);
+    device.bind_to_thread();
+    CHECK_EQ(get_device(&found), 0);
+    CHECK_EQ(found, device.native_device());
+  }).join();
+}
+
 void variants_give_the_same_bits() {
   std::vector<float> in(1024);
   for (std::size_t i = 0; i < in.size(); ++i)
@@ -106,7 +121,9 @@ int main(int, char** arguments) {
   CHECK_THROWS(gpu::error, "cannot read 'missing.ptx'", gpu::module::from_file("missing.ptx"));
   if (gpu::current_device().kind() == gpu::device_kind::cuda) {
     loaded_ptx_runs(arguments[0] + std::string(".ptx"));
+    a_bound_thread_can_call_the_driver();
   } else {
+    CHECK_THROWS(gpu::error, "CUDA-only", gpu::current_device().native_device());
     CHECK_THROWS(gpu::error, "CUDA-only", gpu::module::from_ptx(ptx));
     CHECK_THROWS(gpu::error, "CUDA-only", gpu::stream::wrap(nullptr));
   }

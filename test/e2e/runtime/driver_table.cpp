@@ -51,3 +51,9 @@ extern "C" CUresult cuStreamGetCaptureInfo(CUstream, CUstreamCaptureStatus*, cuu
 using namespace kernelc::detail::cuda;
 KERNELC_CUDA_FUNCTIONS(CHECK_FUNCTION)
 KERNELC_CUDA_CONSTANTS(CHECK_CONSTANT)
+
+// An older toolkit lacks the later attributes.
+#if CUDA_VERSION >= 13000
+#define X(name, number) static_assert(CU_DEVICE_ATTRIBUTE_##name == (number));
+#include "device/attributes.def"
+#endif

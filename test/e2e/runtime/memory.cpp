@@ -97,6 +97,32 @@ void stream_ordered_calls_follow_one_another() {
   CHECK(pinned[0] == 10 && pinned[499] == 12 && pinned[500] == 11);
 }
 
+void untyped_pinned_memory() {
+  auto* pinned = static_cast<int*>(gpu::mem_alloc_pinned(1000 * sizeof(int)));
+  CHECK_EQ(reinterpret_cast<std::uintptr_t>(pinned) % 256, 0);
+  gpu::mem_set(pinned, 0, 4000); // Ordinary host memory would be refused.
+  gpu::launch(add, gpu::cover(1000), std::span(pinned, 1000), 3);
+  CHECK_EQ(pinned[999], 3);
+  gpu::mem_free(pinned);
+  CHECK_THROWS(gpu::error, "already freed", gpu::mem_free(pinned));
+  CHECK(gpu::mem_alloc_pinned(0) == nullptr);
+  CHECK_THROWS(gpu::out_of_memory, "", gpu::mem_alloc_pinned(std::size_t{1} << 50));
+}
+
+void attributes_have_names_and_numbers() {
+  const gpu::device device = gpu::current_device();
+  CHECK_EQ(device.attribute("warp_size"), 32);
+  CHECK_EQ(device.attribute("CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y"), 65535);
+  CHECK_EQ(device.attribute(16), device.properties().multiprocessors);
+  CHECK_THROWS(gpu::error, "no device attribute is named 'warp'", device.attribute("warp"));
+  CHECK_THROWS(gpu::error, "has no attribute 9999", device.attribute(9999));
+  CHECK_THROWS(gpu::error, "has no attribute -1", device.attribute(-1));
+  if (device.kind() == gpu::device_kind::cuda)
+    CHECK(device.attribute("global_memory_bus_width") >= 32);
+  else
+    CHECK_THROWS(gpu::error, "cpu has no attribute 33 (PCI_BUS_ID)", device.attribute("pci_bus_id"));
+}
+
 void bad_requests_leave_the_device_usable() {
   CHECK_THROWS(gpu::out_of_memory, "bytes on", gpu::mem_alloc(std::size_t{1} << 50));
   CHECK_THROWS(gpu::out_of_memory, "bytes on", gpu::mem_alloc(~std::size_t{0}));
@@ -137,6 +163,8 @@ int main() {
   buffers_own_and_share();
   copies_go_in_every_direction();
   stream_ordered_calls_follow_one_another();
+  untyped_pinned_memory();
+  attributes_have_names_and_numbers();
   bad_requests_leave_the_device_usable();
   the_device_describes_itself();
 }

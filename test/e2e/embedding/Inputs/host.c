@@ -144,6 +144,63 @@ static void in_the_applications_context(kernelc_module* kernels) {
   OK(kernelc_set_hooks(NULL));
 }
 
+static void attributes_pinned_memory_and_trimming(void) {
+  int value = 0;
+  OK(kernelc_attribute(1, &value));
+  CHECK(value == 1024);
+  OK(kernelc_attribute_by_name("warp_size", &value));
+  CHECK(value == 32);
+  FAILS(KERNELC_ERROR, "'absent'", kernelc_attribute_by_name("absent", &value));
+
+  void* pinned;
+  kernelc_buffer* buffer;
+  size_t freed = 0;
+  OK(kernelc_trim(NULL));
+  OK(kernelc_allocate_pinned(1 << 20, &pinned));
+  OK(kernelc_allocate(1 << 20, &buffer));
+  OK(kernelc_write(buffer, 0, memset(pinned, 1, 1 << 20), 1 << 20));
+  OK(kernelc_free(buffer));
+  OK(kernelc_free_pinned(pinned));
+  FAILS(KERNELC_ERROR, "already freed", kernelc_free_pinned(pinned));
+  OK(kernelc_trim(&freed));
+  CHECK(freed >= 2 << 20);
+  OK(kernelc_trim(&freed));
+  CHECK(freed == 0);
+}
+
+struct lock {
+  int taken, released;
+};
+static void* take_context(void* user) {
+  struct lock* lock = user;
+  CHECK(lock->taken++ == lock->released);
+  return NULL;
+}
+static void release_context(void* user, void* context) {
+  struct lock* lock = user;
+  CHECK(context == NULL && ++lock->released == lock->taken);
+}
+
+static void the_context_is_released_after_each_call(kernelc_module* kernels) {
+  struct lock lock = {0, 0};
+  struct application own = {0};
+  kernelc_hooks_v2 earlier, now;
+  OK(kernelc_set_hooks(&(kernelc_hooks){context_hook, NULL, &own}));
+  OK(kernelc_exchange_hooks(&(kernelc_hooks_v2){take_context, NULL, &lock, release_context}, &earlier));
+  CHECK(earlier.context == context_hook && earlier.user == &own && earlier.release_context == NULL);
+  OK(kernelc_synchronize());
+  FAILS(KERNELC_NOT_FOUND, "'absent'", kernelc_run(kernels, "absent", &one, NULL, 0));
+  OK(kernelc_trim(NULL));
+  CHECK(lock.released == 3);
+
+  OK(kernelc_exchange_hooks(&earlier, NULL));
+  OK(kernelc_get_hooks(&now));
+  CHECK(now.context == context_hook && now.user == &own);
+  OK(kernelc_exchange_hooks(NULL, NULL));
+  OK(kernelc_get_hooks(&now));
+  CHECK(now.context == NULL);
+}
+
 static void cuda_only_parts_say_so(void) {
   kernelc_module* assembly;
   struct application own = {&own, NULL, 0};
@@ -160,6 +217,8 @@ int main(int argc, char** argv) {
   mistakes_are_codes(kernels);
   host_memory_travels(kernels);
   buffers_and_wrapped_pointers(kernels);
+  attributes_pinned_memory_and_trimming();
+  the_context_is_released_after_each_call(kernels);
   const char* device = getenv("KERNELC_DEVICE");
   if (device != NULL && strcmp(device, "cpu") == 0)
     cuda_only_parts_say_so();
