@@ -35,7 +35,8 @@ def main() -> None:
     headers = "".join(path.read_text() for path in root.glob("stdlib/include/**/*.hpp"))
     shared = {name for _, _, name in defined_symbols(build / "lib/libkernelc.so", "--dyn-syms")}
     archive = defined_symbols(build / "lib/libkernelc.a", "--syms")
-    visible = {name for _, visibility, name in archive if visibility == "DEFAULT" and "kernelc" in name}
+    unhidden = {name for _, visibility, name in archive if visibility == "DEFAULT"}
+    visible = {name for name in unhidden if "kernelc" in name or name in listed}
     public = {name for binding, _, name in archive if binding == "GLOBAL" and is_public(name, headers)}
     problems = {
         "libkernelc.so exports it, and runtime/exports.txt lacks it": shared - listed,
