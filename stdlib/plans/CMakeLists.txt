@@ -9,7 +9,7 @@ foreach(source IN LISTS plans_sources)
   cmake_path(GET source STEM name)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
   # Files without kernels go to the host compiler, so that they need not wait for kernelc.
-  if(name MATCHES "^(plan|registry|schedule|shapes|value)$")
+  if(name MATCHES "^(elementwise|fusion|plan|registry|schedule|shapes|translation|value)$")
     list(APPEND plans_objects "${source}")
     continue()
   endif()

@@ -1,10 +1,15 @@
 // What the files of built-in operations share.
 #pragma once
 
+#include "definition.hpp"
+#include "index_map.hpp"
+
+#include <kernelc/half.hpp>
 #include <kernelc/kernelc.hpp>
 #include <kernelc/plans/builtins.hpp>
 #include <kernelc/plans/operation.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -23,11 +28,11 @@ using plans::shape;
 using plans::signature;
 using plans::tensor_type;
 
-using table = std::vector<std::pair<const char*, plans::operation>>;
+using table = std::vector<std::pair<const char*, plan_definition>>;
 
 void add_sources(table& operations);
-void add_unary(table& operations);
-void add_binary(table& operations);
+void add_elementwise(table& operations);
+void add_cast(table& operations);
 void add_reductions(table& operations);
 void add_rearrangements(table& operations);
 void add_matmul(table& operations);
@@ -39,7 +44,9 @@ inline void require(bool condition, const char* otherwise) {
     throw plan_error(otherwise);
 }
 
-inline void require_real(dtype type) { require(type != dtype::i32, "it is defined for f32 and f64 only"); }
+inline void require_real(dtype type) {
+  require(type != dtype::i32, "it is defined for f32 and f64, and for f16 and bf16, but not for i32");
+}
 
 /// The element type of two operands.
 inline dtype common_type(const signature& applied) {
@@ -53,6 +60,10 @@ template <class Body>
 void with_real_type(dtype type, const Body& body) {
   if (type == dtype::f32)
     body.template operator()<float>();
+  else if (type == dtype::f16)
+    body.template operator()<half>();
+  else if (type == dtype::bf16)
+    body.template operator()<bfloat16>();
   else
     body.template operator()<double>();
 }
@@ -62,6 +73,54 @@ void with_type(dtype type, const Body& body) {
     body.template operator()<std::int32_t>();
   else
     with_real_type(type, body);
+}
+
+/// The type that elements are computed in.
+template <class T>
+using working = std::conditional_t<sizeof(T) == 2, float, T>;
+inline dtype working_dtype(dtype type) {
+  return type == dtype::f16 || type == dtype::bf16 ? dtype::f32 : type;
+}
+template <class T>
+working<T> widen(T x) {
+  return static_cast<working<T>>(x);
+}
+
+/// Calls `body.operator()<Stored>()` for one of the types that `T` is the working type of.
+template <class T, class Body>
+void with_stored_type(dtype type, const Body& body) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (type == dtype::f16)
+      return body.template operator()<half>();
+    if (type == dtype::bf16)
+      return body.template operator()<bfloat16>();
+  }
+  body.template operator()<T>();
+}
+
+/// The unsigned integer of an element's size.
+template <class T>
+using bits_of = std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                   std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+/// Neighbouring elements that are loaded and stored together.
+template <class T, unsigned Count>
+struct alignas(std::min<std::size_t>(sizeof(T) * Count, 16)) packed {
+  T values[Count];
+};
+
+/// The plan's own arrays always are. A borrowed one need not be.
+inline bool is_aligned(const void* array) { return reinterpret_cast<std::uintptr_t>(array) % 16 == 0; }
+
+/// An operand or the result, for a kernel that serves several element types.
+template <class T>
+std::span<const T> operand_as(const invocation& call, std::size_t index) {
+  return {static_cast<const T*>(call.operand_data[index]),
+          call.signature.operands[index].bytes() / sizeof(T)};
+}
+template <class T>
+std::span<T> result_as(const invocation& call) {
+  return {static_cast<T*>(call.result_data), call.result_type.bytes() / sizeof(T)};
 }
 
 /// Integers are added and multiplied unsigned, so that they wrap.
@@ -79,33 +138,6 @@ T larger(T a, T b) {
 }
 
 constexpr std::size_t divide_up(std::size_t count, std::size_t part) { return (count + part - 1) / part; }
-
-/// Turns an index into a dense array into an offset in a strided one.
-class index_map {
-public:
-  index_map(const shape& extents, const shape& strides);
-
-  [[nodiscard]] std::size_t operator()(std::size_t index) const {
-    std::size_t offset = 0;
-    // Unrolled and without an early exit, so that every subscript is a constant. Any other would make each
-    // thread copy the arrays from the kernel's parameters to its stack.
-#pragma GCC unroll 8
-    for (unsigned axis = 0; axis + 1 < plans::max_rank; ++axis) {
-      if (axis + 1 < rank_) {
-        offset += index % extents_[axis] * strides_[axis];
-        index /= extents_[axis];
-      }
-    }
-    return offset + (index * slowest_stride_);
-  }
-
-private:
-  // The fastest axis first. Neighbours that continue each other are merged, which saves a division.
-  std::size_t extents_[plans::max_rank] = {};
-  std::size_t strides_[plans::max_rank] = {};
-  std::size_t slowest_stride_ = 0;
-  unsigned rank_ = 0;
-};
 
 shape dense_strides(const shape& extents);
 shape broadcast_shape(const shape& a, const shape& b);

@@ -18,7 +18,7 @@ struct product_layout {
 template <class T>
 [[kernel]] void multiply_tiles(product_layout layout, std::span<const T> a, std::span<const T> b,
                                std::span<T> c) {
-  using ring = wrapping<T>;
+  using ring = wrapping<working<T>>;
   [[shared]] ring a_panel[side][tile + 1];
   [[shared]] ring b_panel[side][tile];
   const std::size_t m = layout.m;
@@ -38,8 +38,8 @@ template <class T>
     for (unsigned part = 0; part < tile; part += side) {
       const std::size_t row = top + part + y;
       const std::size_t column = left + part + x;
-      a_panel[x][part + y] = row < m && depth + x < k ? a[a_start + (row * k) + depth + x] : T{0};
-      b_panel[y][part + x] = column < n && depth + y < k ? b[b_start + ((depth + y) * n) + column] : T{0};
+      a_panel[x][part + y] = row < m && depth + x < k ? widen(a[a_start + (row * k) + depth + x]) : 0;
+      b_panel[y][part + x] = column < n && depth + y < k ? widen(b[b_start + ((depth + y) * n) + column]) : 0;
     }
     sync_threads();
 #pragma GCC unroll 16

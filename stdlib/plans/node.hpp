@@ -1,6 +1,8 @@
 // What a `plans::value` points to.
 #pragma once
 
+#include "definition.hpp"
+
 #include <kernelc/buffer.hpp>
 #include <kernelc/plans/operation.hpp>
 
@@ -29,13 +31,13 @@ struct plan_node {
   buffer<std::byte> owned;    ///< Of a constant that is not borrowed.
   const void* data = nullptr; ///< Of any constant.
 
-  std::shared_ptr<const plans::operation> definition;
+  std::shared_ptr<const plan_definition> definition;
   plans::signature signature;
   std::vector<std::shared_ptr<plan_node>> operands;
 };
 
 /// Throws `plan_error` if there is none.
-std::shared_ptr<const plans::operation> find_operation(const std::string& name);
+std::shared_ptr<const plan_definition> find_operation(const std::string& name);
 
 /// `operation 'add' on (f32[2], f32[3])`, `input 'x'` or `a constant`.
 std::string describe(const plan_node& node);

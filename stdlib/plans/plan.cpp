@@ -1,4 +1,5 @@
 // Captures a schedule's launches once, and replays them.
+#include "fusion.hpp"
 #include "schedule.hpp"
 
 #include <kernelc/graph.hpp>
@@ -6,6 +7,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -22,6 +24,10 @@ struct plan::state {
         unset_inputs.insert(step.owner);
       if (const std::size_t bytes = step.node->needs.state_bytes; bytes != 0)
         mem_set(memory.data() + step.state, 0, bytes);
+      if (!step.chain.empty() && step.node->needs.result.size() != 0)
+        programs.emplace(step.node, translate_chain(step.chain, [this](const plan_node& operand) {
+                           return address_of(operand);
+                         }));
     }
     launches.emplace([this] {
       for (const plan_step& step : layout.steps)
@@ -43,22 +49,31 @@ struct plan::state {
     return memory.data() + owner.result;
   }
 
-  void enqueue(const plan_step& step) {
+  void enqueue_operation(const plan_step& step) {
     const plan_node& node = *step.node;
-    if (node.role != plan_node::kind::operation || node.needs.is_view || node.needs.result.size() == 0)
-      return;
     std::vector<const void*> operands;
     operands.reserve(node.operands.size());
     for (const auto& operand : node.operands)
       operands.push_back(address_of(*operand));
+    node.definition->operation.enqueue({.signature = node.signature,
+                                        .result_type = node.needs.result,
+                                        .stream = current_stream(),
+                                        .operand_data = std::move(operands),
+                                        .result_data = address_of(node),
+                                        .scratch = {memory.data() + step.scratch, node.needs.scratch_bytes},
+                                        .state = {memory.data() + step.state, node.needs.state_bytes}});
+  }
+
+  void enqueue(const plan_step& step) {
+    const plan_node& node = *step.node;
+    if (node.role != plan_node::kind::operation || node.needs.is_view || node.needs.result.size() == 0 ||
+        &layout.steps[step.runs_at] != &step)
+      return;
     try {
-      node.definition->enqueue({.signature = node.signature,
-                                .result_type = node.needs.result,
-                                .stream = current_stream(),
-                                .operand_data = std::move(operands),
-                                .result_data = address_of(node),
-                                .scratch = {memory.data() + step.scratch, node.needs.scratch_bytes},
-                                .state = {memory.data() + step.state, node.needs.state_bytes}});
+      if (step.chain.empty())
+        enqueue_operation(step);
+      else
+        enqueue_program(programs.at(&node), node.needs.result, address_of(node), current_stream());
     } catch (const out_of_memory&) {
       throw;
     } catch (const driver_error&) {
@@ -95,6 +110,7 @@ struct plan::state {
   std::vector<value> outputs;
   detail::plan_schedule layout;
   buffer<std::byte> memory;
+  std::map<const plan_node*, detail::element_program> programs; ///< By the last node of their chains.
   std::optional<graph> launches;
   std::set<std::size_t> unset_inputs;
   std::optional<stream> pending; ///< Of a run that nothing here has waited for.

@@ -39,8 +39,9 @@ template <class T>
 
 void enqueue_gather(const invocation& call, std::size_t first, const shape& strides) {
   with_type(call.result_type.dtype, [&]<class T> {
-    launch_async(call.stream, gather<T>, cover(call.result_type.size()), call.operand<T>(0), first,
-                 index_map(call.result_type.shape, strides), call.result<T>());
+    using bits = bits_of<T>;
+    launch_async(call.stream, gather<bits>, cover(call.result_type.size()), operand_as<bits>(call, 0), first,
+                 index_map(call.result_type.shape, strides), result_as<bits>(call));
   });
 }
 
@@ -98,8 +99,10 @@ void enqueue_transpose(const invocation& call) {
   const std::size_t tiles =
       call.result_type.size() / (rows * columns) * divide_up(rows, tile) * divide_up(columns, tile);
   with_type(call.result_type.dtype, [&]<class T> {
-    launch_async(call.stream, transpose_tiles<T>, config{.grid = tiles, .block = {tile, tile_rows_at_once}},
-                 call.operand<T>(0), rows, columns, call.result<T>());
+    using bits = bits_of<T>;
+    launch_async(call.stream, transpose_tiles<bits>,
+                 config{.grid = tiles, .block = {tile, tile_rows_at_once}}, operand_as<bits>(call, 0), rows,
+                 columns, result_as<bits>(call));
   });
 }
 

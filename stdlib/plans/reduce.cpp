@@ -1,6 +1,6 @@
 // Reductions over any set of axes. In each pass a thread folds up to `fan_in` elements, until one is left for
 // each result. That needs no barrier or atomic, groups the same way on every run and device, and keeps the
-// rounding error of a sum logarithmic.
+// rounding error of a sum logarithmic. Between passes, 16-bit elements are floats.
 #include "builtin.hpp"
 
 namespace kernelc::detail::builtin {
@@ -41,25 +41,27 @@ T combine(reduction kind, T a, T b) {
   }
 }
 
-template <class T>
-[[kernel]] void reduce_pass(reduction kind, pass layout, T divisor, std::span<const T> x,
-                            std::span<T> folded) {
+template <class From, class T = working<From>>
+[[kernel]] void reduce_pass(reduction kind, pass layout, T divisor, std::span<const From> x,
+                            dtype folded_type, std::span<std::byte> folded) {
   const std::size_t i = global_id();
-  if (i >= folded.size())
-    return;
   const std::size_t lanes = layout.lanes();
+  if (i >= layout.results * lanes)
+    return;
   const std::size_t lane = layout.lanes_are_fast ? i % lanes : i / layout.results;
   const std::size_t result = layout.lanes_are_fast ? i / lanes : i % layout.results;
   T total = kind == reduction::product ? 1 : 0;
   if (layout.count != 0) {
     const std::size_t start = layout.start(result);
-    total = x[start + layout.within(lane)];
+    total = widen(x[start + layout.within(lane)]);
     for (std::size_t k = lane + lanes; k < layout.count; k += lanes)
-      total = combine(kind, total, x[start + layout.within(k)]);
+      total = combine(kind, total, widen(x[start + layout.within(k)]));
   }
   if constexpr (!std::is_integral_v<T>)
     total /= divisor;
-  folded[i] = total;
+  with_stored_type<T>(folded_type, [&]<class Stored> {
+    reinterpret_cast<Stored*>(folded.data())[i] = static_cast<Stored>(total);
+  });
 }
 
 std::vector<bool> reduced_axes(const signature& applied) {
@@ -111,31 +113,36 @@ requirements check(reduction kind, const signature& applied) {
   require(layout.count != 0 || kind == reduction::sum || kind == reduction::product,
           "it is not defined over no elements");
   for (; layout.lanes() > 1; layout = layout.next())
-    needs.scratch_bytes += needs.result.bytes() * layout.lanes();
+    needs.scratch_bytes += tensor_type{working_dtype(x.dtype), needs.result.shape}.bytes() * layout.lanes();
   return needs;
 }
 
-template <class T>
-void enqueue(reduction kind, const invocation& call) {
-  pass layout = first_pass(call.signature);
-  const T divisor = kind == reduction::mean ? static_cast<T>(layout.count) : T{1};
-  std::span<const T> x = call.operand<T>(0);
-  T* scratch = reinterpret_cast<T*>(call.scratch.data());
-  for (; layout.lanes() > 1; layout = layout.next()) {
-    const std::span<T> folded(scratch, layout.results * layout.lanes());
-    launch_async(call.stream, reduce_pass<T>, cover(folded.size()), kind, layout, T{1}, x, folded);
-    x = folded;
-    scratch += folded.size();
+template <class From>
+void enqueue_passes(reduction kind, const invocation& call, const pass& layout, std::size_t count,
+                    std::span<const From> x, std::span<std::byte> scratch) {
+  using T = working<From>;
+  if (layout.lanes() == 1) {
+    const T divisor = kind == reduction::mean ? static_cast<T>(count) : T{1};
+    launch_async(call.stream, reduce_pass<From>, cover(layout.results), kind, layout, divisor, x,
+                 call.result_type.dtype, result_as<std::byte>(call));
+    return;
   }
-  launch_async(call.stream, reduce_pass<T>, cover(layout.results), kind, layout, divisor, x,
-               call.result<T>());
+  const std::span<T> folded(reinterpret_cast<T*>(scratch.data()), layout.results * layout.lanes());
+  launch_async(call.stream, reduce_pass<From>, cover(folded.size()), kind, layout, T{1}, x,
+               plans::dtype_of<T>, std::as_writable_bytes(folded));
+  enqueue_passes<T>(kind, call, layout.next(), count, folded, scratch.subspan(folded.size_bytes()));
+}
+
+void enqueue(reduction kind, const invocation& call) {
+  const pass first = first_pass(call.signature);
+  with_type(call.result_type.dtype, [&]<class T> {
+    enqueue_passes(kind, call, first, first.count, call.operand<T>(0), call.scratch);
+  });
 }
 
 plans::operation make_reduction(reduction kind) {
   return {[kind](const signature& applied) { return check(kind, applied); },
-          [kind](const invocation& call) {
-            with_type(call.result_type.dtype, [&]<class T> { enqueue<T>(kind, call); });
-          }};
+          [kind](const invocation& call) { enqueue(kind, call); }};
 }
 
 } // namespace

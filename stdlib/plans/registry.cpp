@@ -11,7 +11,7 @@ namespace {
 
 struct registry {
   std::mutex mutex;
-  std::map<std::string, std::shared_ptr<const operation>> operations;
+  std::map<std::string, std::shared_ptr<const detail::plan_definition>> operations;
 };
 
 // Leaked, so that plans can be made before main and at exit.
@@ -19,8 +19,8 @@ registry& the_registry() {
   static registry* const instance = [] {
     detail::builtin::table builtins;
     detail::builtin::add_sources(builtins);
-    detail::builtin::add_unary(builtins);
-    detail::builtin::add_binary(builtins);
+    detail::builtin::add_elementwise(builtins);
+    detail::builtin::add_cast(builtins);
     detail::builtin::add_reductions(builtins);
     detail::builtin::add_rearrangements(builtins);
     detail::builtin::add_matmul(builtins);
@@ -28,7 +28,7 @@ registry& the_registry() {
     detail::builtin::add_softmax(builtins);
     auto* made = new registry;
     for (auto& [name, definition] : builtins)
-      made->operations.emplace(name, std::make_shared<const operation>(std::move(definition)));
+      made->operations.emplace(name, std::make_shared<const detail::plan_definition>(std::move(definition)));
     return made;
   }();
   return *instance;
@@ -45,7 +45,7 @@ void register_operation(const std::string& name, operation definition) {
     throw plan_error("an operation needs a name");
   if (!definition.check)
     throw plan_error("operation '" + name + "' has no `check`");
-  const auto shared = std::make_shared<const operation>(std::move(definition));
+  const auto shared = std::make_shared<const detail::plan_definition>(std::move(definition));
   registry& known = the_registry();
   const std::scoped_lock lock(known.mutex);
   if (!known.operations.emplace(name, shared).second)
@@ -54,7 +54,7 @@ void register_operation(const std::string& name, operation definition) {
 
 void deregister_operation(const std::string& name) {
   // Destroyed after the lock is released, since it holds the user's code.
-  std::shared_ptr<const operation> removed;
+  std::shared_ptr<const detail::plan_definition> removed;
   registry& known = the_registry();
   const std::scoped_lock lock(known.mutex);
   const auto found = known.operations.find(name);
@@ -76,7 +76,8 @@ std::vector<std::string> list_operations() {
 
 } // namespace kernelc::plans
 
-std::shared_ptr<const kernelc::plans::operation> kernelc::detail::find_operation(const std::string& name) {
+std::shared_ptr<const kernelc::detail::plan_definition>
+kernelc::detail::find_operation(const std::string& name) {
   plans::registry& known = plans::the_registry();
   const std::scoped_lock lock(known.mutex);
   const auto found = known.operations.find(name);

@@ -3,6 +3,9 @@
 // and the next, so they are placed before the pass; outputs are never freed.
 #include "schedule.hpp"
 
+#include "fusion.hpp"
+
+#include <algorithm>
 #include <iterator>
 #include <map>
 #include <set>
@@ -108,20 +111,26 @@ void append_in_order(plan_schedule& plan, const plan_node* root) {
   }
 }
 
+/// Whether the step's result is computed into memory of its own.
+bool is_given_memory(const plan_schedule& plan, std::size_t index) {
+  const plan_step& step = plan.steps[index];
+  return step.node->role == plan_node::kind::operation && step.owner == index && step.runs_at == index;
+}
+
 /// For each step, the computed results that nothing reads after it.
 std::vector<std::vector<std::size_t>> find_deaths(const plan_schedule& plan,
                                                   const std::vector<plans::value>& outputs) {
   const auto owner_of = [&](const auto& node) { return plan.steps[plan.step_of.at(node.get())].owner; };
-  std::vector<std::size_t> last_use(plan.steps.size(), forever);
-  for (std::size_t index = 0; index < plan.steps.size(); ++index)
-    for (const auto& operand : plan.steps[index].node->operands)
-      last_use[owner_of(operand)] = index;
+  std::vector<std::size_t> last_use(plan.steps.size(), 0);
+  for (const plan_step& step : plan.steps)
+    for (const auto& operand : step.node->operands)
+      last_use[owner_of(operand)] = std::max(last_use[owner_of(operand)], step.runs_at);
   for (const plans::value& output : outputs)
     last_use[owner_of(plan_node::of(output))] = forever;
 
   std::vector<std::vector<std::size_t>> deaths(plan.steps.size());
   for (std::size_t index = 0; index < plan.steps.size(); ++index)
-    if (last_use[index] != forever && plan.steps[index].node->role == plan_node::kind::operation)
+    if (last_use[index] != forever && is_given_memory(plan, index))
       deaths[last_use[index]].push_back(index);
   return deaths;
 }
@@ -132,6 +141,7 @@ plan_schedule schedule(const std::vector<plans::value>& outputs) {
   plan_schedule plan;
   for (const plans::value& output : outputs)
     append_in_order(plan, plan_node::of(output).get());
+  fuse(plan, outputs);
 
   arena memory;
   for (plan_step& step : plan.steps) {
@@ -144,7 +154,7 @@ plan_schedule schedule(const std::vector<plans::value>& outputs) {
   for (std::size_t index = 0; index < plan.steps.size(); ++index) {
     plan_step& step = plan.steps[index];
     const plans::requirements& needs = step.node->needs;
-    if (step.node->role == plan_node::kind::operation && !needs.is_view) {
+    if (is_given_memory(plan, index)) {
       step.result = memory.allocate(needs.result.bytes());
       step.scratch = memory.allocate(needs.scratch_bytes);
       memory.free(step.scratch, needs.scratch_bytes);

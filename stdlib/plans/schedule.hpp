@@ -12,7 +12,11 @@ namespace kernelc::detail {
 struct plan_step {
   const plan_node* node = nullptr;
   std::size_t owner = 0; ///< The step whose memory holds the result: this one, unless it is a view.
-  // Offsets into the allocation. A constant has its own memory, and so no `result`.
+  /// The step whose launch computes it: this one, unless it is fused into a later one.
+  std::size_t runs_at = 0;
+  /// The element-wise operations that this step's launch computes, in order, and ending with its own.
+  std::vector<const plan_node*> chain = {};
+  // Offsets into the allocation. A constant has its own memory and a fused step has none, so no `result`.
   std::size_t result = 0;
   std::size_t scratch = 0;
   std::size_t state = 0;

@@ -1,18 +1,26 @@
 // Strides, broadcasting and axes.
 #include "builtin.hpp"
 
+#include <bit>
+
 namespace kernelc::detail::builtin {
+
+divider::divider(std::size_t divisor) {
+  if (divisor <= 1) // Nothing is ever divided by the extent of an empty array.
+    return;
+  shift_ = std::bit_width(divisor - 1);
+  reciprocal_ = static_cast<std::uint64_t>(((__uint128_t{1} << (63 + shift_)) + divisor - 1) / divisor);
+}
 
 index_map::index_map(const shape& extents, const shape& strides) {
   for (std::size_t axis = extents.size(); axis-- > 0;) {
     if (extents[axis] == 1)
       continue;
-    if (rank_ > 0 && strides[axis] == strides_[rank_ - 1] * extents_[rank_ - 1]) {
-      extents_[rank_ - 1] *= extents[axis];
-    } else {
-      extents_[rank_] = extents[axis];
-      slowest_stride_ = strides_[rank_++] = strides[axis];
-    }
+    if (rank_ == 0 || strides[axis] != axes_[rank_ - 1].stride * axes_[rank_ - 1].extent)
+      slowest_stride_ = axes_[rank_++].stride = strides[axis];
+    strided_axis& merged = axes_[rank_ - 1];
+    merged.extent *= extents[axis];
+    merged.by_extent = divider(merged.extent);
   }
 }
 

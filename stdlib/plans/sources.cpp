@@ -1,55 +1,31 @@
-// Operations without operands: constant and random fills. A replayed graph repeats its arguments, so the
+// Random fills. A replayed graph repeats its arguments, so the
 // number of the run, which makes each run's draws new, is kept on the device.
 #include "builtin.hpp"
 
 #include <kernelc/random.hpp>
 
 #include <cmath>
-#include <limits>
 
 namespace kernelc::detail::builtin {
 namespace {
 
 template <class T>
-[[kernel]] void fill_elements(T number, std::span<T> result) {
-  if (const std::size_t i = global_id(); i < result.size())
-    result[i] = number;
-}
-
-template <class T>
-[[kernel]] void draw_uniform(std::uint64_t seed, const std::uint64_t* run, T low, T high,
+[[kernel]] void draw_uniform(std::uint64_t seed, const std::uint64_t* run, working<T> low, working<T> high,
                              std::span<T> result) {
   if (const std::size_t i = global_id(); i < result.size()) {
-    const T drawn = low + ((high - low) * philox(seed, i, *run).uniform<T>());
-    result[i] = drawn < high ? drawn : low; // Rounding can reach the bound.
+    const auto drawn = static_cast<T>(low + ((high - low) * philox(seed, i, *run).uniform<working<T>>()));
+    result[i] = widen(drawn) < high ? drawn : static_cast<T>(low); // Rounding can reach the bound.
   }
 }
 
 template <class T>
-[[kernel]] void draw_normal(std::uint64_t seed, const std::uint64_t* run, T mean, T deviation,
-                            std::span<T> result) {
+[[kernel]] void draw_normal(std::uint64_t seed, const std::uint64_t* run, working<T> mean,
+                            working<T> deviation, std::span<T> result) {
   if (const std::size_t i = global_id(); i < result.size())
-    result[i] = mean + (deviation * philox(seed, i, *run).normal<T>());
+    result[i] = static_cast<T>(mean + (deviation * philox(seed, i, *run).normal<working<T>>()));
 }
 
 [[kernel]] void count_run(std::uint64_t* run) { ++*run; }
-
-requirements check_fill(const signature& applied) {
-  applied.expect_operands(0);
-  const auto& [type, number] = applied.options<plans::fill_options>();
-  using limits = std::numeric_limits<std::int32_t>;
-  if (type.dtype == dtype::i32 &&
-      !(number >= limits::min() && number <= limits::max() && number == std::trunc(number)))
-    throw plan_error("i32 cannot hold " + std::to_string(number));
-  return {.result = type};
-}
-
-void enqueue_fill(const invocation& call) {
-  with_type(call.result_type.dtype, [&]<class T> {
-    launch_async(call.stream, fill_elements<T>, cover(call.result_type.size()),
-                 static_cast<T>(call.signature.options<plans::fill_options>().number), call.result<T>());
-  });
-}
 
 requirements random_needs(const signature& applied, const tensor_type& type) {
   applied.expect_operands(0);
@@ -61,7 +37,7 @@ requirements check_uniform(const signature& applied) {
   const auto& options = applied.options<plans::uniform_options>();
   requirements needs = random_needs(applied, options.type);
   with_real_type(options.type.dtype, [&]<class T> {
-    const T width = static_cast<T>(options.high) - static_cast<T>(options.low);
+    const auto width = widen(static_cast<T>(options.high)) - widen(static_cast<T>(options.low));
     require(width > 0 && std::isfinite(width), "`high` must exceed `low`, by a finite amount");
   });
   return needs;
@@ -77,8 +53,8 @@ requirements check_normal(const signature& applied) {
 template <class T, class Kernel>
 void enqueue_draw(const invocation& call, Kernel draw, std::uint64_t seed, double first, double second) {
   auto* run = reinterpret_cast<std::uint64_t*>(call.state.data());
-  launch_async(call.stream, draw, cover(call.result_type.size()), seed, run, static_cast<T>(first),
-               static_cast<T>(second), call.result<T>());
+  launch_async(call.stream, draw, cover(call.result_type.size()), seed, run, widen(static_cast<T>(first)),
+               widen(static_cast<T>(second)), call.result<T>());
   launch_async(call.stream, count_run, config{}, run);
 }
 
@@ -99,13 +75,8 @@ void enqueue_normal(const invocation& call) {
 } // namespace
 
 void add_sources(table& operations) {
-  operations.emplace_back("fill", plans::operation{check_fill, enqueue_fill});
   operations.emplace_back("uniform", plans::operation{check_uniform, enqueue_uniform});
   operations.emplace_back("normal", plans::operation{check_normal, enqueue_normal});
 }
 
 } // namespace kernelc::detail::builtin
-
-kernelc::plans::value kernelc::detail::plan_scalar(const plans::value& like, double number) {
-  return plans::fill({like.type().dtype, {}}, number);
-}

@@ -11,9 +11,19 @@ namespace {
 // Far past any device's memory, and low enough that sums of a few extents or sizes cannot overflow.
 constexpr std::size_t max_elements = std::size_t{1} << 56U;
 
+struct dtype_facts {
+  const char* name;
+  std::size_t bytes;
+};
+
+const dtype_facts& facts_of(dtype type) {
+  static constexpr dtype_facts facts[] = {{"f32", 4}, {"f64", 8}, {"i32", 4}, {"f16", 2}, {"bf16", 2}};
+  if (type > dtype::bf16)
+    throw plan_error("the element type is none of f32, f64, i32, f16 and bf16");
+  return facts[static_cast<std::size_t>(type)];
+}
+
 void check_type(const tensor_type& type) {
-  if (type.dtype > dtype::i32)
-    throw plan_error("the element type is none of f32, f64 and i32");
   if (type.shape.size() > max_rank)
     throw plan_error(to_string(type) + " has more than " + std::to_string(max_rank) + " axes");
   static_cast<void>(type.bytes());
@@ -48,9 +58,9 @@ std::size_t tensor_type::size() const {
   return is_empty ? 0 : count;
 }
 
-std::size_t tensor_type::bytes() const { return size() * (dtype == plans::dtype::f64 ? 8 : 4); }
+std::size_t tensor_type::bytes() const { return size() * facts_of(dtype).bytes; }
 
-std::string to_string(dtype type) { return type == dtype::f32 ? "f32" : type == dtype::f64 ? "f64" : "i32"; }
+std::string to_string(dtype type) { return facts_of(type).name; }
 
 std::string to_string(const tensor_type& type) {
   std::string text = to_string(type.dtype) + "[";
@@ -87,11 +97,11 @@ value apply(const std::string& name, std::vector<value> operands, std::any optio
     node->operands.push_back(detail::plan_node::of(operand));
   }
   try {
-    node->needs = node->definition->check(node->signature);
+    node->needs = node->definition->operation.check(node->signature);
     check_type(node->needs.result);
     if (node->needs.is_view && (operands.empty() || operands[0].type().bytes() != node->needs.result.bytes()))
       throw plan_error(to_string(node->needs.result) + " is not the size of the operand that it would view");
-    if (!node->needs.is_view && !node->definition->enqueue)
+    if (!node->needs.is_view && !node->definition->operation.enqueue && !node->definition->function)
       throw plan_error("it is not a view, and has no `enqueue`");
   } catch (const std::exception& cause) {
     throw plan_error(describe(*node) + ": " + cause.what());

@@ -48,12 +48,13 @@ template <class T>
   const std::size_t plane = i / layout.places();
   const std::size_t image = plane / channels_out * channels_in * layout.pixels();
   const std::size_t filter = plane % channels_out * channels_in * layout.taps();
-  T total = 0;
+  working<T> total = 0;
   layout.for_each_tap(i % layout.places(), [&](std::size_t pixel, std::size_t tap) {
     for (std::size_t c = 0; c < channels_in; ++c)
-      total += images[image + (c * layout.pixels()) + pixel] * filters[filter + (c * layout.taps()) + tap];
+      total += widen(images[image + (c * layout.pixels()) + pixel]) *
+               widen(filters[filter + (c * layout.taps()) + tap]);
   });
-  result[i] = total;
+  result[i] = static_cast<T>(total);
 }
 
 template <class T>
@@ -62,13 +63,14 @@ template <class T>
   if (i >= result.size())
     return;
   const std::size_t plane = i / layout.places() * layout.pixels();
-  T total = averages ? 0 : -std::numeric_limits<T>::infinity();
+  working<T> total = averages ? 0 : -std::numeric_limits<working<T>>::infinity();
   std::size_t count = 0;
   layout.for_each_tap(i % layout.places(), [&](std::size_t pixel, std::size_t /*tap*/) {
-    total = averages ? total + images[plane + pixel] : larger(total, images[plane + pixel]);
+    const working<T> value = widen(images[plane + pixel]);
+    total = averages ? total + value : larger(total, value);
     ++count;
   });
-  result[i] = averages ? total / static_cast<T>(count) : total;
+  result[i] = static_cast<T>(averages ? total / static_cast<working<T>>(count) : total);
 }
 
 sweep checked(sweep axis) {

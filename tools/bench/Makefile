@@ -7,7 +7,7 @@ HEADERS := $(notdir $(wildcard $(VPATH)*.hpp))
 KERNELC = $(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --runtime=shared -s
 NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 
-PROGRAMS := algorithms suite suite_pointers demanding demanding_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
+PROGRAMS := plans algorithms suite suite_pointers demanding demanding_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
 TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict demanding_nvcc demanding_nvcc_restrict calls_nvcc whole_nvcc
 
 .PHONY: programs twins
@@ -21,6 +21,8 @@ $(PROGRAMS): $(PREFIX)/bin/kernelc $(PREFIX)/lib/kernelc/support.bc $(PREFIX)/li
 endif
 
 algorithms suite demanding calls forms scale allocation: %: %.cpp $(HEADERS)
+	$(KERNELC) $< -o $@
+plans: plans.cpp $(HEADERS) $(PREFIX)/lib/libkernelc_plans.a
 	$(KERNELC) $< -o $@
 suite_pointers demanding_pointers: %_pointers: %.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@

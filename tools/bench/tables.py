@@ -10,6 +10,7 @@ Row = Sequence[str]
 SHAPES = ("rows", "list", "map", "chain")
 COUNTS = (100_000, 1_000_000)
 SUITE_HALVES = ("suite", "demanding")
+PLAN_TARGETS = {"chain": 0.7, "softmax": 0.7, "matmul": 0.7, "matmul_bf16": 0.7, "conv2d": 0.5, "conv2d_bf16": 0}
 WHOLE_PROGRAMS = ("solver", "wave", "loops", "forced", "burgers")
 
 
@@ -155,6 +156,10 @@ class Targets:
             self.at_least("algorithms, geometric mean", "CUB", "", geometric_mean(ratios), 0.9)
         self.faster("a data job from host vectors", "Thrust", "algorithms:job", "algorithms_nvcc:job", 2)
 
+    def add_plans(self) -> None:
+        for name, target in PLAN_TARGETS.items():
+            self.faster(f"a plan's {name}", "PyTorch's best", f"plans:{name}", f"plans_torch.py:{name}", target)
+
     def add_local(self) -> None:
         self.faster("compiling a file that sorts", "nvcc", "compile:sorting", "compile_nvcc:sorting", 2)
         for name in ("sort_32", "sort_structs", "scan"):
@@ -177,6 +182,7 @@ def render(figures: Figures) -> str:
     targets.add_calls()
     targets.add_tracking()
     targets.add_algorithms()
+    targets.add_plans()
     targets.add_local()
     kernel_header = ["kernel", "kernelc", "nvcc", "speed-up", "over `__restrict__`", "over our pointers"]
     whole_header = ["program", "steps", "a step, tracked", "not tracked", "CUDA", "OpenMP"]

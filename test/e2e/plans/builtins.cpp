@@ -11,8 +11,16 @@
 #include <numeric>
 
 using namespace kernelc::plans;
+using kernelc::bfloat16;
+using kernelc::half;
 using std::size_t;
 using std::vector;
+
+/// The relative error that a function's result may have.
+template <class T>
+constexpr double tolerance = sizeof(T) == 2   ? 0.51 * std::numeric_limits<T>::epsilon()
+                             : sizeof(T) == 4 ? 1e-6
+                                              : 1e-14;
 
 /// Small integers with no short period: exact in every type.
 template <class T>
@@ -50,7 +58,7 @@ void functions_of_one() {
       if (std::isnan(expected))
         CHECK(std::isnan(got[i]));
       else
-        CHECK_NEAR(got[i], expected, std::min(std::abs(expected), 1e9) * (sizeof(T) == 4 ? 1e-6 : 1e-14));
+        CHECK_NEAR(double{got[i]}, expected, std::min(std::abs(expected), 1e9) * tolerance<T>);
     }
   }
 }
@@ -75,7 +83,7 @@ void functions_of_two_broadcast() {
     CHECK(result.shape() == shape{2, 4, 3});
     const vector<T> got = evaluate<T>(result);
     for (size_t i = 0; i < 24; ++i)
-      CHECK_EQ(got[i], reference(left[i / 12 * 3 + i % 3], right[i / 3 % 4]));
+      CHECK(got[i] == reference(left[i / 12 * 3 + i % 3], right[i / 3 % 4]));
   }
   CHECK(evaluate<T>(10 - b * 2) == vector<T>{8, 14, 2, 12});
 }
@@ -199,6 +207,44 @@ void softmax_along_each_axis() {
   }
 }
 
+/// Rows for one thread, for part of a warp, for a block and in pieces, whose first elements are masked out.
+template <class T>
+void softmax_of_any_length() {
+  for (const size_t length : {1, 7, 40, 333, 1096, 17001, 17008}) {
+    const size_t rows = length < 1000 ? 5 : 2;
+    vector<T> host = pattern<T>(rows * length);
+    std::fill_n(host.begin(), length / 2, T(-INFINITY));
+    host.back() = 12;
+    const vector<T> got = evaluate<T>(softmax(constant(host, {rows, length})));
+    vector<long double> totals(rows);
+    for (size_t i = 0; i < host.size(); ++i)
+      totals[i / length] += std::exp(double{host[i]});
+    for (size_t i = 0; i < host.size(); ++i) {
+      const double expected = std::exp(double{host[i]}) / totals[i / length];
+      CHECK_NEAR(double{got[i]}, expected, expected * tolerance<T> + std::numeric_limits<T>::denorm_min());
+    }
+  }
+  const vector<T> odd = evaluate<T>(softmax(constant(vector<T>{1, NAN, -INFINITY, -INFINITY}, {2, 2})));
+  CHECK(std::ranges::all_of(odd, [](T v) { return std::isnan(v); }));
+}
+
+/// Sums are kept in float, and everything is rounded once.
+template <class T>
+void sixteen_bits() {
+  constexpr dtype type = dtype_of<T>;
+  CHECK(evaluate<T>(sum(fill({type, {20480}}, 1))) == vector<T>{20480});
+  CHECK(evaluate<T>(mean(fill({type, {3, 5000}}, 96), {.axes = {1}})) == vector<T>{96, 96, 96});
+  const value x = constant(vector<T>{1, 2, 3, 4, 5, 6}, {1, 1, 2, 3});
+  CHECK(evaluate<T>(transpose(x)) == vector<T>{1, 4, 2, 5, 3, 6});
+  CHECK(evaluate<T>(max(x, {.axes = {3}})) == vector<T>{3, 6});
+  CHECK(evaluate<T>(average_pool(x, {.stride = {1, 1}})) == vector<T>{3, 4});
+  CHECK(evaluate<int>(cast(x * -1.5, dtype::i32)) == vector{-1, -3, -4, -6, -7, -9});
+  // By way of float, this would become a tie, and go down.
+  const double epsilon = std::numeric_limits<T>::epsilon();
+  CHECK(evaluate<T>(cast(fill({dtype::f64, {}}, 1 + epsilon / 2 + 1e-12), type)) == vector<T>{1 + epsilon});
+  CHECK_EQ(to_string(x.type()), std::string(type == dtype::f16 ? "f16" : "bf16") + "[1, 1, 2, 3]");
+}
+
 template <class T>
 void check_moments(const vector<T>& draws, double mean, double variance) {
   double first = 0, second = 0;
@@ -226,13 +272,16 @@ void random_fills() {
   CHECK(evaluate<T>(flat) == first);
   CHECK(evaluate<T>(uniform({.type = type, .seed = 9, .low = 2, .high = 8})) != first);
   // Half of these would round up to the bound.
-  const value narrow = uniform({.type = type, .low = 1, .high = std::nextafter(T{1}, T{2})});
-  CHECK_EQ(evaluate<T>(max(narrow))[0], 1);
+  const value narrow = uniform({.type = type, .low = 1, .high = 1 + std::numeric_limits<T>::epsilon()});
+  CHECK(evaluate<T>(max(narrow))[0] == 1);
 }
 
 int main() {
   functions_of_one<float>();
   functions_of_one<double>();
+  functions_of_one<half>();
+  functions_of_one<bfloat16>();
+  functions_of_two_broadcast<half>();
   functions_of_two_broadcast<float>();
   functions_of_two_broadcast<double>();
   functions_of_two_broadcast<int>();
@@ -246,6 +295,13 @@ int main() {
   batched_product<int>();
   windows();
   softmax_along_each_axis();
+  softmax_of_any_length<float>();
+  softmax_of_any_length<double>();
+  softmax_of_any_length<half>();
+  softmax_of_any_length<bfloat16>();
+  sixteen_bits<half>();
+  sixteen_bits<bfloat16>();
+  random_fills<half>();
   random_fills<float>();
   random_fills<double>();
 }

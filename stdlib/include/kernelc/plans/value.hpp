@@ -3,6 +3,7 @@
 
 #include <kernelc/buffer.hpp>
 #include <kernelc/error.hpp>
+#include <kernelc/half.hpp>
 
 #include <any>
 #include <cstddef>
@@ -26,15 +27,18 @@ public:
   using error::error;
 };
 
-enum class dtype : std::uint8_t { f32, f64, i32 };
+enum class dtype : std::uint8_t { f32, f64, i32, f16, bf16 };
 
 template <class T>
-concept element = std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, std::int32_t>;
+concept element = std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, std::int32_t> ||
+                  std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
 
 template <element T>
-inline constexpr dtype dtype_of = std::is_same_v<T, float>    ? dtype::f32
-                                  : std::is_same_v<T, double> ? dtype::f64
-                                                              : dtype::i32;
+inline constexpr dtype dtype_of = std::is_same_v<T, float>      ? dtype::f32
+                                  : std::is_same_v<T, double>   ? dtype::f64
+                                  : std::is_same_v<T, half>     ? dtype::f16
+                                  : std::is_same_v<T, bfloat16> ? dtype::bf16
+                                                                : dtype::i32;
 
 /// Extents, the last one fastest in memory. An empty shape is a scalar.
 using shape = std::vector<std::size_t>;
@@ -85,7 +89,8 @@ struct plan_elements {
 template <class Range>
 plan_elements elements_of(const Range& range) {
   using item = std::remove_cvref_t<decltype(*std::data(range))>;
-  static_assert(plans::element<item>, "the elements of a plan are float, double or std::int32_t");
+  static_assert(plans::element<item>,
+                "the elements of a plan are float, double, half, bfloat16 or std::int32_t");
   return {std::data(range), std::size(range), plans::dtype_of<item>};
 }
 
