@@ -1,6 +1,8 @@
 #include "Analysis/CodeTraits.h"
 
+#include "Analysis/SharedVariables.h"
 #include "IR/IRHelpers.h"
+#include "IR/Primitives.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
@@ -16,7 +18,6 @@ CodeTraits findCodeTraits(Function &Body, const DenseSet<const Function *> &Recu
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
   FindFunctionBackedges(Body, BackEdges);
   Found.IsStraight = BackEdges.empty();
-  SmallSetVector<GlobalValue *, 4> Variables;
   for (Function *F : findCallees(Body)) {
     Found.NeedsStack |= Recursive.contains(F);
     Found.IsStraight &= F == &Body || F->isDeclaration();
@@ -25,17 +26,12 @@ CodeTraits findCodeTraits(Function &Body, const DenseSet<const Function *> &Recu
       Found.NeedsStack |= isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();
       Found.IsStraight &=
           !I.isAtomic() && !(isa<MemIntrinsic>(I) && !isa<Constant>(cast<MemIntrinsic>(I).getLength()));
-      for (Value *Operand : I.operands())
-        if (isa<ConstantExpr>(Operand))
-          Variables.insert_range(findGlobals(*cast<Constant>(Operand)));
     }
   }
-  for (const GlobalValue *V : Variables)
-    if (V->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
-      Found.Cooperates = true;
-      Found.SharedBytes =
-          alignTo(Found.SharedBytes, 16) + Body.getDataLayout().getTypeAllocSize(V->getValueType());
-    }
+  Found.Cooperates |= any_of(findVariablesUsedBy(Body), [](const GlobalVariable *V) {
+    return V->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+  });
+  Found.SharedBytes = layOutSharedVariables(&Body).Bytes;
   return Found;
 }
 

@@ -10,7 +10,8 @@ struct CodeTraits {
   bool IsStraight = true;        ///< No loops, calls or atomics.
   bool NeedsStack = false;       ///< Recursion, or an array of run-time size.
   bool Cooperates = false;       ///< Barriers, warp operations or variables in a GPU's shared memory.
-  std::uint32_t SharedBytes = 0; ///< Of those variables.
+  bool SyncsGrid = false;        ///< It has a barrier for the whole grid.
+  std::uint64_t SharedBytes = 0; ///< Of its `[[shared]]` variables.
 };
 
 /// `Recursive` is what `findRecursive` gives.

@@ -107,19 +107,6 @@ static SmallVector<GlobalVariable *> findTablesLeadingTo(Module &M, ArrayRef<Glo
   return Tables;
 }
 
-/// The variables that `Root` or its callees name, and those that their initialisers lead to.
-static SetVector<GlobalVariable *> findVariablesUsedBy(Function &Root) {
-  SetVector<GlobalVariable *> Used;
-  for (Function *F : findCallees(Root))
-    for (Instruction &I : instructions(*F))
-      for (Value *Operand : I.operands())
-        if (auto *Named = dyn_cast<Constant>(Operand); Named && !isa<ConstantData, Function>(Named))
-          for (GlobalValue *Symbol : findGlobals(*Named))
-            if (auto *V = dyn_cast<GlobalVariable>(Symbol); V && Used.insert(V))
-              Used.insert_range(findPointees(*V));
-  return Used;
-}
-
 /// Writes the table's initialiser into the table.
 static void emitFill(IRBuilderBase &B, GlobalVariable &Table) {
   Module &M = *Table.getParent();

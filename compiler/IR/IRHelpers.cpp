@@ -8,6 +8,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -93,6 +94,34 @@ SetVector<Function *> findCallees(Function &Root) {
         if (auto *Callee = dyn_cast<Function>(Call->getCalledOperand()))
           Found.insert(Callee);
   return Found;
+}
+
+SetVector<GlobalVariable *> findVariablesUsedBy(Function &Root) {
+  SetVector<GlobalVariable *> Used;
+  for (Function *F : findCallees(Root))
+    for (Instruction &I : instructions(*F))
+      for (Value *Operand : I.operands())
+        if (auto *Named = dyn_cast<Constant>(Operand); Named && !isa<ConstantData, Function>(Named))
+          for (GlobalValue *Symbol : findGlobals(*Named))
+            if (auto *V = dyn_cast<GlobalVariable>(Symbol); V && Used.insert(V))
+              Used.insert_range(findPointees(*V));
+  return Used;
+}
+
+SetVector<Function *> giveOwnCallees(ArrayRef<Function *> Roots) {
+  SetVector<Function *> Own(from_range, Roots);
+  DenseMap<Function *, Function *> Copies;
+  for (std::size_t Next = 0; Next < Own.size(); ++Next)
+    for (Instruction &I : instructions(*Own[Next])) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (!Callee || Callee->isDeclaration())
+        continue;
+      if (ValueToValueMapTy Values; !Copies.contains(Callee))
+        Own.insert(Copies[Callee] = CloneFunction(Callee, Values));
+      Call->setCalledFunction(Copies[Callee]);
+    }
+  return Own;
 }
 
 DenseSet<const Function *> findRecursive(Module &M) {

@@ -38,6 +38,13 @@ llvm::SetVector<llvm::GlobalVariable *> findPointees(llvm::GlobalVariable &Holde
 /// `Root` and the functions that it calls, to any depth, declarations included.
 llvm::SetVector<llvm::Function *> findCallees(llvm::Function &Root);
 
+/// The variables that `Root` or its callees name, and those that their initialisers lead to.
+llvm::SetVector<llvm::GlobalVariable *> findVariablesUsedBy(llvm::Function &Root);
+
+/// Has `Roots` call copies of their callees, to any depth, which can then be changed for them alone. Returns
+/// `Roots` and the copies.
+llvm::SetVector<llvm::Function *> giveOwnCallees(llvm::ArrayRef<llvm::Function *> Roots);
+
 /// The functions that can call themselves.
 llvm::DenseSet<const llvm::Function *> findRecursive(llvm::Module &M);
 

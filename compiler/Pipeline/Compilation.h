@@ -20,6 +20,7 @@ struct KernelCode {
   Services Uses;
   StackEstimate Stack;
   CodeTraits Traits;
+  std::uint32_t ExtraSharedBytes = 0; ///< Of the variables that only unoptimised code still names.
   KernelAccesses Accesses;
   /// In order of preference. Each symbol names a function of the code.
   std::vector<format::entry> Entries;

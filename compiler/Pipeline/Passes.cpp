@@ -123,6 +123,7 @@ static constexpr Pass Passes[] = {
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.
     // The optimiser also makes tables of its own, out of switches.
     {"switch-tables", AnyGpu, Needed, onModule<buildAddressTables>},
+    {"large-shared", AnyGpu, Needed, moveLargeSharedVariables},
     {"block-copies", AnyGpu, Needed, onModule<expandBlockCopies>},
     {"atomics", AnyGpu, Needed, onModule<lowerAtomics>},
     {"backend-faults", AnyGpu, Needed, onModule<avoidBackendFaults>},

@@ -106,6 +106,8 @@ Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions 
       Targets = copyForEachTarget(Shared, C.Facts.Build);
     for (Code &Copy : Targets)
       runPassesOn(Copy, C, Asked);
+    if (!C.canGoOn())
+      Targets.clear();
   }
   if (!C.Failure.empty())
     return createStringError(C.Failure);

@@ -7,6 +7,7 @@
 #include "Gpu/Emulation.h"
 #include "Gpu/Entries.h"
 #include "Gpu/GpuPrimitives.h"
+#include "Gpu/LargeShared.h"
 #include "Gpu/LineDirectives.h"
 #include "Gpu/PtxEmitter.h"
 #include "IR/IRHelpers.h"
@@ -25,6 +26,8 @@
 #include "Tuning/Merging.h"
 #include "Tuning/RowIndices.h"
 #include "Tuning/Unrolling.h"
+
+#include "kernelc/detail/abi.hpp"
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -115,6 +118,11 @@ void analyzeKernels(Compilation &C, Code &K) {
     Function &Body = *K.IR->getFunction(Facts.Body);
     Kernel.Accesses = analyzeAccesses(Body, Facts.Arguments, C.Facts.Tables);
     Kernel.Traits = findCodeTraits(Body, Recursive);
+    if (Kernel.Traits.SharedBytes > detail::max_shared_bytes)
+      C.Problems.Errors.push_back(
+          {{Facts.Where,
+            diag::TooMuchSharedMemory(Facts.Name, Kernel.Traits.SharedBytes, detail::max_shared_bytes)},
+           {}});
     // Failures that only another target can have are gone by now.
     Kernel.Uses.CanFail &= Kernel.Accesses.mayLoadFromBlock(Facts.Arguments.FailureOffset);
   }
@@ -210,6 +218,26 @@ void unrollTunedEntries(Compilation &, Code &K) {
   }
 }
 
+static SmallSetVector<Function *, 4> functionsOf(Code &K, const KernelCode &Kernel) {
+  SmallSetVector<Function *, 4> Found;
+  for (const format::entry &Entry : Kernel.Entries)
+    Found.insert(K.IR->getFunction(Entry.symbol));
+  return Found;
+}
+
+void moveLargeSharedVariables(Compilation &, Code &K) {
+  for (KernelCode &Kernel : K.Kernels) {
+    const auto Entries = functionsOf(K, Kernel);
+    const SharedLayout Layout = layOutSharedVariables(Entries.getArrayRef());
+    Kernel.Traits.SharedBytes = Layout.Bytes;
+    if (fitsStaticSharedMemory(Layout))
+      continue;
+    Kernel.Traits.SharedBytes = moveToDynamicSharedMemory(Entries.getArrayRef(), Layout);
+    for (format::entry &Entry : Kernel.Entries)
+      Entry.transform.shared_bytes = Kernel.Traits.SharedBytes;
+  }
+}
+
 static Error assemble(Code &K) {
   const std::optional<std::string> Ptxas = findPtxas();
   if (!Ptxas)
@@ -250,13 +278,6 @@ void chooseCpuCode(Compilation &C, Code &K) {
   K.aimAtHost(C.Host);
 }
 
-static SmallSetVector<Function *, 4> functionsOf(Code &K, const KernelCode &Kernel) {
-  SmallSetVector<Function *, 4> Found;
-  for (const format::entry &Entry : Kernel.Entries)
-    Found.insert(K.IR->getFunction(Entry.symbol));
-  return Found;
-}
-
 void addCpuEntries(Compilation &, Code &K) {
   for (KernelCode &Kernel : K.Kernels) {
     const auto Bodies = functionsOf(K, Kernel);
@@ -269,9 +290,10 @@ void addCpuEntries(Compilation &, Code &K) {
 void placeThreadStateAndSharedMemory(Compilation &, Code &K) {
   const auto SharedBytes = lowerCpuPrimitives(*K.IR);
   for (KernelCode &Kernel : K.Kernels) {
-    Kernel.Traits.SharedBytes = 0;
+    std::uint64_t Needed = 0;
     for (const Function *Entry : functionsOf(K, Kernel))
-      Kernel.Traits.SharedBytes = std::max(Kernel.Traits.SharedBytes, SharedBytes.lookup(Entry));
+      Needed = std::max<std::uint64_t>(Needed, SharedBytes.lookup(Entry));
+    Kernel.ExtraSharedBytes = Needed - std::min(Needed, Kernel.Traits.SharedBytes);
   }
 }
 

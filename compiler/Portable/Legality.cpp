@@ -19,8 +19,6 @@ using namespace llvm;
 namespace kernelc {
 namespace {
 
-constexpr std::uint64_t MaxSharedBytes = std::uint64_t{48} * 1024;
-
 struct Problem {
   std::string Text; ///< A newline separates the remedy.
   bool IsUndefined = false;
@@ -161,17 +159,11 @@ public:
   void check(const KernelFacts &Kernel, Function &Body) {
     CalledFrom.clear();
     CalledFrom[&Body] = nullptr;
-    SmallPtrSet<const GlobalVariable *, 8> Shared;
-    std::uint64_t SharedBytes = 0;
     const bool IsLoop = Body.hasFnAttribute(LoopAttribute);
     for (std::size_t Next = 0; Next < CalledFrom.size(); ++Next) {
       for (Instruction &I : instructions(*CalledFrom.begin()[Next].first)) {
-        for (const GlobalVariable *V : variablesOf(I)) {
+        for (const GlobalVariable *V : variablesOf(I))
           report(Kernel, I, checkVariable(*V, &Facts));
-          if (V->hasAttribute(SharedAttribute) && Shared.insert(V).second)
-            SharedBytes = alignTo(SharedBytes, V->getAlign().valueOrOne()) +
-                          I.getDataLayout().getTypeAllocSize(V->getValueType());
-        }
         report(Kernel, I, checkOperation(I));
         if (IsLoop)
           report(Kernel, I, checkLoopBody(I));
@@ -179,9 +171,6 @@ public:
           CalledFrom.try_emplace(Call->getCalledFunction(), Call);
       }
     }
-    if (SharedBytes > MaxSharedBytes)
-      Result.Errors.push_back({{Kernel.Where, diag::TooMuchSharedMemory(Kernel.Name, SharedBytes)},
-                               {{Kernel.Where, diag::UseDynamicShared()}}});
   }
 
 private:

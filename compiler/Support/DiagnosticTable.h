@@ -132,7 +132,7 @@ constexpr Entry ComputedGoto{"computed goto is not supported in device code\nuse
 constexpr Entry WideAtomic{"atomic operations on more than 8 bytes are not supported in device code"};
 constexpr Entry MeetingInLoop{"barriers and warp operations cannot be used inside parallel_for or transform_reduce\n"
                               "write a [[kernel]] and launch it"};
-constexpr Entry TooMuchSharedMemory{"kernel '{0}' uses {1} bytes of [[shared]] memory; the limit is 48 KB (49152 bytes)"};
+constexpr Entry TooMuchSharedMemory{"kernel '{0}' uses {1} bytes of [[shared]] memory; no device has more than {2} for a block"};
 constexpr Entry UnsupportedOpenMp{"this OpenMP directive needs '{0}' of the host's OpenMP runtime, which device code "
                                   "cannot call\nleave out the clause or directive in functions that a kernel calls"};
 constexpr Entry OpenMpGlobalState{"this OpenMP clause keeps its state in a global, which all device threads would share\n"
@@ -149,7 +149,6 @@ constexpr Entry NotRandomAccess{"its iterators are not random-access"};
 constexpr Entry CauseOfRunningOnHost{"this is what the device cannot do"};
 
 // Notes on those.
-constexpr Entry UseDynamicShared{"kernelc::dynamic_shared<T>() can give more"};
 constexpr Entry InLibrary{"in '{0}', reached through '{1}'"};
 constexpr Entry CalledFrom{"'{0}' is called here, from '{1}'"};
 constexpr Entry InKernel{"in kernel '{0}'"};

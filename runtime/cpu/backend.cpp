@@ -9,6 +9,7 @@
 #include "device/attributes.hpp"
 #include "device/live_streams.hpp"
 
+#include <kernelc/detail/abi.hpp>
 #include <kernelc/error.hpp>
 
 #include <malloc.h>
@@ -35,7 +36,7 @@ public:
     properties_.multiprocessors = static_cast<int>(core_count());
     properties_.max_threads_per_block = max_block_threads;
     properties_.max_threads_per_multiprocessor = max_block_threads;
-    properties_.max_shared_bytes = std::size_t{227} * 1024; // The most that any GPU has.
+    properties_.max_shared_bytes = max_shared_bytes;
     properties_.l2_cache_bytes = static_cast<std::size_t>(std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE)));
     properties_.total_memory = system_bytes(_SC_PHYS_PAGES);
   }

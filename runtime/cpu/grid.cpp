@@ -106,7 +106,8 @@ private:
     is_in_kernel = true;
     try {
       const default_floating_point environment;
-      const exact_bytes shared(needs_.shared_bytes, max_shared_alignment);
+      const exact_bytes shared(std::size_t{needs_.shared_bytes} + needs_.extra_shared_bytes,
+                               max_shared_alignment);
       const exact_bytes dynamic(shape_.shared_bytes, max_shared_alignment);
       const dim3 extent = shape_.block;
       const dim3 grid = shape_.grid;

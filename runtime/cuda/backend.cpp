@@ -135,7 +135,7 @@ public:
         entries, [](const format::entry& entry) { return entry.transform.divisor == 1; });
     return kernel_code::of(context_, kernel, *plain)
         .for_block(block_threads)
-        .active_blocks(block_threads, shared_bytes);
+        .active_blocks(block_threads, shared_bytes + plain->transform.shared_bytes);
   }
 
 private:

@@ -22,6 +22,7 @@ inline config transformed(config asked, const format::launch_transform& transfor
     unsigned& extent = extent_of(asked, transform.extent);
     extent = (extent - 1) / transform.divisor + 1;
   }
+  asked.shared_bytes = asked.shared_bytes + transform.shared_bytes;
   return asked;
 }
 

@@ -91,6 +91,8 @@ enum class launch_extent : std::uint8_t {
 struct launch_transform {
   launch_extent extent = launch_extent::block_x;
   std::uint32_t divisor = 1; ///< Of that extent: each real thread does the work of this many.
+  /// Added to the dynamic shared memory, for an entry that keeps its `[[shared]]` variables there.
+  std::uint32_t shared_bytes = 0;
 };
 
 enum class entry_kind : std::uint8_t { general, tuned, merged, last = merged };
@@ -126,10 +128,14 @@ inline constexpr std::size_t max_entries = 32;
 struct needs {
   bool can_fail = false;
   bool allocates = false;
-  bool cooperates = false;    ///< Barriers, warp operations or polling.
-  bool stack = false;         ///< Recursion, or an array of run-time size.
-  bool prints_errors = false; ///< Writes to `failure_report::error_text`.
-  std::uint32_t shared_bytes = 0;
+  bool cooperates = false;        ///< Barriers, warp operations or polling.
+  bool stack = false;             ///< Recursion, or an array of run-time size.
+  bool prints_errors = false;     ///< Writes to `failure_report::error_text`.
+  bool syncs_grid = false;        ///< All its blocks must run at once.
+  std::uint32_t shared_bytes = 0; ///< Of its `[[shared]]` variables.
+  /// What the CPU device needs besides, such as for variables that optimised code would not have. No limit
+  /// counts these.
+  std::uint32_t extra_shared_bytes = 0;
   std::uint32_t stack_level_bytes = 0;  ///< About what one level of its recursion takes on a GPU.
   std::uint32_t stack_margin_bytes = 0; ///< How far a thread can exceed its stack before a check notices.
 };

@@ -22,14 +22,16 @@ struct layout_2 : shared_layout {
   static void members(auto& io, maybe_const<preconditions> auto& v) {
     io(v.no_overlap, v.narrow_grid, v.aligned);
   }
-  static void members(auto& io, maybe_const<launch_transform> auto& v) { io(v.extent, v.divisor); }
+  static void members(auto& io, maybe_const<launch_transform> auto& v) {
+    io(v.extent, v.divisor, v.shared_bytes);
+  }
   static void members(auto& io, maybe_const<entry> auto& v) {
     io(v.kind, v.symbol, v.host_function, v.inputs, v.inputs_size, v.block_address_position, v.assumes,
        v.transform);
   }
   static void members(auto& io, maybe_const<needs> auto& v) {
     io(v.can_fail, v.allocates, v.cooperates, v.stack, v.shared_bytes, v.stack_level_bytes,
-       v.stack_margin_bytes, v.prints_errors);
+       v.stack_margin_bytes, v.prints_errors, v.syncs_grid, v.extra_shared_bytes);
   }
   static void members(auto& io, maybe_const<pointer_uses> auto& v) {
     io(v.follows_any, v.calls_functions, v.reaches_unnamed, v.followed_types, v.named_members);

@@ -31,11 +31,12 @@ bool merging_pays(const prepared_kernel& kernel, const format::entry& entry, con
                   backend& device) {
   const double threads = 1.0 * asked.grid.x * asked.grid.y * asked.grid.z * threads_in(asked.block);
   const double waves = threads / entry.transform.divisor / static_cast<double>(device.resident_threads());
-  const unsigned block_threads = threads_in(transformed(asked, entry.transform).block);
+  const config real = transformed(asked, entry.transform);
+  const unsigned block_threads = threads_in(real.block);
   // Streaming kernels are short, so they need more blocks to even out their ends.
   const bool fills_device = takes_extent(entry) ? waves >= 2 && asked.grid.x >= entry.transform.divisor
                                                 : waves >= 0.5 && block_threads % warp_threads == 0;
-  return fills_device && device.has_room_for(kernel.registered, entry, block_threads, asked.shared_bytes);
+  return fills_device && device.has_room_for(kernel.registered, entry, block_threads, real.shared_bytes);
 }
 
 bool suits_launch(const prepared_kernel& kernel, const format::entry& entry, const config& asked,

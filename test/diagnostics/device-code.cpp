@@ -71,13 +71,6 @@ struct {
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: global 'state.lock' of type 'std::mutex' cannot travel
 [[kernel]] void global() { ++state.count; }
 
-// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: kernel 'greedy' uses 65536 bytes of {{\[\[}}shared]] memory
-[[kernel]] void greedy(int i, float& out) {
-  [[shared]] float tile[16384];
-  out = tile[i];
-}
-// CHECK: note: kernelc::dynamic_shared<T>() can give more
-
 [[kernel]] void jumps(int i, int& out) {
   void* targets[] = {&&first, &&second, &&third};
   // CHECK: device-code.cpp:{{[0-9]+}}:{{[0-9]+}}: error: computed goto is not supported

@@ -43,7 +43,7 @@ static void printAccesses(const KernelCode &Kernel, raw_ostream &Out) {
 
 static void printEntries(const KernelCode &Kernel, raw_ostream &Out) {
   static constexpr StringLiteral Extents[] = {"block.x", "block.y", "grid.x"};
-  Out << "  shared bytes: " << Kernel.Traits.SharedBytes << "\n  traits:";
+  Out << "  shared bytes: " << Kernel.Traits.SharedBytes + Kernel.ExtraSharedBytes << "\n  traits:";
   printFlags({{Kernel.Traits.IsStraight, "straight"},
               {Kernel.Traits.Cooperates, "cooperates"},
               {Kernel.Traits.NeedsStack, "stack"},

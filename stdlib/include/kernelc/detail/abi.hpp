@@ -40,6 +40,9 @@ inline constexpr std::size_t cpu_stack_factor = 16;
 /// A GPU starts a block's shared memory at a multiple of this, and so can align nothing in it more strictly.
 inline constexpr std::size_t max_shared_alignment = 1024;
 
+/// The most shared memory that any GPU gives a block, and so what the CPU device gives.
+inline constexpr std::size_t max_shared_bytes = std::size_t{227} * 1024;
+
 /// What the CPU device hands to a kernel's entry.
 struct cpu_thread {
   std::byte* shared;         ///< The block's `[[shared]]` variables, aligned to `max_shared_alignment`.
