@@ -100,6 +100,11 @@ std::optional<std::size_t> print_buffer_bytes() {
   return value != 0 ? std::optional(value) : std::nullopt;
 }
 
+std::size_t library_cache_bytes() {
+  static const std::size_t value = read("KERNELC_CACHE_SIZE", std::size_t{1} << 30, parse_size, a_size);
+  return value;
+}
+
 bool pooling_enabled() {
   static const bool value = read("KERNELC_POOL", true, parse_switch, "0 or 1");
   return value;

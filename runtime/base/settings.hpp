@@ -20,6 +20,7 @@ device_choice chosen_device();                   ///< KERNELC_DEVICE
 std::size_t heap_bytes();                        ///< KERNELC_HEAP
 std::optional<std::size_t> stack_bytes();        ///< KERNELC_STACK
 std::optional<std::size_t> print_buffer_bytes(); ///< KERNELC_PRINTF
+std::size_t library_cache_bytes();               ///< KERNELC_CACHE_SIZE
 bool pooling_enabled();                          ///< KERNELC_POOL
 bool specializing_enabled();                     ///< KERNELC_SPECIALIZE
 bool emulating_gpu();                            ///< KERNELC_EMULATE_GPU

@@ -1,6 +1,8 @@
 // One entry of the disk cache of compiled source.
 #pragma once
 
+#include "base/disk_cache.hpp"
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -16,22 +18,24 @@ public:
   cache_entry(const std::string& cache_folder, std::string request);
   cache_entry(const cache_entry&) = delete;
   cache_entry& operator=(const cache_entry&) = delete;
+  /// After a `reset`, removes other entries until the cache is within its bound.
   ~cache_entry();
 
   /// The library of the last `commit`, or nothing if that or any of its dependencies has changed.
   [[nodiscard]] std::filesystem::path find() const;
   /// Empties the entry, and names a library that no process has loaded before.
-  [[nodiscard]] std::filesystem::path reset() const;
+  [[nodiscard]] std::filesystem::path reset();
   /// Does nothing if a dependency changed after `started`, since the compiler may have read either version.
   void commit(const std::filesystem::path& library, const std::vector<std::string>& dependencies,
               std::filesystem::file_time_type started) const;
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
 
 private:
   std::string request_;
-  std::filesystem::path folder_;
-  int lock_ = -1;
+  disk_cache cache_;
+  disk_cache::locked_folder folder_;
+  bool has_grown_ = false;
 };
 
 /// Empty if there is no such file.

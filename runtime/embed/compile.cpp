@@ -85,7 +85,7 @@ std::vector<std::string> find_dependencies(const fs::path& compiler, const fs::p
   return paths;
 }
 
-fs::path build(const detail::cache_entry& entry, const fs::path& compiler, std::string_view source,
+fs::path build(detail::cache_entry& entry, const fs::path& compiler, std::string_view source,
                const compile_options& options) {
   fs::path output = entry.reset();
   const fs::path input = entry.folder() / "source.cpp";
@@ -115,11 +115,14 @@ fs::path build(const detail::cache_entry& entry, const fs::path& compiler, std::
 library library::compile(std::string_view source, const compile_options& options) {
   try {
     const fs::path compiler = find_compiler(options);
-    const detail::cache_entry entry(options.cache_folder, describe_request(compiler, source, options));
+    detail::cache_entry entry(options.cache_folder, describe_request(compiler, source, options));
     const fs::path cached = entry.find();
     // Opened while the entry is locked, since another process may replace the file afterwards.
     return open(cached.empty() ? build(entry, compiler, source, options) : cached);
   } catch (const fs::filesystem_error& cause) {
+    if (cause.code() == std::errc::operation_not_permitted)
+      throw compile_error("other users can write to the cache folder '" + cause.path1().string() +
+                          "': set KERNELC_CACHE to a folder of your own");
     throw compile_error(std::string("cannot use the cache of compiled kernels: ") + cause.what());
   }
 }
