@@ -62,7 +62,7 @@ StringSet<> findConstantsWithIdentity(Module &M, const UnitFacts &Facts) {
   for (const GlobalVariable &V : M.globals())
     if (const auto Found = Facts.Variables.find(V.getName().str());
         V.hasInitializer() && Found != Facts.Variables.end() && isObserved(V) &&
-        !findRefusal(Facts.Tables, Found->second.Reference, ""))
+        findRefusals(Facts.Tables, Found->second.Reference, "").empty())
       Names.insert(V.getName());
   return Names;
 }

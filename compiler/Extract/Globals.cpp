@@ -46,7 +46,7 @@ static std::optional<std::uint32_t> slotOf(const std::string &Symbol, ArgumentBl
     if (Parameter.global == Key)
       return Parameter.offset;
   const auto Found = Facts.Variables.find(Symbol);
-  if (Found == Facts.Variables.end() || findRefusal(Facts.Tables, Found->second.Reference, ""))
+  if (Found == Facts.Variables.end() || !findRefusals(Facts.Tables, Found->second.Reference, "").empty())
     return std::nullopt;
   const VariableFacts &Variable = Found->second;
   const std::uint32_t Offset = addSlot(Block);

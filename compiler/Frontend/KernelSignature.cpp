@@ -43,8 +43,8 @@ static bool ownsMemory(const format::type &T) {
 static std::string findParameterProblem(const ParmVarDecl &Declared, const format::parameter &Parameter,
                                         TypeDescriber &Describer, const TypeTables &Tables) {
   const QualType Type = Declared.getType();
-  if (std::optional<Refusal> Found = findRefusal(Tables, Parameter.type, Parameter.name))
-    return explain(Tables, *Found);
+  if (const auto Found = findRefusals(Tables, Parameter.type, Parameter.name); !Found.empty())
+    return explain(Tables, Found);
   if (Type->isReferenceType())
     return "";
   // Without a destructor, a class that has a trait is a view.

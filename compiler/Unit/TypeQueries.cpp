@@ -5,8 +5,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
-
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <deque>
 
@@ -27,22 +27,28 @@ static bool refersToOne(const format::type &T) {
   return is_contained({reference, unique, shared, weak, resident}, T.kind);
 }
 
-std::optional<Refusal> findRefusal(const TypeTables &Tables, type_id Type, StringRef Name) {
+std::vector<Refusal> findRefusals(const TypeTables &Tables, type_id Type, StringRef Name) {
   struct Part {
     Refusal Place;
     bool IsUnderTrait; ///< It lies within an object that has a hand-written trait.
   };
+  std::vector<Refusal> Found;
   DenseSet<std::pair<type_id, unsigned>> Seen;
   std::deque<Part> Work = {{{Name.str(), Type}, false}};
   for (; !Work.empty(); Work.pop_front()) {
     const auto [Here, IsUnderTrait] = Work.front();
-    if (Here.Type == no_type || !Seen.insert({Here.Type, IsUnderTrait}).second)
+    if (Here.Type == no_type)
       continue;
     const format::type &T = Tables.Types[Here.Type];
     if (T.is_union() && IsUnderTrait)
       continue;
-    if (T.kind == refused && Tables.Identities[Here.Type] != RefusedAtLaunch)
-      return Here;
+    if (T.kind == refused && Tables.Identities[Here.Type] != RefusedAtLaunch) {
+      Found.push_back(Here);
+      continue;
+    }
+    // Two members may both be a vector of mutexes, so only records are skipped. Every cycle has one.
+    if (T.kind == record && !Seen.insert({Here.Type, IsUnderTrait}).second)
+      continue;
     for (const format::field &F : T.fields)
       Work.push_back(
           {{F.name.empty() ? Here.Path : Here.Path + "." + F.name, F.type}, IsUnderTrait || T.trait});
@@ -50,13 +56,21 @@ std::optional<Refusal> findRefusal(const TypeTables &Tables, type_id Type, Strin
       Work.push_back(
           {{refersToOne(T) ? Here.Path : Here.Path + "[]", T.element}, IsUnderTrait && T.kind == array});
   }
-  return std::nullopt;
+  return Found;
 }
 
-std::string explain(const TypeTables &Tables, const Refusal &Found) {
-  const format::type &T = Tables.Types[Found.Type];
-  KERNELC_ASSERT(T.kind == refused);
-  return diag::CannotTravel(Found.Path, T.name, T.reason);
+std::string explain(const TypeTables &Tables, ArrayRef<Refusal> Found) {
+  SmallVector<std::string> Lines;
+  for (const Refusal &Part : Found) {
+    const format::type &T = Tables.Types[Part.Type];
+    KERNELC_ASSERT(T.kind == refused);
+    const auto [Reason, Remedy] = StringRef(T.reason).split('\n');
+    const std::string Line = diag::CannotTravel(Part.Path, T.name, Reason);
+    for (const StringRef New : {StringRef(Line), Remedy})
+      if (!New.empty() && !is_contained(Lines, New))
+        Lines.push_back(New.str());
+  }
+  return join(Lines, "\n");
 }
 
 bool brings(const TypeTables &Tables, type_id Type, function_ref<bool(const format::type &)> Test) {

@@ -15,11 +15,12 @@ struct Refusal {
   format::type_id Type = format::no_type;
 };
 
-/// The first part of an object called `Name` that can never travel.
-std::optional<Refusal> findRefusal(const TypeTables &Tables, format::type_id Type, llvm::StringRef Name);
+/// The parts of an object called `Name` that can never travel, the outermost first. A member of a class that is
+/// reached in several ways is there once.
+std::vector<Refusal> findRefusals(const TypeTables &Tables, format::type_id Type, llvm::StringRef Name);
 
-/// "'scene.log' cannot travel to the device: ...", with the remedy after a newline.
-std::string explain(const TypeTables &Tables, const Refusal &Found);
+/// A line "'scene.log' cannot travel to the device: ..." for each, and after it the remedy, if that is new.
+std::string explain(const TypeTables &Tables, llvm::ArrayRef<Refusal> Found);
 
 /// Whether an object holds, within its own bytes, a part for which `Test` is true.
 bool holds(const TypeTables &Tables, format::type_id Type,

@@ -21,6 +21,21 @@ struct scene {
 // expected-note@+1 {{mark the member [[host_only]], or pass only the data that the kernel needs}}
 [[kernel]] void nested(const scene& s) {}
 
+struct service {
+  std::mutex first, second;
+  std::vector<std::ofstream> logs, traces;
+  material front, back;
+  std::unique_ptr<service> next;
+};
+// expected-error-re@+7 {{'s.first' {{.*}} it is a mutex}}
+// expected-note@+6 {{mark the member [[host_only]]}}
+// expected-note-re@+5 {{'s.second' {{.*}} it is a mutex}}
+// expected-note-re@+4 {{'s.logs[]' {{.*}} it is a stream}}
+// expected-note-re@+3 {{'s.traces[]' {{.*}} it is a stream}}
+// expected-note-re@+2 {{'s.front.lock' {{.*}} it is a mutex}}
+// All are listed at once, and each member of a class only once.
+[[kernel]] void several(service& s) {}
+
 struct logger {
   std::ofstream file;
 };
