@@ -11,8 +11,12 @@
 #include "IR/Primitives.h"
 #include "Unit/Unit.h"
 
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -47,17 +51,29 @@ static Align alignmentOf(const Instruction &Access) {
   return getLoadStoreAlignment(&Access);
 }
 
-static void checkAlignment(Instruction &Access) {
-  Value *Address = Access.getOperand(isa<StoreInst>(Access) ? 1 : 0);
-  const Align Needed = alignmentOf(Access);
+/// `Length` is null unless it may be zero.
+static void checkAddress(Instruction &Access, Value *Address, Align Needed, bool IsRead, Value *Length) {
   if (getKnownAlignment(Address, Access.getDataLayout()) >= Needed)
     return;
   IRBuilder<> B(&Access);
-  Value *Excess = B.CreateAnd(B.CreatePtrToInt(Address, B.getInt64Ty()), Needed.value() - 1);
-  emitFailureIf(B, B.CreateIsNotNull(Excess),
-                Twine("misaligned ") + (isa<LoadInst>(Access) ? "read" : "write") +
-                    ": the address is not a multiple of " + Twine(Needed.value()) +
-                    ", as a GPU requires; use std::memcpy");
+  Value *IsWrong = B.CreateIsNotNull(B.CreateAnd(B.CreatePtrToInt(Address, B.getInt64Ty()), Needed.value() - 1));
+  emitFailureIf(B, Length ? B.CreateAnd(IsWrong, B.CreateIsNotNull(Length)) : IsWrong,
+                Twine("misaligned ") + (IsRead ? "read" : "write") + ": the address is not a multiple of " +
+                    Twine(Needed.value()) + ", as a GPU requires; use std::memcpy, and give it a char pointer");
+}
+
+static void checkAlignment(Instruction &Access) {
+  // A struct's assignment, or a copy through typed pointers. A GPU moves it in words of that alignment.
+  if (auto *Block = dyn_cast<MemIntrinsic>(&Access)) {
+    if (auto *Copy = dyn_cast<MemTransferInst>(Block))
+      checkAddress(Access, Copy->getRawSource(), Copy->getSourceAlign().valueOrOne(), /*IsRead=*/true,
+                   Block->getLength());
+    checkAddress(Access, Block->getRawDest(), Block->getDestAlign().valueOrOne(), /*IsRead=*/false,
+                 Block->getLength());
+    return;
+  }
+  checkAddress(Access, Access.getOperand(isa<StoreInst>(Access) ? 1 : 0), alignmentOf(Access),
+               isa<LoadInst>(Access), nullptr);
 }
 
 static void checkBarrier(CallInst &Barrier, GlobalVariable &Place, unsigned Number) {
@@ -81,6 +97,36 @@ static void hoistLocals(Function &F) {
       Local->moveBefore(Entry.begin());
 }
 
+static bool isBarrier(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledFunction() &&
+         primitiveOf(*Call->getCalledFunction()) == Primitive::sync_threads;
+}
+
+/// Gives each way to a barrier a call of its own, so that two branches differ though they call one helper.
+static void inlineBarriers(Module &M, const SetVector<Function *> &Checked) {
+  const DenseSet<const Function *> Recursive = findRecursive(M);
+  DenseSet<const Function *> WithBarrier;
+  SmallVector<Function *> CalleesFirst;
+  CallGraph Graph(M);
+  for (auto Cycle = scc_begin(&Graph); !Cycle.isAtEnd(); ++Cycle)
+    for (const CallGraphNode *Node : *Cycle)
+      if (Checked.contains(Node->getFunction()))
+        CalleesFirst.push_back(Node->getFunction());
+  for (Function *F : CalleesFirst) {
+    SmallVector<CallInst *> Calls;
+    for (Instruction &I : instructions(*F))
+      if (auto *Call = dyn_cast<CallInst>(&I); Call && WithBarrier.contains(Call->getCalledFunction()))
+        Calls.push_back(Call);
+    for (CallInst *Call : Calls) {
+      InlineFunctionInfo Info;
+      InlineFunction(*Call, Info);
+    }
+    if (!Recursive.contains(F) && any_of(instructions(*F), isBarrier) && isInlineViable(*F).isSuccess())
+      WithBarrier.insert(F);
+  }
+}
+
 void insertRunTimeChecks(Module &M) {
   SetVector<Function *> Checked;
   for (Function &F : M)
@@ -92,6 +138,8 @@ void insertRunTimeChecks(Module &M) {
   // A check within these would make failing recursive.
   Checked.set_subtract(findCallees(*Fail));
 
+  inlineBarriers(M, Checked);
+
   SmallVector<Instruction *> Accesses;
   SmallVector<CallInst *> Barriers;
   for (Function *F : Checked) {
@@ -102,11 +150,9 @@ void insertRunTimeChecks(Module &M) {
     F->removeFnAttr(Attribute::Memory);
     F->removeFnAttr(Attribute::WillReturn);
     for (Instruction &I : instructions(*F))
-      if (auto *Call = dyn_cast<CallInst>(&I);
-          Call && Call->getCalledFunction() &&
-          primitiveOf(*Call->getCalledFunction()) == Primitive::sync_threads)
-        Barriers.push_back(Call);
-      else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
+      if (isBarrier(I))
+        Barriers.push_back(cast<CallInst>(&I));
+      else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I))
         Accesses.push_back(&I);
   }
   for (Instruction *Access : Accesses)

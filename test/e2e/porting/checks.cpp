@@ -1,6 +1,7 @@
 // What --check catches of the mistakes that only a GPU would punish.
 // RUN: %kernelc --check %s -o %t
 // RUN: %run %t
+// RUN: %kernelc --check -g %s -o %t.debug && %cpu %t.debug
 #include "check.hpp"
 
 #include <kernelc/device.hpp>
@@ -14,15 +15,25 @@ namespace gpu = kernelc;
   word = *reinterpret_cast<const unsigned*>(text.data() + offset);
 }
 
+struct header {
+  int words[5];
+};
+
+[[kernel]] void copy_header(std::span<char> text, int from, int to) {
+  *reinterpret_cast<header*>(text.data() + to) = *reinterpret_cast<const header*>(text.data() + from);
+}
+
+[[gnu::noinline]] void wait_for_block() { gpu::sync_threads(); }
+
 [[kernel]] void exchange(bool diverges, std::span<int> out) {
   [[shared]] int values[64];
   const unsigned me = gpu::thread_idx().x;
   values[me] = int(me);
   if (diverges && me % 2 == 0) {
-    gpu::sync_threads();
+    wait_for_block();
     out[me] = values[63 - me];
   } else {
-    gpu::sync_threads();
+    wait_for_block();
     out[me] = -values[63 - me];
   }
 }
@@ -32,8 +43,13 @@ int main() {
   unsigned word = 0;
   gpu::launch(read_word, {.grid = 1, .block = 1}, text, 4, word);
   CHECK_EQ(word, 0x37363534);
-  CHECK_THROWS(gpu::kernel_error, "checks.cpp:14: misaligned read: the address is not a multiple of 4",
+  CHECK_THROWS(gpu::kernel_error, "checks.cpp:15: misaligned read: the address is not a multiple of 4",
                gpu::launch(read_word, {.grid = 1, .block = 1}, text, 1, word));
+
+  gpu::buffer<char> bytes(64);
+  gpu::launch(copy_header, {}, bytes, 0, 32);
+  CHECK_THROWS(gpu::kernel_error, "misaligned read", gpu::launch(copy_header, {}, bytes, 2, 32));
+  CHECK_THROWS(gpu::kernel_error, "misaligned write", gpu::launch(copy_header, {}, bytes, 0, 33));
 
   gpu::buffer<int> out(64);
   gpu::launch(exchange, {.grid = 1, .block = 64}, false, out);
