@@ -171,6 +171,14 @@ int strncasecmp(const char* x, const char* y, size_t limit) {
   return 0;
 }
 int strcasecmp(const char* x, const char* y) { return strncasecmp(x, y, unlimited); }
+
+char* strcasestr(const char* text, const char* wanted) {
+  for (const size_t count = length(wanted); strncasecmp(text, wanted, count) != 0; ++text)
+    if (*text == 0)
+      return nullptr;
+  return const_cast<char*>(text);
+}
+
 int strncasecmp_l(const char* x, const char* y, size_t limit, void*) { return strncasecmp(x, y, limit); }
 int strcasecmp_l(const char* x, const char* y, void*) { return strcasecmp(x, y); }
 

@@ -156,6 +156,12 @@ void errno_and_strings() {
     std::fprintf(stderr, "giving %s\n", "up");
     std::exit(3);
   }
+  if (how == 5) {
+    errno = ERANGE;
+    std::perror("strtol");
+    std::fprintf(stderr, "%s\n", strcasestr(std::strerror(EINVAL), "ARG"));
+    std::abort();
+  }
   if (how == 1)
     std::_Exit(-1);
   if (how == 2)
@@ -175,6 +181,9 @@ void files_and_failures() {
   CHECK_THROWS(gpu::kernel_error, "quick_exit(0) was called", gpu::launch(give_up, one, 2));
   CHECK_THROWS(gpu::kernel_error, "it is written with a stream", gpu::launch(give_up, one, 3));
   gpu::launch(give_up, one, 4);
+  // ERR-NEXT: strtol: Numerical result out of range
+  // ERR-NEXT: {{^}}argument
+  CHECK_THROWS(gpu::kernel_error, "abort", gpu::launch(give_up, one, 5));
   CHECK_THROWS(gpu::kernel_error, "only to stdout and stderr", gpu::launch(report, one, 7, stdin));
 }
 
