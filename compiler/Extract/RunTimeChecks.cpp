@@ -56,10 +56,12 @@ static void checkAddress(Instruction &Access, Value *Address, Align Needed, bool
   if (getKnownAlignment(Address, Access.getDataLayout()) >= Needed)
     return;
   IRBuilder<> B(&Access);
-  Value *IsWrong = B.CreateIsNotNull(B.CreateAnd(B.CreatePtrToInt(Address, B.getInt64Ty()), Needed.value() - 1));
+  Value *IsWrong =
+      B.CreateIsNotNull(B.CreateAnd(B.CreatePtrToInt(Address, B.getInt64Ty()), Needed.value() - 1));
   emitFailureIf(B, Length ? B.CreateAnd(IsWrong, B.CreateIsNotNull(Length)) : IsWrong,
                 Twine("misaligned ") + (IsRead ? "read" : "write") + ": the address is not a multiple of " +
-                    Twine(Needed.value()) + ", as a GPU requires; use std::memcpy, and give it a char pointer");
+                    Twine(Needed.value()) +
+                    ", as a GPU requires; use std::memcpy, and give it a char pointer");
 }
 
 static void checkAlignment(Instruction &Access) {

@@ -1,5 +1,6 @@
 #include "Extract/SupportLibrary.h"
 
+#include "Extract/EigenScratch.h"
 #include "Extract/LibraryCalls.h"
 #include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
@@ -61,6 +62,7 @@ Error linkSupportLibrary(Module &M) {
   dropModuleFlags(*Library);
   dropModuleFlags(M);
   normalizeLibraryCalls(M);
+  moveEigenScratchToHeap(M);
   Library->setTargetTriple(M.getTargetTriple());
 
   for (GlobalValue &Symbol : Library->global_values()) {

@@ -34,8 +34,8 @@ static std::pair<const Expr *, const Expr *> splitSubscript(const Expr &E) {
   return {};
 }
 
-/// `sum`, `totals.sum`, `*total`, `totals[0]` or a member of `this`; empty if the expression can differ between
-/// iterations.
+/// `sum`, `totals.sum`, `*total`, `totals[0]` or a member of `this`; empty if the expression can differ
+/// between iterations.
 static std::string nameOfShared(const Expr &Target, const FunctionDecl &Lambda) {
   const Expr *Plain = Target.IgnoreParenImpCasts();
   if (const auto *Name = dyn_cast<DeclRefExpr>(Plain)) {
@@ -64,7 +64,8 @@ static std::string nameOfShared(const Expr &Target, const FunctionDecl &Lambda) 
 }
 
 static bool hasCalls(const Stmt *S) {
-  return S && (isa<CallExpr, AtomicExpr, AsmStmt, OMPExecutableDirective>(S) || llvm::any_of(S->children(), hasCalls));
+  return S && (isa<CallExpr, AtomicExpr, AsmStmt, OMPExecutableDirective>(S) ||
+               llvm::any_of(S->children(), hasCalls));
 }
 
 /// A class outside the standard library may well do its own locking, unless it holds only numbers and `Write`
@@ -167,10 +168,11 @@ static bool isSequentialPolicy(QualType Type) {
   if (!Policy || Policy->getQualifiedNameAsString() != "kernelc::detail::parallel::policy")
     return false;
   const TemplateArgument &Kind = Policy->getTemplateArgs()[0];
-  return llvm::any_of(Kind.getIntegralType()->getAsEnumDecl()->enumerators(), [&](const EnumConstantDecl *Named) {
-    return llvm::APSInt::isSameValue(Named->getInitVal(), Kind.getAsIntegral()) &&
-           llvm::is_contained({"seq", "unseq"}, Named->getName());
-  });
+  return llvm::any_of(Kind.getIntegralType()->getAsEnumDecl()->enumerators(),
+                      [&](const EnumConstantDecl *Named) {
+                        return llvm::APSInt::isSameValue(Named->getInitVal(), Kind.getAsIntegral()) &&
+                               llvm::is_contained({"seq", "unseq"}, Named->getName());
+                      });
 }
 
 /// Whether the call runs the functions that it is given in many threads.
@@ -201,7 +203,8 @@ void warnOfSharedWrites(const CallExpr &Call, ASTContext &Ctx) {
   if (!isParallelLoop(Call, Ctx) || Ctx.getSourceManager().isInSystemHeader(Call.getExprLoc()))
     return;
   for (const Expr *Argument : Call.arguments())
-    if (const CXXRecordDecl *Closure = Argument->getType()->getAsCXXRecordDecl(); Closure && Closure->isLambda())
+    if (const CXXRecordDecl *Closure = Argument->getType()->getAsCXXRecordDecl();
+        Closure && Closure->isLambda())
       visitLambda(*Closure, Ctx);
 }
 

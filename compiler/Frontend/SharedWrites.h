@@ -7,8 +7,8 @@ class CallExpr;
 
 namespace kernelc {
 
-/// If this is a call of a parallel loop or algorithm whose lambda writes the same variable in every iteration,
-/// warns of that.
+/// If this is a call of a parallel loop or algorithm whose lambda writes the same variable in every
+/// iteration, warns of that.
 void warnOfSharedWrites(const clang::CallExpr &Call, clang::ASTContext &Ctx);
 
 } // namespace kernelc

@@ -130,7 +130,8 @@ std::optional<Problem> checkVariable(const GlobalVariable &V, const UnitFacts *F
   const auto Found = Facts->Variables.find(V.getName().str());
   if (Found == Facts->Variables.end())
     return describeUndefined(V, false);
-  if (const auto Refused = findRefusals(Facts->Tables, Found->second.Reference, Found->second.Name); !Refused.empty())
+  if (const auto Refused = findRefusals(Facts->Tables, Found->second.Reference, Found->second.Name);
+      !Refused.empty())
     return Problem{diag::GlobalCannotTravel(explain(Facts->Tables, Refused))};
   return std::nullopt;
 }

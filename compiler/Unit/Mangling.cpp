@@ -40,6 +40,8 @@ bool isLibrarySymbol(StringRef Symbol) {
          isInNamespace(Symbol, "10__cxxabiv1");
 }
 
+bool isEigenSymbol(StringRef Symbol) { return isInNamespace(Symbol, "5Eigen"); }
+
 bool isRuntimeSymbol(StringRef Symbol) { return isInNamespace(Symbol, "7kernelc"); }
 
 StringRef originalSymbol(StringRef Symbol) { return Symbol.split('.').first; }

@@ -28,6 +28,9 @@ bool isLibrarySymbol(llvm::StringRef Symbol);
 /// Whether the symbol is in the namespace `kernelc`.
 bool isRuntimeSymbol(llvm::StringRef Symbol);
 
+/// Whether the symbol is in the namespace `Eigen`.
+bool isEigenSymbol(llvm::StringRef Symbol);
+
 /// Without the ending that makes an internal symbol unique in a program.
 llvm::StringRef originalSymbol(llvm::StringRef Symbol);
 

@@ -15,8 +15,8 @@ struct Refusal {
   format::type_id Type = format::no_type;
 };
 
-/// The parts of an object called `Name` that can never travel, the outermost first. A member of a class that is
-/// reached in several ways is there once.
+/// The parts of an object called `Name` that can never travel, the outermost first. A member of a class that
+/// is reached in several ways is there once.
 std::vector<Refusal> findRefusals(const TypeTables &Tables, format::type_id Type, llvm::StringRef Name);
 
 /// A line "'scene.log' cannot travel to the device: ..." for each, and after it the remedy, if that is new.

@@ -65,7 +65,7 @@ cache_entry::cache_entry(const std::string& cache_folder, std::string request)
     : request_(std::move(request)), cache_(choose_folder(cache_folder), library_cache_bytes()),
       folder_(cache_, request_) {}
 
-cache_entry::~cache_entry() { 
+cache_entry::~cache_entry() {
   if (has_grown_)
     cache_.trim();
 }

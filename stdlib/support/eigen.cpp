@@ -8,6 +8,23 @@
 extern "C" {
 void* aligned_alloc(std::size_t align, std::size_t bytes) noexcept;
 void free(void* address) noexcept;
+
+// The compiler calls these two in place of Eigen's larger `alloca`s. A function's blocks form a list.
+KERNELC_IN_CALLER void* __kernelc_add_scratch(void** list, std::size_t bytes, std::size_t align) {
+  const std::size_t header = align > sizeof(void*) ? align : sizeof(void*);
+  void* block = aligned_alloc(header, header + bytes);
+  *static_cast<void**>(block) = *list;
+  *list = block;
+  return static_cast<char*>(block) + header;
+}
+
+void __kernelc_free_scratch(void* list) {
+  while (list != nullptr) {
+    void* next = *static_cast<void**>(list);
+    free(list);
+    list = next;
+  }
+}
 }
 
 namespace Eigen::internal { // NOLINT(readability-identifier-naming)

@@ -1,6 +1,7 @@
 // Traits for Eigen's classes that keep their elements behind a pointer. Fixed-size ones need none.
 #pragma once
 
+#include <kernelc/detail/algorithms/call_base.hpp>
 #include <kernelc/kernelc.hpp>
 
 #include <Eigen/Core>
@@ -47,6 +48,42 @@ struct eigen_view_trait {
     m.borrows(detail::elements_of<View>(x.data()) + first, static_cast<std::size_t>(last - first + 1));
   }
 };
+
+template <class View>
+struct eigen_sparse_view_trait {
+  /// Some columns of a matrix still point to the start of its entries, and one that is not compressed has
+  /// gaps. So only the outer indices say how far the entries reach.
+  static void __to_gpu__(const View& x, marshaller& m) {
+    const auto* starts = x.outerIndexPtr();
+    const auto* lengths = x.innerNonZeroPtr();
+    if (starts == nullptr || parallel::is_device_memory(starts) || parallel::is_device_memory(lengths))
+      return __from_gpu__(x, m);
+    const Eigen::Index outer = x.outerSize();
+    Eigen::Index end = lengths == nullptr ? starts[outer] : 0;
+    for (Eigen::Index i = 0; lengths != nullptr && i < outer; ++i)
+      end = std::max<Eigen::Index>(end, starts[i] + lengths[i]);
+    borrow(x, m, end);
+  }
+
+  /// These two may not follow pointers.
+  static void __from_gpu__(const View& x, marshaller& m) {
+    if (x.isCompressed())
+      borrow(x, m, x.nonZeros());
+  }
+  static void __from_gpu_new__(const View& x, marshaller& m) { __from_gpu__(x, m); }
+
+private:
+  static void borrow(const View& x, marshaller& m, Eigen::Index entries) {
+    const auto outer = static_cast<std::size_t>(x.outerSize());
+    m.borrows(x.outerIndexPtr(), outer + 1);
+    m.borrows(x.innerNonZeroPtr(), outer);
+    m.borrows(x.innerIndexPtr(), static_cast<std::size_t>(entries));
+    m.borrows(detail::elements_of<View>(x.valuePtr()), static_cast<std::size_t>(entries));
+  }
+};
+
+template <class Plain>
+concept eigen_sparse = std::same_as<typename Plain::StorageKind, Eigen::Sparse>;
 
 template <class Plain>
 concept eigen_dense = std::same_as<typename Plain::StorageKind, Eigen::Dense>;
@@ -99,20 +136,12 @@ struct marshal<Eigen::SparseMatrix<Scalar, Options, Index>> {
 };
 #endif
 
-/// The length of one that is not compressed lies behind its pointers, which a trait may not follow.
-template <class Plain, int Options, class Stride>
-  requires std::same_as<typename Plain::StorageKind, Eigen::Sparse>
-struct marshal<Eigen::Map<Plain, Options, Stride>> {
-  using view = Eigen::Map<Plain, Options, Stride>;
+template <detail::eigen_sparse Plain, int Options, class Stride>
+struct marshal<Eigen::Map<Plain, Options, Stride>>
+    : detail::eigen_sparse_view_trait<Eigen::Map<Plain, Options, Stride>> {};
 
-  static void __to_gpu__(const view& x, marshaller& m) {
-    if (!x.isCompressed())
-      return;
-    const auto count = static_cast<std::size_t>(x.nonZeros());
-    m.borrows(x.outerIndexPtr(), static_cast<std::size_t>(x.outerSize()) + 1);
-    m.borrows(x.innerIndexPtr(), count);
-    m.borrows(detail::elements_of<view>(x.valuePtr()), count);
-  }
-};
+template <detail::eigen_sparse Plain, int Options, class Stride>
+struct marshal<Eigen::Ref<Plain, Options, Stride>>
+    : detail::eigen_sparse_view_trait<Eigen::Ref<Plain, Options, Stride>> {};
 
 } // namespace kernelc

@@ -23,8 +23,9 @@ bool is_compiled(const char* source) {
 
 int main() {
   // Stands in for kernelc, whose fifth argument is the source, and whose last ones are `RULE -MT x -o OUTPUT`.
-  std::ofstream("compiler") << "#!/bin/bash\n"
-                               "touch ran; cp ballast.so \"${@: -1}\"; echo \"library: $5\" > \"${@: -5:1}\"\n";
+  std::ofstream("compiler")
+      << "#!/bin/bash\n"
+         "touch ran; cp ballast.so \"${@: -1}\"; echo \"library: $5\" > \"${@: -5:1}\"\n";
   fs::permissions("compiler", fs::perms::owner_all);
 
   CHECK(is_compiled("a") && is_compiled("b") && !is_compiled("a"));
