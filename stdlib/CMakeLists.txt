@@ -27,4 +27,19 @@ add_custom_command(
   DEPENDS ${support_parts}
   COMMENT "Linking the device support library"
   VERBATIM)
-add_custom_target(kernelc_support ALL DEPENDS "${support_library}")
+
+# The math library is optimised bitcode for GPUs alone. It rounds exactly as it is written, and treats subnormals as
+# its caller does.
+set(math_flags --target=nvptx64-nvidia-cuda -nogpulib -nostdinc -std=c++20 -O2 -fno-exceptions -ffp-contract=off
+               -fdenormal-fp-math=dynamic -fno-convergent-functions -emit-llvm)
+set(math_library "${PROJECT_BINARY_DIR}/lib/kernelc/math.bc")
+file(GLOB math_sources CONFIGURE_DEPENDS math/*)
+add_custom_command(
+  OUTPUT "${math_library}"
+  COMMAND "${KERNELC_CLANG}" ${math_flags} ${kernelc_warnings} -c "${CMAKE_CURRENT_SOURCE_DIR}/math/library.cpp" -o
+          "${math_library}"
+  DEPENDS ${math_sources}
+  COMMENT "Building the math library"
+  VERBATIM)
+
+add_custom_target(kernelc_support ALL DEPENDS "${support_library}" "${math_library}")

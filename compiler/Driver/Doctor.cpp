@@ -49,10 +49,9 @@ int runDoctor() {
   CanCompile &= checkFile("runtime", installedPath("lib/libkernelc.a"), "reinstall kernelc");
   CanCompile &= checkFile("device library", installedPath("lib/kernelc/support.bc"), "reinstall kernelc");
   if (const std::optional<MathLibrary> Math = findMathLibrary())
-    line("math library") << (Math->IsLibdevice ? "libdevice, " : "libclc, ") << Math->Path << "\n";
+    line("math library") << (Math->IsLibdevice ? "libdevice, " : "builtin, ") << Math->Path << "\n";
   else
-    line("math library")
-        << "not found; for <cmath> in kernels, install the package libclc-22 or set CUDA_HOME\n";
+    line("math library") << "libdevice not found; set CUDA_HOME, or unset KERNELC_MATH_LIBRARY\n";
   line("ptxas") << findPtxas().value_or(
                        "not found; only --cubin and --report's register counts need it (CUDA toolkit)")
                 << "\n";

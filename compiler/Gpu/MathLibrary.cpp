@@ -1,8 +1,9 @@
 // Implements math on the GPU. Each operation, whether a C call, an intrinsic or `frem`, is split into scalars
 // of float or double. A scalar then becomes an instruction where PTX has one, and otherwise a call into
-// libdevice or libclc, from which only the functions called are read.
+// libdevice or kernelc's own library, from which only the functions called are read.
 
 #include "Gpu/MathLibrary.h"
+#include "Gpu/SineCosinePairs.h"
 #include "Gpu/WideConversions.h"
 #include "Portable/MathFunctions.h"
 #include "Support/DiagnosticTable.h"
@@ -23,7 +24,7 @@ using namespace llvm;
 namespace kernelc {
 namespace {
 
-/// Keeps the library's names apart from the user's: libclc's `_Z3sinf` is also a C++ `sin(float)`.
+/// Keeps the library's names apart from those that a program defines.
 constexpr StringLiteral ImportPrefix = "__kernelc_math";
 
 bool isNative(Intrinsic::ID ID) {
@@ -109,19 +110,26 @@ private:
           Parts[Part] = B.CreateInsertElement(Parts[Part], B.CreateExtractValue(One, Part), Lane);
       }
     } else if (Name == "sincos") {
-      Parts[0] = emit("sin", X->getType(), X);
-      Parts[1] = emit("cos", X->getType(), X);
+      Value *Wide = promote(X);
+      Value *Slots[] = {createSlot(Wide->getType()), createSlot(Wide->getType())};
+      emitScalar(Name, B.getVoidTy(), {Wide, Slots[0], Slots[1]});
+      for (unsigned Part : {0, 1})
+        Parts[Part] = B.CreateFPTrunc(B.CreateLoad(Wide->getType(), Slots[Part]), X->getType());
     } else {
       Value *Wide = promote(X);
       Type *Stored = Name == "frexp" ? B.getInt32Ty() : Wide->getType();
-      BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
-      Value *Slot = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Stored);
+      Value *Slot = createSlot(Stored);
       Parts[0] = B.CreateFPTrunc(emitScalar(Name, Wide->getType(), {Wide, Slot}), X->getType());
       Value *Second = B.CreateLoad(Stored, Slot);
       Parts[1] = Name == "frexp" ? B.CreateSExtOrTrunc(Second, Parts[1]->getType())
                                  : B.CreateFPTrunc(Second, X->getType());
     }
     return B.CreateInsertValue(B.CreateInsertValue(PoisonValue::get(Pair), Parts[0], 0), Parts[1], 1);
+  }
+
+  Value *createSlot(Type *Stored) {
+    BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+    return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Stored);
   }
 
   Value *promote(Value *V) { return V->getType()->is16bitFPTy() ? B.CreateFPExt(V, B.getFloatTy()) : V; }
@@ -164,32 +172,16 @@ private:
     }
     if (Name == "scalbn" || Name == "scalbln" || Name == "ldexp")
       return B.CreateLdexp(X, clampExponent(Arguments[1]));
-    if (Name == "sincos") {
+    if (Name == "sincos" && !callsSincos(X)) {
       B.CreateStore(emitScalar("sin", X->getType(), X), Arguments[1]);
       return B.CreateStore(emitScalar("cos", X->getType(), X), Arguments[2]);
     }
-    return Source && !Source->IsLibdevice ? callLibclc(Name, Result, Arguments)
-                                          : callLibrary(Name, Result, Arguments);
+    return callLibrary(Name, Result, Arguments);
   }
 
-  /// Mends where libclc differs from C, since OpenCL asks less of it.
-  Value *callLibclc(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
-    Value *X = Arguments[0];
-    // These flush float denormals. They are exact, so the double forms give the same result.
-    if (Result->isFloatTy() && is_contained({"fmod", "remainder", "remquo"}, Name)) {
-      SmallVector<Value *, 3> Wide(Arguments);
-      for (Value *&Each : MutableArrayRef(Wide).take_front(2))
-        Each = B.CreateFPExt(Each, B.getDoubleTy());
-      return B.CreateFPTrunc(callLibrary(Name, B.getDoubleTy(), Wide), Result);
-    }
-    Value *Call = callLibrary(Name, Result, Arguments);
-    if (Name == "ilogb")
-      return B.CreateSelect(B.createIsFPClass(X, fcNan), B.getInt(APInt::getSignedMinValue(32)), Call);
-    if (Name == "lgamma")
-      return B.CreateSelect(B.createIsFPClass(X, fcInf), ConstantFP::getInfinity(Result), Call);
-    if (Name == "tgamma")
-      return B.CreateSelect(B.createIsFPClass(X, fcNegZero), ConstantFP::getInfinity(Result, true), Call);
-    return Call;
+  /// The built-in `sincos` gives the same bits as `sin` and `cos`, for little more than the cost of one.
+  bool callsSincos(const Value *X) const {
+    return Source && !Source->IsLibdevice && (!Approximate || X->getType()->isDoubleTy());
   }
 
   /// Any exponent past this bound already gives zero or infinity.
@@ -238,21 +230,9 @@ private:
 
   Value *callLibrary(StringRef Name, Type *Result, ArrayRef<Value *> Arguments) {
     Function *Callee = import(Name, Arguments);
-    return Callee ? static_cast<Value *>(B.CreateCall(Callee, Arguments)) : PoisonValue::get(Result);
-  }
-
-  static std::string libclcSymbol(StringRef Name, ArrayRef<Value *> Arguments, bool IsFloat) {
-    if (Name == "powi")
-      Name = "pown";
-    std::string Symbol = ("_Z" + Twine(Name.size()) + Name).str();
-    char Real = IsFloat ? 'f' : 'd';
-    for (Value *Argument : Arguments) {
-      if (Argument->getType()->isPointerTy())
-        Symbol += {'P', Name == "modf" ? Real : 'i'};
-      else
-        Symbol += Argument->getType()->isIntegerTy() ? 'i' : Real;
-    }
-    return Symbol;
+    if (Callee)
+      return B.CreateCall(Callee, Arguments);
+    return Result->isVoidTy() ? nullptr : PoisonValue::get(Result);
   }
 
   /// Declares the library's function for \p Name, or sets `Failure`.
@@ -260,17 +240,16 @@ private:
     if (!Library && !load(Name))
       return nullptr;
     bool IsFloat = any_of(Arguments, [](Value *V) { return V->getType()->isFloatTy(); });
-    for (const std::string &Symbol :
-         {("__nv_" + Name + (IsFloat ? "f" : "")).str(), libclcSymbol(Name, Arguments, IsFloat)}) {
-      std::string Imported = (ImportPrefix + Symbol).str();
-      if (Function *Known = M.getFunction(Imported))
-        return Known;
-      Function *Definition = Library->getFunction(Symbol);
-      auto Accepts = [](Type *Parameter, Value *Argument) { return Parameter == Argument->getType(); };
-      if (Definition && equal(Definition->getFunctionType()->params(), Arguments, Accepts)) {
-        Definition->setName(Imported);
-        return Function::Create(Definition->getFunctionType(), Function::ExternalLinkage, Imported, M);
-      }
+    const std::string Symbol =
+        ((Source->IsLibdevice ? "__nv_" : "__kernelc_") + Name + (IsFloat ? "f" : "")).str();
+    const std::string Imported = (ImportPrefix + Symbol).str();
+    if (Function *Known = M.getFunction(Imported))
+      return Known;
+    Function *Definition = Library->getFunction(Symbol);
+    auto Accepts = [](Type *Parameter, Value *Argument) { return Parameter == Argument->getType(); };
+    if (Definition && equal(Definition->getFunctionType()->params(), Arguments, Accepts)) {
+      Definition->setName(Imported);
+      return Function::Create(Definition->getFunctionType(), Function::ExternalLinkage, Imported, M);
     }
     Failure = diag::MissingMathFunction(Source->Path, Name);
     return nullptr;
@@ -311,25 +290,13 @@ private:
 
   void adopt(GlobalValue &Global) {
     Global.setLinkage(GlobalValue::InternalLinkage);
+    if (auto *Object = dyn_cast<GlobalObject>(&Global))
+      Object->setComdat(nullptr);
     auto *F = dyn_cast<Function>(&Global);
     if (!F)
       return;
     for (const char *Name : {"target-cpu", "target-features", "frame-pointer"})
       F->removeFnAttr(Name);
-    if (!Source->IsLibdevice)
-      saturateConversions(*F);
-  }
-
-  /// libclc indexes tables with converted arguments, and counts on a NaN to become zero. PTX makes the
-  /// smallest integer of it, and the load faults.
-  void saturateConversions(Function &F) {
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
-      if (!isa<FPToSIInst>(I))
-        continue;
-      B.SetInsertPoint(&I);
-      I.replaceAllUsesWith(B.CreateIntrinsic(I.getType(), Intrinsic::fptosi_sat, I.getOperand(0)));
-      I.eraseFromParent();
-    }
   }
 
   /// libdevice asks how it is being compiled. Clang's answers would give `sqrt.approx`; these are nvcc's.
@@ -364,6 +331,9 @@ private:
 
 Error linkMath(Module &M, const std::optional<MathLibrary> &Library, unsigned Arch) {
   expandWideConversions(M);
+  if (Library && !Library->IsLibdevice)
+    for (Function &F : M)
+      pairSinesWithCosines(F);
   return MathLinker(M, Library, Arch).run();
 }
 

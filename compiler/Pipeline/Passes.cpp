@@ -16,7 +16,6 @@
 #include "Gpu/Contraction.h"
 #include "Gpu/GpuPrimitives.h"
 #include "Gpu/MathLibrary.h"
-#include "Gpu/MathTables.h"
 #include "Gpu/OverlapChecks.h"
 #include "Gpu/Printf.h"
 #include "Gpu/Symbols.h"
@@ -98,7 +97,6 @@ static constexpr Pass Passes[] = {
            *K.IR, *K.Machine,
            "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce");
      }},
-    {"math-tables", Gpu, Optional, onModule<moveTablesToGlobalMemory>},
     {"local-names", Gpu, Needed, onModule<renameLocalSymbols>},
     // Before the entries part, so that all of them round alike.
     {"contraction", AnyGpu, Optional, onFunctions<fixContraction>},

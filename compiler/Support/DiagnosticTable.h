@@ -168,8 +168,8 @@ constexpr Fault CannotLinkUnit{"cannot link the device code of '{0}'"};
 // The installation and the toolkit.
 constexpr Entry UnreadableSupportLibrary{"cannot read the device support library '{0}': {1}"};
 constexpr Fault CannotLinkSupportLibrary{"cannot link the device support library '{0}'"};
-constexpr Entry NoMathLibrary{"device code calls '{0}', and no math library was found; install libclc-22, or set "
-                              "CUDA_HOME to a CUDA toolkit"};
+constexpr Entry NoMathLibrary{"device code calls '{0}', and libdevice was not found; set CUDA_HOME to a CUDA "
+                              "toolkit, or unset KERNELC_MATH_LIBRARY"};
 constexpr Entry UnreadableMathLibrary{"cannot read the math library '{0}': {1}"};
 constexpr Entry MissingMathFunction{"the math library '{0}' has no '{1}' of this precision; set CUDA_HOME to a CUDA "
                                     "toolkit, whose libdevice has it in float and double"};

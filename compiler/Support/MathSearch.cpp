@@ -24,18 +24,15 @@ std::optional<MathLibrary> findLibdevice() {
   return std::nullopt;
 }
 
-std::optional<MathLibrary> findLibclc() {
-  for (std::string Folder : {"/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc", "/usr/local/share/clc"})
-    if (std::string Path = Folder + "/nvptx64--.bc"; sys::fs::is_regular_file(Path))
-      return MathLibrary{Path, false};
-  return std::nullopt;
-}
+MathLibrary builtinLibrary() { return {installedPath("lib/kernelc/math.bc"), false}; }
 
-bool holdsLibdevice(StringRef Path) {
+/// A file that cannot be read is kept, so that the error which follows can name it.
+MathLibrary libraryAt(const std::string &Path) {
   LLVMContext Context;
   SMDiagnostic Ignored;
   const std::unique_ptr<Module> Library = getLazyIRFileModule(Path, Ignored, Context);
-  return Library && Library->getFunction("__nv_sinf");
+  const bool IsLibclc = Library && Library->getFunction("_Z3sinf");
+  return IsLibclc ? builtinLibrary() : MathLibrary{Path, Library && Library->getFunction("__nv_sinf")};
 }
 
 } // namespace
@@ -44,13 +41,11 @@ std::optional<MathLibrary> findMathLibrary() {
   std::string Choice = sys::Process::GetEnv("KERNELC_MATH_LIBRARY").value_or("");
   if (Choice == "libdevice")
     return findLibdevice();
-  if (Choice == "libclc")
-    return findLibclc();
-  // A path that does not exist is kept, so that the error which follows can name it.
+  if (Choice == "builtin" || Choice == "libclc")
+    return builtinLibrary();
   if (!Choice.empty())
-    return MathLibrary{Choice, holdsLibdevice(Choice)};
-  std::optional<MathLibrary> Libdevice = findLibdevice();
-  return Libdevice ? Libdevice : findLibclc();
+    return libraryAt(Choice);
+  return findLibdevice().value_or(builtinLibrary());
 }
 
 } // namespace kernelc

@@ -10,8 +10,9 @@ struct MathLibrary {
   bool IsLibdevice;
 };
 
-/// NVIDIA's libdevice if a toolkit is found, otherwise libclc. `KERNELC_MATH_LIBRARY` overrides the search
-/// with a path, `libdevice` or `libclc`.
+/// NVIDIA's libdevice if a toolkit is found, otherwise kernelc's own. `KERNELC_MATH_LIBRARY` overrides the
+/// search with a path, `libdevice` or `builtin`. Where it asks for libclc, which earlier releases used, that
+/// means `builtin`. Nothing is found only if libdevice is asked for and missing.
 std::optional<MathLibrary> findMathLibrary();
 
 } // namespace kernelc

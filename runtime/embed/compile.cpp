@@ -77,6 +77,7 @@ std::vector<std::string> find_dependencies(const fs::path& compiler, const fs::p
   std::vector<std::string> paths = parse_rule(detail::read_if_present(rule));
   paths.push_back(compiler);
   paths.push_back(compiler.parent_path() / "../lib/kernelc/support.bc");
+  paths.push_back(compiler.parent_path() / "../lib/kernelc/math.bc");
   for (const std::string& flag : options.flags) {
     const std::string path = flag.starts_with('@') ? flag.substr(1) : flag;
     if (std::error_code ignored; fs::is_regular_file(path, ignored))

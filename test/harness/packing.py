@@ -29,7 +29,7 @@ def digest(paths: Iterable[Path]) -> bytes:
 
 @functools.cache
 def toolchain_digest(root: Path, build: Path) -> bytes:
-    products = [build / name for name in ("bin/kernelc", "lib/kernelc/support.bc", "lib/libkernelc_plans.a")]
+    products = [build / "bin/kernelc", *sorted(build.glob("lib/kernelc/*.bc")), build / "lib/libkernelc_plans.a"]
     return digest([*products, *(root / "stdlib/include").rglob("*"), *(root / "test/include").rglob("*")])
 
 

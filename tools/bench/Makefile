@@ -8,6 +8,8 @@ KERNELC = $(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --runtime=shared -s
 NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 
 PROGRAMS := plans algorithms suite suite_pointers demanding demanding_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
+# libdevice comes with the toolkit.
+PROGRAMS += math_builtin $(if $(shell command -v nvcc),math_libdevice)
 TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict demanding_nvcc demanding_nvcc_restrict calls_nvcc whole_nvcc
 
 .PHONY: programs twins
@@ -16,7 +18,7 @@ programs: $(PROGRAMS)
 twins: $(TWINS)
 
 ifeq ($(filter twins whole_openmp whole_nvcc,$(MAKECMDGOALS)),)
-$(PROGRAMS): $(PREFIX)/bin/kernelc $(PREFIX)/lib/kernelc/support.bc $(PREFIX)/lib/libkernelc_track_memory.a \
+$(PROGRAMS): $(PREFIX)/bin/kernelc $(wildcard $(PREFIX)/lib/kernelc/*.bc) $(PREFIX)/lib/libkernelc_track_memory.a \
   $(shell find $(PREFIX)/include/kernelc/ -type f)
 endif
 
@@ -26,6 +28,8 @@ plans: plans.cpp $(HEADERS) $(PREFIX)/lib/libkernelc_plans.a
 	$(KERNELC) $< -o $@
 suite_pointers demanding_pointers: %_pointers: %.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@
+math_builtin math_libdevice: math_%: math.cpp $(HEADERS)
+	KERNELC_MATH_LIBRARY=$* $(KERNELC) $< -o $@
 whole tracking: %: %.cpp $(HEADERS)
 	$(KERNELC) --track-memory --cubin $< -o $@
 whole_untracked: whole.cpp $(HEADERS)

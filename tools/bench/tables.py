@@ -78,6 +78,12 @@ def whole_rows(figures: Figures) -> Iterator[Row]:
         yield [name, f"{ours[name + '.steps']:.0f}", *(duration(time) if time else "" for time in times), *ratios]
 
 
+def math_rows(figures: Figures) -> Iterator[Row]:
+    ratios = speedups(figures, "math_builtin", "math_libdevice")
+    for name in dict.fromkeys(name.split()[0] for name in ratios):
+        yield [name, *(f"{ratios[f'{name} ({precision})']:.2f}" for precision in ("float", "double"))]
+
+
 class Targets:
     def __init__(self, figures: Figures) -> None:
         self.figures = figures
@@ -116,6 +122,13 @@ class Targets:
         if triad and copy:
             # Of the same length, the triad moves three arrays and the copy two.
             self.at_least("triad's bandwidth", "a device-to-device copy", "", (3 / triad) / (2 / copy), 0.95)
+
+    def add_math(self) -> None:
+        if ratios := speedups(self.figures, "math_builtin", "math_libdevice"):
+            worst = min(ratios, key=lambda name: ratios[name])
+            self.at_least("built-in math, geometric mean", "libdevice", "", geometric_mean(ratios), 0.95)
+            self.at_least("built-in math, median", "libdevice", "", statistics.median(ratios.values()), 0.95)
+            self.at_least("built-in math, the worst", "libdevice", worst, ratios[worst], 0.85)
 
     def add_calls(self) -> None:
         for what, against, ours, theirs, target in (
@@ -179,6 +192,7 @@ class Targets:
 def render(figures: Figures) -> str:
     targets = Targets(figures)
     targets.add_kernels()
+    targets.add_math()
     targets.add_calls()
     targets.add_tracking()
     targets.add_algorithms()
@@ -189,6 +203,7 @@ def render(figures: Figures) -> str:
     tables = (
         table([*whole_header, "speed-up over CUDA", "first run", "slowest run"], whole_rows(figures)),
         table([*kernel_header, "first launch, ours / nvcc"], kernel_rows(figures)),
+        table(["built-in math, speed-up over libdevice", "float", "double"], math_rows(figures)),
         table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
         table(["what", "against", "ours / theirs", "result"], targets.rows),
         "".join(targets.missed),

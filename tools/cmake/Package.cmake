@@ -9,7 +9,8 @@ install(
   LIBRARY DESTINATION lib
   ARCHIVE DESTINATION lib)
 install(DIRECTORY stdlib/include/kernelc DESTINATION include)
-install(FILES "${PROJECT_BINARY_DIR}/lib/kernelc/support.bc" DESTINATION lib/kernelc)
+install(FILES "${PROJECT_BINARY_DIR}/lib/kernelc/support.bc" "${PROJECT_BINARY_DIR}/lib/kernelc/math.bc"
+        DESTINATION lib/kernelc)
 install(EXPORT kernelcTargets NAMESPACE kernelc:: DESTINATION ${package_folder})
 
 # The build folder is a package too: -DCMAKE_PREFIX_PATH=build finds it.
@@ -32,10 +33,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   # dpkg-shlibdeps finds the libraries but LLVM's. Nor can it see what kernelc runs or reads: Clang's driver,
-  # headers and standard library, and the math library that serves where there is no CUDA toolkit.
+  # headers and standard library.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-      "clang-${kernelc_llvm_major}, libclc-${kernelc_llvm_major}, libllvm${kernelc_llvm_major}")
+      "clang-${kernelc_llvm_major}, libllvm${kernelc_llvm_major}")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25), libclang-rt-${kernelc_llvm_major}-dev")
   set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git" "^${PROJECT_BINARY_DIR}/")
   include(CPack)

@@ -1,10 +1,10 @@
-// All of <cmath> in float and double, on the library that kernelc finds and on libclc.
+// All of <cmath> in float and double, on the library that kernelc finds and on its own.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
-// RUN: env KERNELC_MATH_LIBRARY=libclc %kernelc %s -o %t.libclc
-// RUN: %run %t.libclc
+// RUN: env KERNELC_MATH_LIBRARY=builtin %kernelc %s -o %t.builtin
+// RUN: %run %t.builtin
 // RUN: %if ptxas %{ %kernelc %s --emit=ptx -o %t.ptx && %ptxas %t.ptx %}
-// RUN: %if ptxas %{ env KERNELC_MATH_LIBRARY=libclc %kernelc %s --emit=ptx -o %t.ptx && %ptxas %t.ptx %}
+// RUN: %if ptxas %{ env KERNELC_MATH_LIBRARY=builtin %kernelc %s --emit=ptx -o %t.ptx && %ptxas %t.ptx %}
 
 #include "same_on_device.hpp"
 
