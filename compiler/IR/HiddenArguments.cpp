@@ -35,6 +35,26 @@ static Function *addParameters(Function &Old, std::size_t Count) {
   return New;
 }
 
+static void redirectCall(CallInst &Call, Function &New, ArrayRef<Value *> Added) {
+  SmallVector<Value *> Arguments(Call.args());
+  append_range(Arguments, Added);
+  CallInst *Longer = IRBuilder<>(&Call).CreateCall(&New, Arguments);
+  Longer->setAttributes(forgetMemoryEffects(Call.getAttributes(), Call.getContext()));
+  Longer->setCallingConv(Call.getCallingConv());
+  Call.replaceAllUsesWith(Longer);
+  Call.eraseFromParent();
+}
+
+Function &addPointerParameter(Function &Old, function_ref<Value *(IRBuilderBase &)> Argument) {
+  Function &New = *addParameters(Old, 1);
+  for (User *U : to_vector(Old.users())) {
+    IRBuilder<> B(cast<CallInst>(U));
+    redirectCall(*cast<CallInst>(U), New, Argument(B));
+  }
+  Old.eraseFromParent();
+  return New;
+}
+
 /// `passAsArguments`, for variables that no initialiser names.
 static void passDown(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSource Source) {
   convertUsersOfConstantsToInstructions(SmallVector<Constant *>(Variables));
@@ -80,14 +100,10 @@ static void passDown(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSou
   for (auto [Old, New] : Replacements) {
     for (User *U : to_vector(Old->users())) {
       auto *Call = cast<CallInst>(U);
-      SmallVector<Value *> Arguments(Call->args());
+      SmallVector<Value *> Added;
       for (GlobalVariable *V : Needs[Old])
-        Arguments.push_back(Addresses[{Call->getFunction(), V}]);
-      CallInst *Longer = IRBuilder<>(Call).CreateCall(New, Arguments);
-      Longer->setAttributes(forgetMemoryEffects(Call->getAttributes(), M.getContext()));
-      Longer->setCallingConv(Call->getCallingConv());
-      Call->replaceAllUsesWith(Longer);
-      Call->eraseFromParent();
+        Added.push_back(Addresses[{Call->getFunction(), V}]);
+      redirectCall(*Call, *New, Added);
     }
     Old->eraseFromParent();
   }

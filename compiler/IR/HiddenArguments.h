@@ -12,6 +12,11 @@ using AddressSource = llvm::function_ref<llvm::Value *(llvm::Function &Root, llv
 /// from `Source`, and passes on to its callees those that they need.
 void passAsArguments(llvm::Module &M, llvm::ArrayRef<llvm::GlobalVariable *> Variables, AddressSource Source);
 
+/// Replaces the function, which must be local, by one with a pointer as a further parameter. `Argument`
+/// builds that before each call.
+llvm::Function &addPointerParameter(llvm::Function &Old,
+                                    llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &)> Argument);
+
 /// Replaces these constants, and those that lead to them, by locals. Each visible function fills the ones
 /// that it needs when it starts, and passes them on, so a table's address stays valid for as long as the
 /// thread runs.

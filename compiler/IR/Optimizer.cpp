@@ -1,27 +1,17 @@
 #include "IR/Optimizer.h"
 
-#include "IR/IRHelpers.h"
+#include "IR/Inlining.h"
 #include "Support/DiagnosticTable.h"
 
-#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/CallGraph.h"
-#include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace kernelc {
-
-// In instructions. Past these, a second copy costs more in compile time and instruction cache than it saves.
-constexpr unsigned MaxInlinedCallee = 2500;
-constexpr unsigned MaxGrownCaller = 15000;
 
 static std::unique_ptr<TargetMachine> createMachine(const Triple &For, StringRef Processor,
                                                     StringRef Features) {
@@ -76,6 +66,13 @@ struct QuietAboutPragmas : DiagnosticHandler {
   }
 };
 
+struct WeighCopiesPass : PassInfoMixin<WeighCopiesPass> {
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    weighCopies(F);
+    return PreservedAnalyses::all();
+  }
+};
+
 } // namespace
 
 static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManager(PassBuilder &)> Build) {
@@ -109,43 +106,10 @@ void runPasses(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   });
 }
 
-bool inlineRemainingCalls(Module &M) {
-  const DenseSet<const Function *> Recursive = findRecursive(M);
-  SmallVector<Function *> CalleesFirst;
-  CallGraph Graph(M);
-  for (auto Cycle = scc_begin(&Graph); !Cycle.isAtEnd(); ++Cycle)
-    for (const CallGraphNode *Node : *Cycle)
-      if (Node->getFunction())
-        CalleesFirst.push_back(Node->getFunction());
-
-  bool Changed = false;
-  for (Function *Caller : CalleesFirst) {
-    if (Caller->hasMinSize())
-      continue;
-    SmallVector<CallInst *> Calls;
-    for (Instruction &I : instructions(*Caller))
-      if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->getCalledFunction() && !Call->isNoInline())
-        Calls.push_back(Call);
-    unsigned Size = Caller->getInstructionCount();
-    for (CallInst *Call : Calls) {
-      Function &Callee = *Call->getCalledFunction();
-      if (Callee.isDeclaration() || Recursive.contains(&Callee) || !isInlineViable(Callee).isSuccess())
-        continue;
-      const unsigned Added = Callee.getInstructionCount();
-      InlineFunctionInfo Info;
-      if ((Callee.hasOneUse() || (Added <= MaxInlinedCallee && Size + Added <= MaxGrownCaller)) &&
-          InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess()) {
-        Size += Added;
-        Changed = true;
-      }
-    }
-  }
-  dropUnused(M);
-  return Changed;
-}
-
 void runSimplification(Module &M, TargetMachine &Machine) {
   run(M, Machine, [](PassBuilder &Builder) {
+    Builder.registerScalarOptimizerLateEPCallback(
+        [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(WeighCopiesPass()); });
     return Builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, ThinOrFullLTOPhase::None);
   });
 }

@@ -25,8 +25,4 @@ void runOptimization(llvm::Module &M, llvm::TargetMachine &Machine);
 /// Runs a pipeline written as for `opt -passes=`.
 void runPasses(llvm::Module &M, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);
 
-/// Inlines what LLVM's cost model left, short of recursion, `noinline` and runaway growth: a call that stays
-/// keeps its caller's state in local memory. Returns whether anything changed.
-bool inlineRemainingCalls(llvm::Module &M);
-
 } // namespace kernelc

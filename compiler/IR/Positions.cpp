@@ -1,5 +1,6 @@
 #include "IR/Positions.h"
 
+#include "IR/HiddenArguments.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 
@@ -42,13 +43,39 @@ void markLibraryChecks(Module &M) {
       F->addFnAttr(Attribute::AlwaysInline);
 }
 
+/// Empty if only library code stands around the instruction.
+static std::string usersLineAround(const Instruction &I, const UnitFacts &Facts) {
+  const std::vector<Frame> Frames = framesOf(I, Facts);
+  const auto Found = find_if(Frames, [](const Frame &F) { return F.IsUsers; });
+  return Found == Frames.end() ? "" : Found->Where.File + ":" + std::to_string(Found->Where.Line);
+}
+
+/// A library function that was not inlined gets the position from its callers, as its last parameter.
+static DenseSet<const Function *> passPositionsDown(Function &Where, const UnitFacts &Facts) {
+  SetVector<Function *> Asking;
+  Asking.insert(&Where);
+  for (std::size_t Next = 0; Next < Asking.size(); ++Next)
+    for (User *U : Asking[Next]->users())
+      if (Function *Caller = cast<CallInst>(U)->getFunction();
+          !Asking.contains(Caller) && Caller->hasLocalLinkage() && !Caller->hasAddressTaken() &&
+          usersLineAround(*cast<CallInst>(U), Facts).empty())
+        Asking.insert(Caller);
+  DenseSet<const Function *> Told;
+  for (Function *F : drop_begin(Asking))
+    Told.insert(&addPointerParameter(*F, [&](IRBuilderBase &B) { return B.CreateCall(&Where); }));
+  return Told;
+}
+
 void resolvePositions(Module &M, const UnitFacts &Facts) {
+  Function *Where = M.getFunction(symbolOf(Primitive::where));
+  if (!Where)
+    return;
+  const DenseSet<const Function *> Told = passPositionsDown(*Where, Facts);
   StringMap<Value *> Texts;
-  replacePrimitive(M, Primitive::where, [&](IRBuilderBase &B, CallInst &Call) {
-    const std::vector<Frame> Frames = framesOf(Call, Facts);
-    const auto Found = find_if(Frames, [](const Frame &F) { return F.IsUsers; });
-    const std::string Text =
-        Found == Frames.end() ? "" : Found->Where.File + ":" + std::to_string(Found->Where.Line);
+  replacePrimitive(M, Primitive::where, [&](IRBuilderBase &B, CallInst &Call) -> Value * {
+    const std::string Text = usersLineAround(Call, Facts);
+    if (Function *Around = Call.getFunction(); Text.empty() && Told.contains(Around))
+      return Around->getArg(Around->arg_size() - 1);
     Value *&Constant = Texts[Text];
     return Constant ? Constant : Constant = B.CreateGlobalString(Text);
   });

@@ -20,6 +20,7 @@
 #include "Gpu/Printf.h"
 #include "Gpu/Symbols.h"
 #include "IR/IRHelpers.h"
+#include "IR/Inlining.h"
 #include "IR/Optimizer.h"
 #include "Pipeline/Steps.h"
 #include "Portable/MathFunctions.h"
@@ -64,6 +65,7 @@ static constexpr Pass Passes[] = {
     {"shared-alignment", Common, Needed, onModule<alignDynamicShared>},
     {"keep-debuggable", Common, Optional, keepDebuggableCopy},
 
+    {"bound-inlining", Common, Optional, onModule<countCopies>},
     // Only the code that survives simplification is checked, and only the globals that it uses travel.
     {"simplify", Common, Needed, simplifyKernels},
     {"check", Common, Needed, checkKernels},

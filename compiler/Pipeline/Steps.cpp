@@ -11,6 +11,7 @@
 #include "Gpu/LineDirectives.h"
 #include "Gpu/PtxEmitter.h"
 #include "IR/IRHelpers.h"
+#include "IR/Inlining.h"
 #include "IR/Optimizer.h"
 #include "IR/Positions.h"
 #include "IR/Primitives.h"
@@ -52,9 +53,13 @@ void keepDebuggableCopy(Compilation &C, Code &K) {
   C.Debuggable->aimAtHost(C.Host);
 }
 
-void simplifyKernels(Compilation &, Code &K) {
+void simplifyKernels(Compilation &C, Code &K) {
   K.aimAtGpu();
   simplify(*K.IR, *K.Machine);
+  // What a GPU cannot do may stand on a branch that the arguments of a call rule out.
+  const Illegal Found = findIllegal(*K.IR, C.Facts, C.Facts.Kernels);
+  if ((!Found.Errors.empty() || !Found.Undefined.empty()) && allowAllCopies(*K.IR))
+    simplify(*K.IR, *K.Machine);
 }
 
 void checkKernels(Compilation &C, Code &K) {

@@ -1,6 +1,7 @@
 #include "Portable/Simplification.h"
 
 #include "IR/IRHelpers.h"
+#include "IR/Inlining.h"
 #include "IR/Optimizer.h"
 #include "Portable/LongDouble.h"
 #include "Unit/Unit.h"
@@ -32,6 +33,7 @@ void simplify(Module &M, TargetMachine &Machine) {
   setAsideLongFailures(M);
   auto Simplify = [&] { runSimplification(M, Machine); };
   Simplify();
+  forgetCopies(M);
   if (inlineRemainingCalls(M))
     Simplify();
   while (foldLongDoubleMath(M))

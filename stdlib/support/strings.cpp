@@ -1,5 +1,8 @@
 // <cstring>, <strings.h>, <cwchar> and <cctype>, in the "C" locale. glibc's headers stay out: in C++ they
 // declare overloads under these symbols.
+//
+// The loops stay rolled. They may end at any letter, so unrolling gains little, and a kernel that works on
+// strings holds hundreds of copies of them.
 
 #include <cstddef>
 
@@ -15,6 +18,7 @@ int order(wchar_t x, wchar_t y) { return x < y ? -1 : 1; }
 template <class Letter>
 size_t length(const Letter* text, size_t limit = unlimited) {
   size_t count = 0;
+#pragma nounroll
   while (count != limit && text[count] != 0)
     ++count;
   return count;
@@ -22,6 +26,7 @@ size_t length(const Letter* text, size_t limit = unlimited) {
 
 template <bool StopsAtNull, class Letter>
 int compare(const Letter* x, const Letter* y, size_t limit = unlimited) {
+#pragma nounroll
   for (size_t i = 0; i != limit; ++i) {
     if (x[i] != y[i])
       return order(x[i], y[i]);
@@ -33,6 +38,7 @@ int compare(const Letter* x, const Letter* y, size_t limit = unlimited) {
 
 template <bool StopsAtNull, class Letter>
 Letter* find(const Letter* text, Letter wanted, size_t limit = unlimited) {
+#pragma nounroll
   for (size_t i = 0; i != limit; ++i) {
     if (text[i] == wanted)
       return const_cast<Letter*>(text + i);
@@ -45,6 +51,7 @@ Letter* find(const Letter* text, Letter wanted, size_t limit = unlimited) {
 /// Returns the end of the copy, where its null is.
 template <class Letter>
 Letter* copy(Letter* to, const Letter* from, size_t limit = unlimited) {
+#pragma nounroll
   for (; limit != 0 && *from != 0; --limit)
     *to++ = *from++;
   *to = 0;

@@ -1,8 +1,8 @@
-// A library that asks for the locale and reads errno. Its PTX is too large to be assembled in every run of the
-// tests, as that of test/e2e is.
+// A large library, which asks for the locale and reads errno.
 // REQUIRES: json
 // RUN: %kernelc %s -o %t
 // RUN: %cpu %t
+// RUN: %gpu %t
 #include <kernelc/kernelc.hpp>
 
 #include <nlohmann/json.hpp>
