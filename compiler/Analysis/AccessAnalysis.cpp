@@ -29,6 +29,7 @@
 #include "Analysis/NamedMembers.h"
 #include "Analysis/RevealPointers.h"
 #include "IR/IRHelpers.h"
+#include "IR/InlinePtx.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -429,8 +430,9 @@ private:
         isOpaque(Call) || (Callee && Callee->isIntrinsic() && !Call.doesNotAccessMemory());
     if (matters(Call) && MayUseThem) {
       Untraced.Reads = true;
-      Untraced.Writes |= !Call.onlyReadsMemory();
-      Result.StoresPointers |= !Call.onlyReadsMemory();
+      const bool Writes = !Call.onlyReadsMemory() && !Call.hasFnAttr(WritesBlockMemoryAttribute);
+      Untraced.Writes |= Writes;
+      Result.StoresPointers |= Writes;
     }
   }
 

@@ -44,7 +44,10 @@ static void lower(Module &M, Primitive Which, Value *Thread) {
       return loadPointer(B, Thread, offsetof(cpu_thread, dynamic_shared));
     });
   case Primitive::on_gpu:
-    return replacePrimitive(M, Which, [](IRBuilderBase &B, CallInst &) { return B.getFalse(); });
+  case Primitive::architecture:
+  case Primitive::has_warpgroups:
+    return replacePrimitive(
+        M, Which, [](IRBuilderBase &, CallInst &Call) { return Constant::getNullValue(Call.getType()); });
   case Primitive::fence:
     return replacePrimitive(M, Which, [](IRBuilderBase &B, CallInst &) {
       return B.CreateFence(AtomicOrdering::SequentiallyConsistent);

@@ -25,6 +25,7 @@ namespace kernelc {
 
 static void mergeBuild(BuildFacts &Into, const BuildFacts &From) {
   Into.Architectures += (Into.Architectures.empty() ? "" : ",") + spellArchitectures(architecturesOf(From));
+  Into.IncludesDefaultTarget |= From.Architectures.empty();
   Into.HasDebugInfo |= From.HasDebugInfo;
   Into.IsOptimized |= From.IsOptimized;
   Into.SanitizesAddresses |= From.SanitizesAddresses;
@@ -158,7 +159,6 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
   mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures),
                       .EmbedsCubin = Opts.Cubin,
                       .EmulatesGpu = Opts.EmulateGpu});
-  const BuildFacts Build = Wanted;
   std::unique_ptr<Module> Object = std::move(Merged->IR);
   if (!Markers.empty()) {
     const Triple Host = Object->getTargetTriple();
@@ -172,7 +172,7 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
     if (!Program->Errors.empty())
       return LinkResult::Failed;
     if (Opts.Report)
-      printReport(*Program, architecturesOf(Build), outs());
+      printReport(*Program, outs());
     Program->Module.is_linked = true;
     Object = buildRegistration(std::move(*Program), Host, Context);
     addHostSymbols(*Object, {});

@@ -93,8 +93,7 @@ private:
       CI.getDiagnostics().Report(CI.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Warning, "%0"))
           << diag::EmptyOutput();
     if (Opts.Report)
-      printReport(*Program, architecturesOf(Facts.Build),
-                  Opts.Emit == Output::Object ? llvm::outs() : llvm::errs());
+      printReport(*Program, Opts.Emit == Output::Object ? llvm::outs() : llvm::errs());
     if (Opts.Emit != Output::Object)
       return write([&](raw_ostream &Out) { print(*Program, Out); });
 

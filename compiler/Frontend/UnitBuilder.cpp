@@ -15,6 +15,7 @@
 #include "Frontend/ThreadLocalInitializers.h"
 #include "Frontend/TypeDescriber.h"
 #include "IR/IRHelpers.h"
+#include "IR/InlinePtx.h"
 #include "Portable/Legality.h"
 #include "Portable/OpenMp.h"
 #include "Support/Assert.h"
@@ -337,11 +338,8 @@ private:
         F.addFnAttr(llvm::Attribute::AlwaysInline);
       if (const llvm::DISubprogram *Scope = F.getSubprogram(); Scope && isSystem(Source))
         Facts.SystemFiles.insert(pathOf(*Scope));
-      if (Source.getPrimaryTemplate() && Source.getPrimaryTemplate() == Sema.findHook("inline_ptx")) {
-        F.deleteBody();
-        F.setComdat(nullptr);
-        F.addFnAttr(InlinePtxAttribute);
-      }
+      if (Source.getPrimaryTemplate() && Source.getPrimaryTemplate() == Sema.findHook("ptx_statement"))
+        replacePtxStatements(F);
     } else if (!F.isDeclaration() && Source.getDefinition()) {
       markSourceProblems(*Source.getDefinition(), F);
     }

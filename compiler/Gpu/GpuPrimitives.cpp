@@ -1,5 +1,6 @@
 #include "Gpu/GpuPrimitives.h"
 
+#include "Gpu/PtxStatements.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 #include "Portable/SharedAlignment.h"
@@ -7,9 +8,6 @@
 
 #include "kernelc/detail/abi.hpp"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -72,63 +70,6 @@ static Value *emitFence(IRBuilderBase &B, CallInst &Call) {
                            {});
 }
 
-static std::string registerClass(const Type &T) {
-  if (T.isFloatTy() || T.isDoubleTy())
-    return T.isFloatTy() ? "f" : "d";
-  if (T.isPointerTy() || T.getPrimitiveSizeInBits() == 64)
-    return "l";
-  return T.getPrimitiveSizeInBits() == 32 ? "r" : "h";
-}
-
-/// Whether the text is one of the instructions that <kernelc/fast_math.hpp> uses, or of their relatives. They
-/// only compute, so they may move and merge like any arithmetic.
-static bool isArithmetic(StringRef Ptx) {
-  static constexpr StringLiteral Opcodes[] = {"ex2",  "lg2",   "sin", "cos", "tanh",
-                                              "sqrt", "rsqrt", "rcp", "div"};
-  return is_contained(Opcodes, Ptx.split('.').first) && Ptx.count(';') == 1;
-}
-
-static Value *emitInlinePtx(IRBuilderBase &B, CallInst &Call) {
-  StringRef Written;
-  getConstantStringInfo(Call.getArgOperand(0), Written);
-  std::string Text;
-  for (std::size_t I = 0; I < Written.size(); ++I) {
-    const StringRef Rest = Written.substr(I);
-    if (Rest.starts_with("%%"))
-      Text += Written[++I];
-    else if (Rest.size() > 1 && Rest[0] == '%' && isDigit(Rest[1]))
-      Text += '$';
-    else
-      Text.append(Rest[0] == '$' ? 2 : 1, Rest[0]);
-  }
-  auto Widened = [&](Type *T) {
-    return T->isIntegerTy() && T->getIntegerBitWidth() < 16 ? B.getInt16Ty() : T;
-  };
-  SmallVector<std::string> Constraints;
-  if (!Call.getType()->isVoidTy())
-    Constraints.push_back("=" + registerClass(*Call.getType()));
-  SmallVector<Value *> Operands;
-  SmallVector<Type *> Types;
-  for (Value *Operand : drop_begin(Call.args())) {
-    Operands.push_back(B.CreateZExtOrBitCast(Operand, Types.emplace_back(Widened(Operand->getType()))));
-    Constraints.push_back(registerClass(*Operand->getType()));
-  }
-  const bool IsArithmetic = isArithmetic(Written);
-  if (!IsArithmetic)
-    Constraints.push_back("~{memory}");
-  CallInst *Result = B.CreateCall(InlineAsm::get(FunctionType::get(Widened(Call.getType()), Types, false),
-                                                 Text, join(Constraints, ","), !IsArithmetic),
-                                  Operands);
-  if (IsArithmetic) {
-    Result->setDoesNotAccessMemory();
-    Result->setDoesNotThrow();
-    Result->addFnAttr(Attribute::WillReturn);
-  } else {
-    Result->setConvergent();
-  }
-  return B.CreateTruncOrBitCast(Result, Call.getType());
-}
-
 static Constant *makeShared(Module &M, Type *Content, Align Alignment, bool IsDynamic) {
   auto *V = new GlobalVariable(M, Content, false,
                                IsDynamic ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage,
@@ -160,6 +101,8 @@ static Value *emitPrimitive(Primitive Which, IRBuilderBase &B, CallInst &Call, C
   case Primitive::exit:
     return B.CreateIntrinsic(Intrinsic::nvvm_exit, {});
   case Primitive::on_gpu:
+  case Primitive::architecture:
+  case Primitive::has_warpgroups:
   case Primitive::global_id:
   case Primitive::where:
   case Primitive::unsupported:
@@ -178,12 +121,11 @@ void lowerGpuPrimitives(Module &M, bool IsEmulated) {
       replacePrimitive(
           M, Which, [&](IRBuilderBase &B, CallInst &Call) { return emitPrimitive(Which, B, Call, Dynamic); });
   }
-  for (Function &F : M) {
-    if (F.hasFnAttribute(InlinePtxAttribute) && !IsEmulated)
-      replaceCalls(M, F.getName(), emitInlinePtx);
-    else if (F.getIntrinsicID() == Intrinsic::prefetch)
+  if (!IsEmulated)
+    lowerPtxStatements(M);
+  for (const Function &F : M)
+    if (F.getIntrinsicID() == Intrinsic::prefetch)
       replaceCalls(M, F.getName(), [](IRBuilderBase &, CallInst &) { return nullptr; });
-  }
 
   for (GlobalVariable *V : to_vector(make_pointer_range(M.globals()))) {
     if (!V->hasAttribute(SharedAttribute))

@@ -2,11 +2,13 @@
 // on the copy.
 #include "Pipeline/Pipeline.h"
 
+#include "IR/Primitives.h"
 #include "Pipeline/ModuleWriter.h"
 #include "Pipeline/Passes.h"
 #include "Support/Assert.h"
 #include "Support/DiagnosticTable.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/Format.h"
@@ -63,13 +65,31 @@ static void runPassesOn(Code &K, Compilation &C, const PassOptions &Asked) {
   }
 }
 
+/// Tiles use the tensor cores only on newer targets than the default, and Hopper's only on its exact one.
+static std::vector<Architecture> architecturesForTiles(const BuildFacts &Build) {
+  // How tiles describe a matrix to the copy engine means something else to a driver without this version.
+  constexpr unsigned PtxVersionForTensorMaps = 85;
+  std::string Names = spellArchitectures(architecturesOf(Build));
+  const bool IsDefault = Build.Architectures.empty() || Build.IncludesDefaultTarget;
+  if (IsDefault)
+    Names += ",sm_80";
+  if (IsDefault || is_contained(split(Names, ','), "sm_90"))
+    Names += ("," + WarpgroupArchitecture).str();
+  std::vector<Architecture> Cards = cantFail(parseArchitectures(Names));
+  for (Architecture &Card : Cards)
+    if (Card.Name == WarpgroupArchitecture)
+      Card.PtxVersion = PtxVersionForTensorMaps;
+  return Cards;
+}
+
 static std::vector<Code> copyForEachTarget(const Code &Shared, const BuildFacts &Build) {
   std::vector<Code> Targets;
   auto Add = [&](target_kind Kind, const Architecture &Card) {
     Targets.push_back({Kind, Card, CloneModule(*Shared.IR), nullptr, Shared.Kernels});
     Targets.back().aimAtGpu();
   };
-  for (const Architecture &Card : architecturesOf(Build))
+  const bool UsesTiles = is_contained(primitivesIn(*Shared.IR), Primitive::has_warpgroups);
+  for (const Architecture &Card : UsesTiles ? architecturesForTiles(Build) : architecturesOf(Build))
     Add(target_kind::gpu, Card);
   Add(target_kind::cpu, Shared.Gpu);
   if (Build.EmulatesGpu)
@@ -120,6 +140,9 @@ Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions 
   Out.Undefined = std::move(C.Problems.Undefined);
   Out.IsIncomplete = C.IsIncomplete;
   Out.IsOpen = C.Live.IsOpen;
+  for (const Code &Finished : Targets)
+    if (Finished.Target == target_kind::gpu)
+      Out.Architectures.push_back(Finished.Gpu);
   Out.Cpu = takeHostCode(Targets);
   if (Targets.empty())
     return Out;

@@ -16,6 +16,7 @@ struct DeviceProgram {
       false;           ///< `Module` has no code, because of `Undefined` or an open module that may wait.
   bool IsOpen = false; ///< Other files could add classes or functions for the arguments to bring.
   format::module Module;
+  std::vector<Architecture> Architectures;      ///< Those of the module's first targets, which are the GPUs.
   std::vector<std::vector<std::string>> Missed; ///< For each kernel, `KernelCode::Missed` of `Gpu`.
   std::unique_ptr<llvm::Module> Gpu;            ///< For the oldest architecture.
   std::unique_ptr<llvm::Module> Cpu;

@@ -21,7 +21,8 @@ static void printResources(StringRef Log, StringRef Symbol, raw_ostream &Out) {
       << Figure("bytes stack frame") << " bytes of stack";
 }
 
-void printReport(const DeviceProgram &Program, const std::vector<Architecture> &Targets, raw_ostream &Out) {
+void printReport(const DeviceProgram &Program, raw_ostream &Out) {
+  const std::vector<Architecture> &Targets = Program.Architectures;
   const format::module &Module = Program.Module;
   const std::optional<std::string> Ptxas = findPtxas();
   std::vector<std::string> Logs;

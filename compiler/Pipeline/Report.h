@@ -7,7 +7,6 @@
 namespace kernelc {
 
 /// Prints for each kernel how its arguments travel and what it uses; registers too where ptxas is found.
-void printReport(const DeviceProgram &Program, const std::vector<Architecture> &Targets,
-                 llvm::raw_ostream &Out);
+void printReport(const DeviceProgram &Program, llvm::raw_ostream &Out);
 
 } // namespace kernelc

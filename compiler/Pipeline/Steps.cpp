@@ -105,8 +105,15 @@ void reduceDebugInfo(Compilation &C, Code &K) {
 }
 
 void answerOnGpu(Compilation &, Code &K) {
-  replacePrimitive(*K.IR, Primitive::on_gpu,
-                   [&](IRBuilderBase &B, CallInst &) { return B.getInt1(K.Target == target_kind::gpu); });
+  const bool IsGpu = K.Target == target_kind::gpu;
+  auto Answer = [&](Primitive Question, unsigned ForGpu) {
+    replacePrimitive(*K.IR, Question, [&](IRBuilderBase &, CallInst &Call) {
+      return ConstantInt::get(Call.getType(), IsGpu ? ForGpu : 0);
+    });
+  };
+  Answer(Primitive::on_gpu, true);
+  Answer(Primitive::architecture, K.Gpu.Number);
+  Answer(Primitive::has_warpgroups, K.Gpu.Name == WarpgroupArchitecture);
 }
 
 void keepLocalArraysInRegisters(Compilation &, Code &K) {

@@ -1,6 +1,7 @@
 #include "Portable/Legality.h"
 
 #include "IR/IRHelpers.h"
+#include "IR/InlinePtx.h"
 #include "IR/Positions.h"
 #include "IR/Primitives.h"
 #include "Portable/MathFunctions.h"
@@ -76,11 +77,21 @@ std::optional<Problem> checkInlinePtx(const CallBase &Call) {
   StringRef Text;
   if (!getConstantStringInfo(Call.getArgOperand(0), Text))
     return Problem{diag::VariablePtx()};
-  for (auto [Before, After] = Text.split('%'); !After.empty(); std::tie(Before, After) = After.split('%'))
-    if (unsigned Index = 0;
-        !StringRef(After).consumeInteger(10, Index) && Index >= Call.arg_size() - Call.getType()->isVoidTy())
-      return Problem{diag::MissingPtxOperand(Index)};
-  return std::nullopt;
+  const PtxForm Form = ptxFormOf(*Call.getCalledFunction());
+  std::optional<Problem> Found;
+  parsePtxText(
+      Text, [](char) {},
+      [&](unsigned Number) {
+        if (Number >= Form.Operands.size())
+          Found = Problem{diag::MissingPtxOperand(Number)};
+      });
+  unsigned Position = 1;
+  for (auto [Number, Operand] : enumerate(Form.Operands)) {
+    if (Operand.Role == PtxRole::immediate && !isa<ConstantInt>(Call.getArgOperand(Position)))
+      return Problem{diag::VariablePtxImmediate(Number)};
+    Position += Operand.isRead() ? Operand.registers() : 0;
+  }
+  return Found;
 }
 
 std::optional<Problem> checkCall(const CallBase &Call) {

@@ -124,6 +124,7 @@ constexpr Entry HostAssembly{"host assembly is not supported in device code\n"
                              "use the library's portable code instead; for Eigen, define EIGEN_DONT_VECTORIZE in "
                              "every file of the program"};
 constexpr Entry VariablePtx{"the text of inline PTX must be a string literal"};
+constexpr Entry VariablePtxImmediate{"operand %{0} of inline PTX is an immediate, but its value is not a constant"};
 constexpr Entry MissingPtxOperand{"inline PTX names operand %{0}, which it was not given"};
 constexpr Entry MismatchedCall{"this call does not match the definition of the function that it calls"};
 constexpr Entry WideFloat{"'long double' and '__float128' are not supported in device code, except in constant "

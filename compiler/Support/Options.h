@@ -19,6 +19,7 @@ struct Architecture {
 };
 
 constexpr llvm::StringLiteral DefaultArchitecture = "sm_75";
+constexpr llvm::StringLiteral WarpgroupArchitecture = "sm_90a";
 
 enum class Output : std::uint8_t { Object, Ptx, Llvm, Traits };
 

@@ -97,6 +97,7 @@ struct BuildFacts {
   bool SanitizesAddresses = false;
   bool SanitizesThreads = false;
   bool EmbedsCubin = false;
+  bool IncludesDefaultTarget = false; ///< In a device link: some part named no target. It is not stored.
   bool EmulatesGpu = false;
 
   /// Whether the CPU device gets code that a debugger can follow, rather than optimised code.

@@ -28,6 +28,8 @@ void __kernelc_called_on_host(const char* kernel) {
 #include <kernelc/detail/primitives.def>
 
 bool __kernelc_on_gpu() { return false; }
+unsigned __kernelc_architecture() { return 0; }
+bool __kernelc_has_warpgroups() { return false; }
 
 void __kernelc_fence(int) {
   // Orders as a fence does, and unlike one is understood by ThreadSanitizer.

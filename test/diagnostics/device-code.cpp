@@ -93,6 +93,8 @@ third:;
 [[kernel]] void variable_ptx(const char* text) { kernelc::inline_ptx<void>(text); }
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: inline PTX names operand %2, which it was not given
 [[kernel]] void short_ptx(int& out) { out = kernelc::inline_ptx<int>("add.s32 %0, %1, %2;", out); }
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: operand %0 of inline PTX is an immediate, but its value is not a constant
+[[kernel]] void variable_immediate(int n) { kernelc::inline_ptx<void>("bar.sync %0;", kernelc::immediate(n)); }
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: '{{.*}}' has no source that kernelc can see
 [[kernel]] void reads_clock(long& out) { out = std::chrono::file_clock::now().time_since_epoch().count(); }

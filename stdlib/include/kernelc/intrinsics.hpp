@@ -117,6 +117,10 @@ namespace detail {
 /// False on the CPU device and on the host. In device code it is a constant, so the other branch is dropped.
 [[gnu::always_inline]] inline bool on_gpu() { return __kernelc_on_gpu(); }
 
+/// The target that this code was compiled for, such as 80 for `sm_80`; 0 wherever `on_gpu()` is false. It too
+/// is a constant in device code.
+[[gnu::always_inline]] inline unsigned gpu_architecture() { return __kernelc_architecture(); }
+
 // Threads of the same block, of the same device, or of any device and the host, see what this thread did
 // before the fence ahead of what it does after.
 [[gnu::always_inline]] inline void fence_block() { __kernelc_fence(detail::fence_scope_block); }
