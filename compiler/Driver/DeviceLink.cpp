@@ -159,6 +159,7 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
   mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures),
                       .EmbedsCubin = Opts.Cubin,
                       .EmulatesGpu = Opts.EmulateGpu});
+  const BuildFacts Build = Wanted;
   std::unique_ptr<Module> Object = std::move(Merged->IR);
   if (!Markers.empty()) {
     const Triple Host = Object->getTargetTriple();
