@@ -9,6 +9,7 @@
 #include "device/memory/allocation.hpp"
 #include "device/stream_state.hpp"
 #include "launch/prepared_kernel.hpp"
+#include "launch/strays.hpp"
 #include "launch/tentative.hpp"
 #include "marshal/schema.hpp"
 #include "module/registry.hpp"
@@ -195,6 +196,7 @@ void call_base::launch(const void* kernel, const config& shape, const void* firs
     output_ = {};
   const void* const values[] = {first, code};
   const output_range outputs[] = {{}, std::exchange(output_, {})};
+  const scratch_scope scratch(memory_ != nullptr ? memory_->on_device : std::span<const memory_handle>());
   launch_kernel(kernel, shape, current_stream(), launch_mode::wait, {values, std::size(values), outputs});
 }
 

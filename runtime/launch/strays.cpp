@@ -12,9 +12,26 @@
 #include <algorithm>
 #include <ranges>
 #include <string_view>
+#include <utility>
 
 namespace kernelc::detail {
 namespace {
+
+constinit thread_local std::span<const memory_handle> current_scratch;
+
+bool is_scratch(const device_target& target) {
+  return std::ranges::any_of(current_scratch, [&](const memory_handle& memory) {
+    return target.range.begin - address_of(memory.data()) < memory.size();
+  });
+}
+
+/// Whether the kernel may write to device memory that outlives the call.
+bool writes_lasting_memory(const format::compiled_kernel& code, const object_graph& graph,
+                           const effects& uses) {
+  const bool reaches_only_scratch = !current_scratch.empty() && !code.writes_through_integers &&
+                                    std::ranges::all_of(graph.device_targets, is_scratch);
+  return !reaches_only_scratch && std::ranges::any_of(uses.device_uses(), &device_use::writes);
+}
 
 /// The name of the member that is, or is an array of, the raw pointer at `location`. Empty if there is none.
 std::string_view name_of_member(const type_table& type, std::size_t location, std::string_view own_name) {
@@ -41,13 +58,16 @@ bool may_be_named(const format::pointer_uses& pointers, const object_graph& grap
 
 } // namespace
 
+scratch_scope::scratch_scope(std::span<const memory_handle> scratch) noexcept
+    : outer_(std::exchange(current_scratch, scratch)) {}
+scratch_scope::~scratch_scope() { current_scratch = outer_; }
+
 void check_strays(const prepared_kernel& kernel, const object_graph& graph, const effects& uses) {
   if (graph.strays.empty())
     return;
   const format::compiled_kernel& code = kernel.code;
   // A later kernel could follow what this one leaves in device memory.
-  const bool may_leave_pointers =
-      code.stores_pointers && std::ranges::any_of(uses.device_uses(), &device_use::writes);
+  const bool may_leave_pointers = code.stores_pointers && writes_lasting_memory(code, graph, uses);
   const bool may_follow_any = code.pointers.follows_any || may_leave_pointers;
 
   std::vector<address> followed;
