@@ -1,8 +1,8 @@
 // Finds the loops whose index moves towards a fixed bound, and the accesses in them that walk along a row.
 #include "Analysis/CountedLoops.h"
 
+#include "Analysis/Variance.h"
 #include "IR/IRHelpers.h"
-
 #include "Support/DiagnosticTable.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -11,6 +11,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -189,12 +190,28 @@ std::optional<CountedLoop> examine(Loop &L, unsigned Width, ScalarEvolution &Evo
   return Found;
 }
 
-Expected<CountedLoop> choose(Loop &L, std::size_t AddedSoFar, ScalarEvolution &Evolution) {
+/// Whether the threads of a warp may have different numbers of iterations before them, as in the rows of a
+/// sparse matrix.
+bool hasLengthOfItsOwn(const Loop &L, const Variance &Differences, ScalarEvolution &Evolution) {
+  const SCEV *Passes = L.getLoopLatch() && L.isLoopExiting(L.getLoopLatch())
+                           ? Evolution.getExitCount(&L, L.getLoopLatch())
+                           : Evolution.getCouldNotCompute();
+  return !isa<SCEVCouldNotCompute>(Passes) && SCEVExprContains(Passes, [&](const SCEV *Part) {
+    return isa<SCEVUnknown>(Part) && Differences.Values.contains(cast<SCEVUnknown>(Part)->getValue());
+  });
+}
+
+Expected<CountedLoop> choose(Loop &L, std::size_t AddedSoFar, const Variance &Differences,
+                             ScalarEvolution &Evolution) {
   if (AddedSoFar >= MaxAddedSize)
     return createStringError(diag::NoRoomForLoop());
   Expected<unsigned> Width = chooseWidth(L);
   if (!Width)
     return Width.takeError();
+  // The warp would run the wide copy for some threads and then the loop for the others, and gain only
+  // counting.
+  if (!L.getExitingBlock() && hasLengthOfItsOwn(L, Differences, Evolution))
+    return createStringError(diag::LoopLengthsDiffer());
   if (std::optional<CountedLoop> Found = examine(L, *Width, Evolution))
     return std::move(*Found);
   return createStringError(diag::LoopHasNoBound());
@@ -227,11 +244,12 @@ SmallVector<CountedLoop, 0> findCountedLoops(Function &F, SmallVectorImpl<std::s
   std::ranges::sort(Order, std::greater(), &Loop::getLoopDepth);
   SmallVector<CountedLoop, 0> Chosen;
   std::size_t Added = 0;
+  const Variance Differences = findVariance(F, Intrinsic::nvvm_read_ptx_sreg_tid_x);
   for (Loop *L : Order) {
     if (!L->isInnermost() || hasUnrollTransformation(L) != TM_Unspecified ||
         getBooleanLoopAttribute(L->getOutermostLoop(), SeldomRun))
       continue;
-    Expected<CountedLoop> Found = choose(*L, Added, Evolution);
+    Expected<CountedLoop> Found = choose(*L, Added, Differences, Evolution);
     if (!Found) {
       const std::string Reason = toString(Found.takeError());
       if (Refusals)

@@ -12,6 +12,7 @@
 #include "Gpu/Atomics.h"
 #include "Gpu/BackendFaults.h"
 #include "Gpu/BlockCopies.h"
+#include "Gpu/ConstantPool.h"
 #include "Gpu/Constants.h"
 #include "Gpu/Contraction.h"
 #include "Gpu/GpuPrimitives.h"
@@ -128,6 +129,7 @@ static constexpr Pass Passes[] = {
     {"atomics", AnyGpu, Needed, onModule<lowerAtomics>},
     {"backend-faults", AnyGpu, Needed, onModule<avoidBackendFaults>},
     {"flatten-constants", AnyGpu, Needed, onModule<flattenConstants>},
+    {"constant-pool", Gpu, Optional, onModule<poolWideConstants>},
     {"ptx", Gpu, Needed, emitPtxAndCubin},
 
     // Code for the CPU device. It is compiled along with the host's, so sanitizers and debuggers see into it.

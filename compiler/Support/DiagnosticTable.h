@@ -192,6 +192,7 @@ constexpr Entry LoopIsLong{"its body is long"};
 constexpr Entry LoopLoadsNothing{"it has no loads to overlap"};
 constexpr Entry NoRoomForLoop{"the kernel's other loops have used up the room"};
 constexpr Entry LoopHasNoBound{"its index does not rise towards a fixed bound"};
+constexpr Entry LoopLengthsDiffer{"it may end early, and its length differs between threads"};
 constexpr Entry ArgumentsInBlock{"it reads its arguments as a block"};
 constexpr Entry LoadsEnough{"each thread already loads enough to keep memory busy"};
 constexpr Entry TooLongToMerge{"it is too long to copy for each merged thread"};

@@ -29,6 +29,10 @@ unsigned scramble(unsigned value) {
 // CHECK: its index does not rise towards a fixed bound
 [[kernel]] void chases(const unsigned* next, unsigned* x) { unsigned at = global_id(); while (next[at] != 0) at = next[at]; x[global_id()] = at; }
 
+// CHECK-LABEL: kernel searches_row
+// CHECK: it may end early, and its length differs between threads
+[[kernel]] void searches_row(const int* starts, const int* in, int* x) { for (int k = starts[global_id()]; k < starts[global_id() + 1]; ++k) if (in[k] == 0) { x[global_id()] = k; break; } }
+
 // CHECK-LABEL: kernel many_loops
 // CHECK: the kernel's other loops have used up the room
 [[kernel]] void many_loops(const unsigned* in, unsigned* x, int n) { unsigned v = global_id(); const auto pass = [&](unsigned k) { for (int i = 0; i < n; ++i) v = v * v + (in[i] ^ k); }; [&]<unsigned... K>(std::integer_sequence<unsigned, K...>) { (pass(K), ...); }(std::make_integer_sequence<unsigned, 14>()); x[global_id()] = v; }
