@@ -1,6 +1,7 @@
 #include "cpu/fiber.hpp"
 
 #include "base/sanitizers.hpp"
+#include "cpu/stack_switch.hpp"
 #include "device/stacks.hpp"
 
 #include <kernelc/error.hpp>
@@ -12,8 +13,6 @@
 
 namespace kernelc::detail::cpu {
 namespace {
-
-namespace context = boost::context::detail;
 
 constexpr std::size_t guard_size = std::size_t{64} << 10;
 /// A guard splits a mapping in two, and Linux allows a process 65,530 of them.
@@ -42,7 +41,7 @@ fiber::fiber(void (*body)(void*), void* argument) : body_(body), argument_(argum
     ++guards_left;
   // Stacks whose tops were all aligned alike would compete for a few sets of the cache.
   const std::size_t stagger = fibers_made++ % 128 * 448;
-  other_side_ = context::make_fcontext(stack_ + size_ - stagger, size_ - stagger - guard_size, start);
+  other_side_ = prepare_stack(stack_ + size_ - stagger, start, this);
   if (has_thread_sanitizer())
     identity_ = __tsan_create_fiber(0);
 }
@@ -57,21 +56,20 @@ fiber::~fiber() {
     ++guards_left;
 }
 
-void fiber::start(context::transfer_t from) {
-  auto& self = *static_cast<fiber*>(from.data);
-  self.arrive(from, nullptr);
-  self.body_(self.argument_);
+void fiber::start(void* self) {
+  auto& started = *static_cast<fiber*>(self);
+  started.arrive(nullptr);
+  started.body_(started.argument_);
   std::abort();
 }
 
-void fiber::arrive(context::transfer_t from, void* fake_stack) noexcept {
-  other_side_ = from.fctx;
+void fiber::arrive(void* fake_stack) noexcept {
   if (has_address_sanitizer())
     __sanitizer_finish_switch_fiber(fake_stack, &caller_stack_, &caller_stack_size_);
 }
 
 void fiber::resume() noexcept {
-  const context::fcontext_t target = other_side_;
+  void* const target = other_side_;
   void* fake_stack = nullptr;
   if (has_address_sanitizer())
     __sanitizer_start_switch_fiber(&fake_stack, stack_, size_);
@@ -79,20 +77,20 @@ void fiber::resume() noexcept {
     caller_identity_ = __tsan_get_current_fiber();
     __tsan_switch_to_fiber(identity_, 0);
   }
-  other_side_ = context::jump_fcontext(target, this).fctx;
+  switch_stack(&other_side_, target);
   if (has_address_sanitizer())
     __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
 }
 
 void fiber::suspend() noexcept {
-  const context::fcontext_t target = other_side_;
+  void* const target = other_side_;
   void* fake_stack = nullptr;
   if (has_address_sanitizer())
     __sanitizer_start_switch_fiber(&fake_stack, caller_stack_, caller_stack_size_);
   if (identity_ != nullptr)
     __tsan_switch_to_fiber(caller_identity_, 0);
-  const context::transfer_t from = context::jump_fcontext(target, nullptr);
-  arrive(from, fake_stack);
+  switch_stack(&other_side_, target);
+  arrive(fake_stack);
 }
 
 } // namespace kernelc::detail::cpu

@@ -1,14 +1,11 @@
 // A stack of its own, on which a function runs until it suspends itself.
 #pragma once
 
-#include <boost/context/detail/fcontext.hpp>
-
 #include <cstddef>
 
 namespace kernelc::detail::cpu {
 
-/// Boost's own `fiber` class tells sanitizers about a switch only if it was built for them, and they are the
-/// user's choice. So this uses the layer below it.
+/// Tells the sanitizers about each switch, if the program has any.
 class fiber {
 public:
   /// `body` never returns. Throws `out_of_memory`.
@@ -22,10 +19,10 @@ public:
   void suspend() noexcept;
 
 private:
-  static void start(boost::context::detail::transfer_t from);
-  void arrive(boost::context::detail::transfer_t from, void* fake_stack) noexcept;
+  static void start(void* self);
+  void arrive(void* fake_stack) noexcept;
 
-  boost::context::detail::fcontext_t other_side_; ///< Whichever of the fiber and its caller is not running.
+  void* other_side_; ///< Whichever of the fiber and its caller is not running.
   void (*body_)(void*);
   void* argument_;
   std::size_t size_;
