@@ -147,16 +147,26 @@ namespace std {
 
 KERNELC_IN_CALLER void terminate() noexcept { fail("std::terminate() was called"); }
 
-[[noreturn]] KERNELC_IN_CALLER void __glibcxx_assert_fail(const char*, int, const char*,
-                                                          const char* condition) noexcept {
+// These have GCC's attribute, as in libstdc++'s own declarations, which the standard one may not follow.
+
+[[gnu::noreturn]] KERNELC_IN_CALLER void __glibcxx_assert_fail(const char*, int, const char*,
+                                                               const char* condition) noexcept {
+  fail("assertion failed: ", condition);
+}
+
+/// The same in libstdc++ 11.
+[[gnu::noreturn]] KERNELC_IN_CALLER void __replacement_assert(const char*, int, const char*,
+                                                              const char* condition) {
   fail("assertion failed: ", condition);
 }
 
 // No device thread can catch, so libstdc++'s throwers report without making an exception.
 #define KERNELC_THROWER(name)                                                                                \
-  [[noreturn]] KERNELC_IN_CALLER void __throw_##name() { fail("std::" #name); }
+  [[gnu::noreturn]] KERNELC_IN_CALLER void __throw_##name() { fail("std::" #name); }
 #define KERNELC_THROWER_OF_TEXT(name)                                                                        \
-  [[noreturn]] KERNELC_IN_CALLER void __throw_##name(const char* text) { fail("std::" #name ": ", text); }
+  [[gnu::noreturn]] KERNELC_IN_CALLER void __throw_##name(const char* text) {                                \
+    fail("std::" #name ": ", text);                                                                          \
+  }
 
 KERNELC_THROWER(bad_alloc)
 KERNELC_THROWER(bad_array_new_length)
@@ -174,13 +184,13 @@ KERNELC_THROWER_OF_TEXT(range_error)
 KERNELC_THROWER_OF_TEXT(runtime_error)
 KERNELC_THROWER_OF_TEXT(underflow_error)
 
-[[noreturn]] KERNELC_IN_CALLER void __throw_out_of_range_fmt(const char* format, ...) {
+[[gnu::noreturn]] KERNELC_IN_CALLER void __throw_out_of_range_fmt(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   kernelc::support::vfail_at(__kernelc_where(), format, arguments);
 }
 
-[[noreturn]] KERNELC_IN_CALLER void __throw_system_error(int code) {
+[[gnu::noreturn]] KERNELC_IN_CALLER void __throw_system_error(int code) {
   fail_formatted(__kernelc_where(), "std::system_error %zu", static_cast<size_t>(code));
 }
 

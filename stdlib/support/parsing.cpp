@@ -48,15 +48,25 @@ bool read_word(const char*& next, const char* word) {
 
 bool is_hexadecimal(const char* next) { return read_word(next, "0x") && digit_value(*next) < 16; }
 
+bool is_binary(const char* next) { return read_word(next, "0b") && digit_value(*next) < 2; }
+
+struct radix {
+  int base;
+  bool reads_0b; ///< As C23 does.
+};
+
 template <class T>
   requires std::is_integral_v<T>
-parsed<T> parse(const char* text, int wanted_base) {
+parsed<T> parse(const char* text, radix wanted) {
   const char* next = skip_spaces(text);
   const bool is_negative = read_sign(next);
-  auto base = static_cast<unsigned>(wanted_base);
+  auto base = static_cast<unsigned>(wanted.base);
   if ((base == 0 || base == 16) && is_hexadecimal(next)) {
     next += 2;
     base = 16;
+  } else if (wanted.reads_0b && (base == 0 || base == 2) && is_binary(next)) {
+    next += 2;
+    base = 2;
   } else if (base == 0) {
     base = *next == '0' ? 8 : 10;
   }
@@ -174,21 +184,22 @@ template <class T>
   return {sign * size, next, size < limits::min() || size > limits::max()};
 }
 
-template <class T, class... Base>
-T convert(const char* text, char** end, Base... base) {
-  const parsed<T> result = parse<T>(text, base...);
+template <class T, class... Radix>
+T convert(const char* text, char** end, Radix... wanted) {
+  const parsed<T> result = parse<T>(text, wanted...);
   if (result.is_out_of_range)
     errno = ERANGE;
-  if (((base < 0 || base == 1 || base > 36) || ...))
+  if (((wanted.base < 0 || wanted.base == 1 || wanted.base > 36) || ...))
     errno = EINVAL;
   if (end != nullptr)
     *end = const_cast<char*>(result.end);
   return result.value;
 }
 
-template <class T, class... Base>
-KERNELC_IN_CALLER T convert_or_fail(const char* name, const char* text, std::size_t* length, Base... base) {
-  const parsed<T> result = parse<T>(text, base...);
+template <class T, class... Radix>
+KERNELC_IN_CALLER T convert_or_fail(const char* name, const char* text, std::size_t* length,
+                                    Radix... wanted) {
+  const parsed<T> result = parse<T>(text, wanted...);
   if (result.end == text)
     fail("std::invalid_argument: ", name);
   if (result.is_out_of_range)
@@ -203,9 +214,16 @@ KERNELC_IN_CALLER T convert_or_fail(const char* name, const char* text, std::siz
 
 using kernelc::support::convert;
 using kernelc::support::convert_or_fail;
+using kernelc::support::radix;
 
+// The headers of glibc 2.38 and later send calls to the second name.
 #define KERNELC_INTEGER_PARSER(name, T)                                                                      \
-  extern "C" T name(const char* text, char** end, int base) noexcept { return convert<T>(text, end, base); }
+  extern "C" T name(const char* text, char** end, int base) noexcept {                                       \
+    return convert<T>(text, end, radix{base, false});                                                        \
+  }                                                                                                          \
+  extern "C" T __isoc23_##name(const char* text, char** end, int base) noexcept {                            \
+    return convert<T>(text, end, radix{base, true});                                                         \
+  }
 #define KERNELC_REAL_PARSER(name, T)                                                                         \
   extern "C" T name(const char* text, char** end) noexcept { return convert<T>(text, end); }
 
@@ -238,12 +256,12 @@ template <class Wide, class Result, class Letter, class... Base>
 Result __stoa(Wide (*)(const Letter*, Letter**, Base...), const char* name, const Letter* text,
               std::size_t* length, Base... base);
 
-#define KERNELC_INTEGER_CONVERSION(Wide, Result)                                                             \
+#define KERNELC_INTEGER_CONVERSION(parser, Wide, Result)                                                     \
   template <>                                                                                                \
-  KERNELC_IN_CALLER Result __stoa<Wide, Result, char, int>(Wide (*)(const char*, char**, int),               \
+  KERNELC_IN_CALLER Result __stoa<Wide, Result, char, int>(Wide(*given)(const char*, char**, int),           \
                                                            const char* name, const char* text,               \
                                                            std::size_t* length, int base) {                  \
-    return convert_or_fail<Result>(name, text, length, base);                                                \
+    return convert_or_fail<Result>(name, text, length, radix{base, given == __isoc23_##parser});             \
   }
 #define KERNELC_REAL_CONVERSION(T)                                                                           \
   template <>                                                                                                \
@@ -252,11 +270,11 @@ Result __stoa(Wide (*)(const Letter*, Letter**, Base...), const char* name, cons
     return convert_or_fail<T>(name, text, length);                                                           \
   }
 
-KERNELC_INTEGER_CONVERSION(long, int)
-KERNELC_INTEGER_CONVERSION(long, long)
-KERNELC_INTEGER_CONVERSION(long long, long long)
-KERNELC_INTEGER_CONVERSION(unsigned long, unsigned long)
-KERNELC_INTEGER_CONVERSION(unsigned long long, unsigned long long)
+KERNELC_INTEGER_CONVERSION(strtol, long, int)
+KERNELC_INTEGER_CONVERSION(strtol, long, long)
+KERNELC_INTEGER_CONVERSION(strtoll, long long, long long)
+KERNELC_INTEGER_CONVERSION(strtoul, unsigned long, unsigned long)
+KERNELC_INTEGER_CONVERSION(strtoull, unsigned long long, unsigned long long)
 KERNELC_REAL_CONVERSION(float)
 KERNELC_REAL_CONVERSION(double)
 

@@ -1,6 +1,7 @@
 // Which devices there are, and which one a thread uses.
 #pragma once
 
+#include <kernelc/detail/runtime_string.hpp>
 #include <kernelc/stream.hpp>
 
 #include <cstddef>
@@ -17,7 +18,7 @@ device handle_of(device_state& state) noexcept;
 enum class device_kind { cpu, cuda };
 
 struct device_properties {
-  std::string name;
+  detail::runtime_string name;
   device_kind kind = device_kind::cpu;
   int compute_major = 0; ///< The compute capability; 0.0 on the CPU device.
   int compute_minor = 0;
@@ -48,7 +49,7 @@ public:
 
   int index() const noexcept;
   device_kind kind() const noexcept { return properties().kind; }
-  const std::string& name() const noexcept { return properties().name; }
+  detail::runtime_string_result name() const noexcept { return properties().name; }
   /// 90 for sm_90; 0 on the CPU device.
   int compute_capability() const noexcept {
     return properties().compute_major * 10 + properties().compute_minor;

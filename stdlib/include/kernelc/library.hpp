@@ -1,6 +1,7 @@
 // Kernels that are loaded, or compiled, while the program runs.
 #pragma once
 
+#include <kernelc/detail/string_abi.hpp>
 #include <kernelc/error.hpp>
 
 #include <memory>

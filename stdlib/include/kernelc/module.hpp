@@ -3,6 +3,7 @@
 
 #include <kernelc/buffer.hpp>
 #include <kernelc/config.hpp>
+#include <kernelc/detail/string_abi.hpp>
 #include <kernelc/stream.hpp>
 
 #include <cstddef>

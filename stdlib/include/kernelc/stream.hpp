@@ -1,6 +1,8 @@
 // Streams order work on a device; events mark points in them.
 #pragma once
 
+#include <kernelc/detail/standard_library.hpp>
+
 namespace kernelc {
 
 class device;

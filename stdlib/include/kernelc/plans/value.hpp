@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kernelc/buffer.hpp>
+#include <kernelc/detail/string_abi.hpp>
 #include <kernelc/error.hpp>
 #include <kernelc/half.hpp>
 
