@@ -1,8 +1,10 @@
 #include "Driver/ClangDriver.h"
 
+#include "Driver/ClangFiles.h"
 #include "Driver/CompileJob.h"
 #include "Driver/DeviceLink.h"
 #include "Driver/Messages.h"
+#include "Driver/SystemOptions.h"
 #include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
 
@@ -18,8 +20,8 @@
 #include "llvm/Option/ArgList.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/VirtualFileSystem.h"
-#include "llvm/TargetParser/Host.h"
 
+#include <array>
 #include <set>
 
 using namespace clang;
@@ -29,12 +31,16 @@ using llvm::opt::ArgStringList;
 
 namespace kernelc {
 
-static void dropGccOptions(std::vector<std::string> &Arguments) {
+/// The result points into `Arguments`.
+static llvm::opt::InputArgList parse(const std::vector<std::string> &Arguments) {
   unsigned MissingIndex = 0;
   unsigned MissingCount = 0;
-  const auto Pointers = pointersTo(Arguments);
-  const llvm::opt::InputArgList Parsed = getDriverOptTable().ParseArgs(
-      Pointers, MissingIndex, MissingCount, llvm::opt::Visibility(options::ClangOption));
+  return getDriverOptTable().ParseArgs(pointersTo(Arguments), MissingIndex, MissingCount,
+                                       llvm::opt::Visibility(options::ClangOption));
+}
+
+static void dropGccOptions(std::vector<std::string> &Arguments) {
+  const llvm::opt::InputArgList Parsed = parse(Arguments);
   std::set<unsigned> Dropped;
   for (const llvm::opt::Arg *A : Parsed) {
     const StringRef Text = Arguments[A->getIndex()];
@@ -132,6 +138,9 @@ static bool prepareLink(Compilation &C, Command &Link, const Options &Opts) {
   auto *Position = FindLast("-lstdc++");
   for (const std::string &Argument : Added)
     Position = std::next(Arguments.insert(Position, C.getArgs().MakeArgString(Argument)));
+  if (llvm::is_contained(Arguments, StringRef("-lomp")))
+    for (const char *Option : {"-L", "-rpath"})
+      llvm::append_values(Arguments, Option, C.getArgs().MakeArgString(openMpFolder()));
   // libgcc 12 lacks the conversions of __bf16.
   const std::string Builtins = C.getDefaultToolChain().getCompilerRT(C.getArgs(), "builtins");
   if (auto *Libc = FindLast("-lc"); Libc != Arguments.end() && llvm::sys::fs::exists(Builtins))
@@ -220,34 +229,36 @@ static const char *includeOption() {
   return llvm::sys::fs::exists(installedPath("include/stdlib.h")) ? "-idirafter" : "-isystem";
 }
 
-int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesFromGcc) {
-  if (ComesFromGcc)
-    dropGccOptions(Arguments);
-  // Without the ABI option, constrained templates would mangle differently from g++ 12's.
-  std::vector<std::string> Line = {
-      KERNELC_CLANG_PATH, "--driver-mode=g++", "--start-no-unused-arguments", "-fclang-abi-compat=17",
-      "-D__KERNELC__=1",  includeOption(),     installedPath("include"),      "--end-no-unused-arguments"};
-  if (Opts.Check)
-    Line.insert(std::prev(Line.end()), "-D__KERNELC_CHECK__=1");
-  if (Opts.Stdpar)
-    Line.insert(std::prev(Line.end()), {"-isystem", installedPath("include/kernelc/stdpar")});
-  if (Opts.Emit != Output::Object)
-    llvm::append_values(Line, "-S", "-Wno-unused-command-line-argument");
-  if (Opts.Emit != Output::Object &&
-      llvm::none_of(Arguments, [](StringRef A) { return A.starts_with("-o"); }))
-    llvm::append_values(Line, "-o", "-");
-  llvm::append_range(Line, Arguments);
+static bool isAssemblerJob(const Command &Job) {
+  return !Job.getArguments().empty() && StringRef(Job.getArguments().front()) == "-cc1as";
+}
 
+static bool lacksStandardLibrary(const Compilation &C) {
+  return llvm::any_of(C.getJobs(), compilesCxx) &&
+         !C.getArgs().hasArg(options::OPT_nostdinc, options::OPT_nostdincxx) &&
+         C.getDefaultToolChain().getArch() == llvm::Triple::x86_64 &&
+         llvm::none_of(std::array{"libstdc++.so", "libstdc++.a"},
+                       [&](const char *Name) { return C.getDefaultToolChain().GetFilePath(Name) != Name; });
+}
+
+static int planAndRun(std::vector<std::string> Line, Options Opts) {
   const auto Pointers = pointersTo(Line);
   const std::unique_ptr<DiagnosticOptions> Style = CreateAndPopulateDiagOpts(Pointers);
   TextDiagnosticPrinter Printer(llvm::errs(), *Style);
   Printer.setPrefix("kernelc");
   DiagnosticsEngine Engine(DiagnosticIDs::create(), *Style, &Printer, /*ShouldOwnClient=*/false);
   ProcessWarningOptions(Engine, *Style, *llvm::vfs::getRealFileSystem(), /*ReportDiags=*/false);
-  driver::Driver Planner(KERNELC_CLANG_PATH, llvm::sys::getDefaultTargetTriple(), Engine);
+  driver::Driver Planner(Line.front(), HostTriple, Engine);
   const std::unique_ptr<Compilation> C(Planner.BuildCompilation(Pointers));
   if (!C || C->containsError() || Engine.hasErrorOccurred())
     return 1;
+  // Clang's assembler is part of its program, and not of its libraries.
+  if (isSelfContained() && llvm::any_of(C->getJobs(), isAssemblerJob)) {
+    Line.emplace_back("-fno-integrated-as");
+    return planAndRun(std::move(Line), std::move(Opts));
+  }
+  if (lacksStandardLibrary(*C))
+    return fail(diag::NoStandardLibrary());
   if (const std::string Problem = Opts.TrackMemory ? findTrackingProblem(*C) : ""; !Problem.empty())
     return fail(Problem);
   // --stdpar is also given for libraries and sanitized builds, where it works without tracking.
@@ -257,6 +268,31 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts, bool ComesF
       Opts.Link == LinkPlan::Never && !Opts.TrackMemory && !C->getArgs().hasArg(options::OPT_shared);
   Opts.ContractionIsExplicit = C->getArgs().hasArg(options::OPT_ffp_contract, options::OPT_ffp_model_EQ);
   return runJobs(*C, Opts);
+}
+
+int runClangDriver(std::vector<std::string> Arguments, Options Opts,
+                   const std::optional<std::string> &Replaced) {
+  if (Replaced)
+    dropGccOptions(Arguments);
+  llvm::Expected<std::vector<std::string>> System = chooseSystem(parse(Arguments), Replaced.value_or("g++"));
+  if (!System)
+    return fail(System.takeError());
+  std::vector<std::string> Line = {clangPath(), "--driver-mode=g++", "--start-no-unused-arguments"};
+  llvm::append_range(Line, *System);
+  llvm::append_values(Line, "-resource-dir", clangResourceFolder(), "-D__KERNELC__=1", includeOption(),
+                      installedPath("include"));
+  if (Opts.Check)
+    Line.emplace_back("-D__KERNELC_CHECK__=1");
+  if (Opts.Stdpar)
+    llvm::append_values(Line, "-isystem", installedPath("include/kernelc/stdpar"));
+  Line.emplace_back("--end-no-unused-arguments");
+  if (Opts.Emit != Output::Object)
+    llvm::append_values(Line, "-S", "-Wno-unused-command-line-argument");
+  if (Opts.Emit != Output::Object &&
+      llvm::none_of(Arguments, [](StringRef A) { return A.starts_with("-o"); }))
+    llvm::append_values(Line, "-o", "-");
+  llvm::append_range(Line, Arguments);
+  return planAndRun(std::move(Line), std::move(Opts));
 }
 
 } // namespace kernelc

@@ -1,5 +1,6 @@
 #include "Driver/CompileJob.h"
 
+#include "Driver/ClangFiles.h"
 #include "Driver/Messages.h"
 #include "Frontend/Action.h"
 #include "Support/DiagnosticTable.h"
@@ -36,8 +37,8 @@ int runCompileJob(std::vector<std::string> Arguments) {
   TextDiagnosticBuffer Early;
   DiagnosticsEngine EarlyEngine(DiagnosticIDs::create(), EarlyOptions, &Early, /*ShouldOwnClient=*/false);
   auto Invocation = std::make_shared<CompilerInvocation>();
-  const bool IsValid =
-      CompilerInvocation::CreateFromArgs(*Invocation, pointersTo(Arguments), EarlyEngine, KERNELC_CLANG_PATH);
+  const bool IsValid = CompilerInvocation::CreateFromArgs(*Invocation, pointersTo(Arguments), EarlyEngine,
+                                                          clangPath().c_str());
 
   auto CI = std::make_unique<CompilerInstance>(std::move(Invocation));
   CI->createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &Early);

@@ -1,5 +1,6 @@
 #include "Driver/DeviceLink.h"
 
+#include "Driver/ClangFiles.h"
 #include "Driver/LinkInputs.h"
 #include "Driver/Messages.h"
 #include "Extract/SupportLibrary.h"
@@ -8,6 +9,7 @@
 #include "IR/StoredCode.h"
 #include "Pipeline/Report.h"
 #include "Support/DiagnosticTable.h"
+#include "Support/Installation.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -17,7 +19,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
-#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
@@ -76,7 +77,7 @@ static bool wantsLink(const LinkInputs &Inputs) {
 static Expected<Unit> mergeUnits(LinkInputs &Inputs, LLVMContext &Context,
                                  std::vector<std::string> &Markers) {
   Unit Merged{{}, std::make_unique<Module>("kernelc", Context)};
-  Merged.IR->setTargetTriple(Triple(sys::getDefaultTargetTriple()));
+  Merged.IR->setTargetTriple(Triple(HostTriple));
   if (!wantsLink(Inputs))
     return Merged;
 
@@ -131,8 +132,9 @@ static Error writeObject(const Module &M, const BuildFacts &Build, StringRef Out
   const FileRemover Remover(Bitcode);
   if (std::error_code Problem = sys::writeFileWithEncoding(Bitcode, writeBitcode(M)))
     return createFileError(Bitcode, Problem);
-  SmallVector<StringRef> Command = {
-      KERNELC_CLANG_PATH, "-c", "-fPIC", "-w", Build.IsOptimized ? "-O2" : "-O0", Bitcode, "-o", OutputPath};
+  const std::string Compiler = executablePath();
+  SmallVector<StringRef> Command = {Compiler, "-c", "-fPIC",   "-w", Build.IsOptimized ? "-O2" : "-O0",
+                                    Bitcode,  "-o", OutputPath};
   if (Build.SanitizesAddresses || Build.SanitizesThreads)
     Command.push_back(Build.SanitizesAddresses ? "-fsanitize=address" : "-fsanitize=thread");
   if (sys::ExecuteAndWait(Command.front(), Command) != 0)

@@ -1,5 +1,7 @@
 #include "Driver/Doctor.h"
 
+#include "Driver/ClangFiles.h"
+#include "Driver/HostCompiler.h"
 #include "Support/CudaDriver.h"
 #include "Support/Installation.h"
 #include "Support/MathSearch.h"
@@ -20,6 +22,19 @@ static bool checkFile(StringRef Label, const std::string &Path, StringRef Remedy
   const bool Exists = sys::fs::exists(Path);
   line(Label) << (Exists ? Path : "missing (" + Path + "); " + Remedy.str()) << "\n";
   return Exists;
+}
+
+static bool checkHostCompiler() {
+  Expected<std::optional<HostCompiler>> Host = findHostCompiler();
+  if (!Host) {
+    line("g++") << toString(Host.takeError()) << "\n";
+    return false;
+  }
+  const std::optional<HostCompiler> &Found = *Host;
+  line("g++") << (Found ? Found->Path + ", " + Found->Installation
+                        : "none; kernelc takes the newest libstdc++ under /usr, if there is one")
+              << "\n";
+  return true;
 }
 
 static void checkDriver() {
@@ -44,7 +59,8 @@ static void checkDriver() {
 int runDoctor() {
   line("kernelc") << KERNELC_VERSION << "\n";
   line("LLVM") << LLVM_VERSION_STRING << "\n";
-  bool CanCompile = checkFile("Clang", KERNELC_CLANG_PATH, "install the package clang-22");
+  bool CanCompile = checkFile("Clang", clangResourceFolder() + "/include", "install the package clang-22");
+  CanCompile &= checkHostCompiler();
   CanCompile &= checkFile("headers", installedPath("include/kernelc/kernelc.hpp"), "reinstall kernelc");
   CanCompile &= checkFile("runtime", installedPath("lib/libkernelc.a"), "reinstall kernelc");
   CanCompile &= checkFile("device library", installedPath("lib/kernelc/support.bc"), "reinstall kernelc");

@@ -6,12 +6,12 @@
 #include "Driver/Doctor.h"
 #include "Driver/Messages.h"
 #include "Support/DiagnosticTable.h"
+#include "Support/Targets.h"
 
 #include "clang/Basic/Version.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Signals.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
 
@@ -64,10 +64,7 @@ static int runExplicitDeviceLink(std::vector<std::string> Arguments, const Optio
 
 int runCommand(int Argc, const char *const *Argv) {
   sys::PrintStackTraceOnErrorSignal(Argv[0]);
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
-  InitializeAllAsmParsers();
+  initializeTargets();
 
   BumpPtrAllocator Storage;
   SmallVector<const char *> Expanded(Argv + 1, Argv + Argc);
@@ -93,14 +90,15 @@ int runCommand(int Argc, const char *const *Argv) {
     return fail(Opts.takeError());
   if (takeFlag(Arguments, "--device-link"))
     return runExplicitDeviceLink(std::move(Arguments), *Opts);
-  const bool IsLauncher = takeFlag(Arguments, "--launcher");
-  if (IsLauncher) {
+  std::optional<std::string> Replaced;
+  if (takeFlag(Arguments, "--launcher")) {
     if (Arguments.empty())
       return fail(diag::LauncherWithoutCommand());
+    Replaced = Arguments.front();
     Arguments.erase(Arguments.begin());
     Opts->Link = LinkPlan::Certain;
   }
-  return runClangDriver(std::move(Arguments), *Opts, IsLauncher);
+  return runClangDriver(std::move(Arguments), *Opts, Replaced);
 }
 
 } // namespace kernelc

@@ -5,6 +5,7 @@
 #include "Frontend/Attributes.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/IteratorBounds.h"
+#include "Frontend/OtherNames.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/PathMap.h"
 #include "Frontend/UnitBuilder.h"
@@ -16,6 +17,7 @@
 #include "Unit/TraitPrinter.h"
 #include "Unit/TypeQueries.h"
 
+#include "clang/AST/GlobalDecl.h"
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -58,6 +60,9 @@ public:
     std::optional<Unit> U = buildUnit(CI, Opts, *this, *Host.getCodeGenerator(), Context, Additions);
     if (!U)
       return;
+    for (const FunctionDecl *Function : Exported)
+      if (Function->isExternallyVisible())
+        Additions.OtherNames[Host.getCodeGenerator()->GetMangledName(Function).str()] = gccNamesOf(*Function);
     if (Opts.Emit == Output::Traits)
       return write([&](raw_ostream &Out) { printTraits(U->Facts, Out); });
     dropPlainFields(U->Facts.Tables);

@@ -156,20 +156,24 @@ bool TypeDescriber::fillAssociative(format::type &Out, std::string &Identity, co
     Identity = RefusedAtLaunch;
     return true;
   }
+  const Member Links = findMember(Class, IsTree ? "_M_header" : "_M_buckets");
+  const Member Compare = findMember(Class, "_M_key_compare");
+  if (Links.Type.isNull() || (IsTree && Compare.Type.isNull())) {
+    refuse(Out, diag::UnknownLayout());
+    return true;
+  }
   setElement(Core, IsTree ? tree : hashtable, argument(Class, 1));
   Core.size = IsTree ? 40 : 56;
   Core.align = 8;
   if (IsTree) {
     setNode(Core, 32, 0);
-    const Member Compare = findMember(Class, "_M_key_compare");
     Out.fields.push_back({"key_comp()", Compare.Offset, describe(Compare.Type)});
   } else {
     const auto *Traits = cast<Specialization>(argument(Class, 9)->getAsCXXRecordDecl());
     setNode(Core, 8, Traits->getTemplateArgs()[0].getAsIntegral().getBoolValue() ? 8 : 0);
     addBases(Out, Class, Role::Complete);
   }
-  Out.fields.push_back(
-      {"", findMember(Class, IsTree ? "_M_header" : "_M_buckets").Offset, add(std::move(Core))});
+  Out.fields.push_back({"", Links.Offset, add(std::move(Core))});
   return true;
 }
 
@@ -233,8 +237,14 @@ bool TypeDescriber::fillOwner(format::type &Out, const Specialization &Class) {
 
 bool TypeDescriber::fillControlBlock(format::type &Out, const Specialization &Class) {
   const StringRef Name = Class.getName();
-  if (Name == "_Sp_counted_ptr_inplace" && isStandard(argument(Class, 1), "allocator")) {
-    Out.fields.push_back({"", findMember(Class, "_M_storage").Offset, describe(argument(Class, 0))});
+  const bool IsInPlace = Name == "_Sp_counted_ptr_inplace";
+  const Member Held = findMember(Class, IsInPlace ? "_M_storage" : "_M_ptr");
+  if (Held.Type.isNull()) {
+    refuse(Out, diag::UnknownLayout());
+    return true;
+  }
+  if (IsInPlace && isStandard(argument(Class, 1), "allocator")) {
+    Out.fields.push_back({"", Held.Offset, describe(argument(Class, 0))});
   } else if (argument(Class, 0)->isObjectPointerType() &&
              (Name == "_Sp_counted_ptr" ||
               (Name == "_Sp_counted_deleter" && isStandard(argument(Class, 1), "default_delete")))) {
@@ -242,7 +252,7 @@ bool TypeDescriber::fillControlBlock(format::type &Out, const Specialization &Cl
     Owner.name = spell(argument(Class, 0));
     Owner.size = Owner.align = 8;
     setElement(Owner, unique, argument(Class, 0)->getPointeeType());
-    Out.fields.push_back({"", findMember(Class, "_M_ptr").Offset, add(std::move(Owner))});
+    Out.fields.push_back({"", Held.Offset, add(std::move(Owner))});
   } else {
     refuse(Out, diag::CustomControlBlock());
     return true;
@@ -255,7 +265,9 @@ void TypeDescriber::fillErased(format::type &Out, std::string &Identity, const C
   const bool IsAny = Class.getName() == "any";
   const Member Manager = findMember(Class, "_M_manager");
   const Member Storage = findMember(Class, IsAny ? "_M_storage" : "_M_functor");
-  if (Manager.Type.isNull() || Storage.Type.isNull() || Storage.Offset != (IsAny ? AnyStorageOffset : 0))
+  const Member Invoker = findMember(Class, "_M_invoker");
+  if (Manager.Type.isNull() || Storage.Type.isNull() || (!IsAny && Invoker.Type.isNull()) ||
+      Storage.Offset != (IsAny ? AnyStorageOffset : 0))
     return refuse(Out, diag::UnknownLayout());
   HasErasedTypes = true;
   Out.kind = erased;
@@ -264,7 +276,6 @@ void TypeDescriber::fillErased(format::type &Out, std::string &Identity, const C
   Identity = ErasedPrefix;
   if (IsAny)
     return;
-  const Member Invoker = findMember(Class, "_M_invoker");
   Out.fields.push_back({"", Invoker.Offset, describe(Invoker.Type)});
   Identity += identity(argument(cast<Specialization>(Class), 0));
 }

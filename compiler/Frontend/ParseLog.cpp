@@ -15,6 +15,13 @@ static bool isUsers(const Decl &D) {
   return !D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
 }
 
+static bool isExported(const FunctionDecl &Function) {
+  const TemplateSpecializationKind Kind = Function.getTemplateSpecializationKind();
+  if (Kind == TSK_Undeclared || isa<CXXConstructorDecl, CXXDestructorDecl>(Function))
+    return false;
+  return Kind != TSK_ImplicitInstantiation || findMark(Function, Mark::Kernel);
+}
+
 void ParseLog::record(std::function<void(ASTConsumer &)> Event) {
   if (Listener)
     Event(*Listener);
@@ -45,6 +52,8 @@ void ParseLog::note(const Decl &D) {
       Managers.push_back(Method);
     if (!isUsers(D))
       return;
+    if (isExported(*Function))
+      Exported.push_back(Function);
   } else if (const auto *Variable = dyn_cast<VarDecl>(&D)) {
     if (Variable->hasGlobalStorage() && !Variable->isTemplated() && isUsers(D) && !findMark(D, Mark::Shared))
       Variables.push_back(Variable);

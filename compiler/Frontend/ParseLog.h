@@ -24,6 +24,8 @@ public:
   // What traits are generated for. Instantiations made later add to these, so walk them by index.
   std::vector<const clang::FunctionDecl *> Kernels;
   std::vector<const clang::FunctionDecl *> Algorithms;
+  /// The user's specialisations of templates that other files may know by a declaration alone.
+  std::vector<const clang::FunctionDecl *> Exported;
   std::vector<const clang::VarDecl *> Variables;            ///< The user's, of static storage.
   std::vector<const clang::CXXRecordDecl *> DynamicClasses; ///< Those that are not abstract.
   std::vector<const clang::CXXMethodDecl *> Subscripts;     ///< Each `operator[]` that was instantiated.

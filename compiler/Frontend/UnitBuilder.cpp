@@ -359,7 +359,9 @@ private:
     if (!IsTaken && !llvm::is_contained(Facts.Tables.Identities, Signature))
       return;
     Facts.Signatures[uniqueName(F)] = Signature;
-    exportSymbol(uniqueName(F), Host.GetMangledName(&Source));
+    // The host's generator keeps the first name that it gives, and only a later declaration may have an `asm`
+    // label, as glibc's `strtol` does.
+    exportSymbol(uniqueName(F), Host.GetMangledName(Source.getMostRecentDecl()));
   }
 
   /// No constructor runs for a shared variable, so its guard says that it is done.
@@ -421,7 +423,7 @@ private:
         (V.isConstant() && V.hasInitializer() && Variable.Pointees.empty() && isSystem(Source)))
       return;
 
-    const std::string HostSymbol = Host.GetMangledName(&Source).str();
+    const std::string HostSymbol = Host.GetMangledName(Source.getMostRecentDecl()).str();
     Variable.Name = Source.getQualifiedNameAsString();
     const QualType Stored = Source.getType();
     Variable.Reference = Describer.describe(Ctx.getLValueReferenceType(Stored.getNonReferenceType()));

@@ -38,10 +38,22 @@ static std::optional<format::constant_extent> findLiteralWithNulls(const GlobalV
   return std::nullopt;
 }
 
+static void addOtherName(Function &F, StringRef Name) {
+  if (F.isDeclarationForLinker() || F.getParent()->getNamedValue(Name))
+    return;
+  GlobalAlias *Alias = GlobalAlias::create(GlobalValue::WeakODRLinkage, Name, &F);
+  Alias->setVisibility(F.getVisibility());
+  Alias->setDSOLocal(F.isDSOLocal());
+}
+
 void addToHost(const HostAdditions &Additions, Module &Host) {
   for (const HostAdditions::Kernel &Kernel : Additions.Kernels)
     if (Function *F = Host.getFunction(Kernel.Symbol); F && !F->isDeclaration())
       disableKernel(*F, Kernel.Name, !Additions.LinkMarker.empty());
+  for (const auto &[Symbol, Names] : Additions.OtherNames)
+    if (Function *F = Host.getFunction(Symbol))
+      for (const std::string &Name : Names)
+        addOtherName(*F, Name);
 
   SmallVector<std::pair<format::symbol_key, Constant *>> Symbols;
   for (const auto &[Key, Name] : Additions.Symbols)

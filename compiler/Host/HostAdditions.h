@@ -4,6 +4,7 @@
 #include "format/types.hpp"
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct HostAdditions {
   std::vector<Kernel> Kernels;
   std::map<detail::format::symbol_key, std::string> Symbols; ///< Those that the host code lacks are left out.
   std::map<std::string, detail::format::constant_extent> Constants; ///< By symbol.
+  std::map<std::string, std::set<std::string>> OtherNames;          ///< By symbol: what g++ may call it.
   std::string Unit;                                                 ///< Empty if no device link can follow.
   std::string Registration; ///< Bitcode of the embedded module and the CPU entries, if there is a module.
   std::string LinkMarker;   ///< Set if the kernels are left to the device link.

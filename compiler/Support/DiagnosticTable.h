@@ -167,6 +167,12 @@ constexpr Entry NoTemporaryFile{"cannot make a temporary file: {0}"};
 constexpr Fault CannotLinkUnit{"cannot link the device code of '{0}'"};
 
 // The installation and the toolkit.
+constexpr Entry BadHostCompiler{"KERNELC_HOST_COMPILER is '{0}', which is not a g++ that runs"};
+constexpr Entry NoStandardLibrary{"the C++ library is not installed; install g++ 11 or later (gcc-c++ on RHEL, gxx from "
+                                  "conda-forge), or set KERNELC_HOST_COMPILER to one"};
+constexpr Entry OldStandardLibrary{"the C++ library in '{0}' is too old; put g++ 11 or later on PATH, or set "
+                                   "KERNELC_HOST_COMPILER to one"};
+constexpr Entry OtherStandardLibrary{"-stdlib=libc++ is not supported: kernelc's runtime and its kernels need libstdc++"};
 constexpr Entry UnreadableSupportLibrary{"cannot read the device support library '{0}': {1}"};
 constexpr Fault CannotLinkSupportLibrary{"cannot link the device support library '{0}'"};
 constexpr Entry NoMathLibrary{"device code calls '{0}', and libdevice was not found; set CUDA_HOME to a CUDA "

@@ -45,8 +45,10 @@ std::string describe_request(const fs::path& compiler, std::string_view source,
                              const compile_options& options) {
   // Flags may hold relative paths.
   std::string request = compiler.string() + '\0' + (options.flags.empty() ? "" : fs::current_path().string());
-  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CUDA_HOME"})
+  for (const char* variable :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CUDA_HOME", "KERNELC_HOST_COMPILER"})
     request += '\0' + setting(variable);
+  request += '\0' + detail::find_program("g++");
   request += '\0' + std::to_string(options.flags.size());
   for (const std::string& flag : options.flags) {
     if (flag.find('\0') != std::string::npos)

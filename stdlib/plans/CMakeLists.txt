@@ -15,7 +15,8 @@ foreach(source IN LISTS plans_sources)
   endif()
   add_custom_command(
     OUTPUT "${object}"
-    COMMAND kernelc -O2 -fPIC ${for_tests} ${kernelc_warnings} "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -MD -MF "${object}.d"
+    COMMAND "${CMAKE_COMMAND}" -E env "KERNELC_HOST_COMPILER=${CMAKE_CXX_COMPILER}"
+            $<TARGET_FILE:kernelc> -O2 -fPIC ${for_tests} ${kernelc_warnings} "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -MD -MF "${object}.d"
             -c "${source}" -o "${object}"
     DEPENDS "${source}" kernelc kernelc_support "${PROJECT_BINARY_DIR}/lib/kernelc/support.bc"
     DEPFILE "${object}.d"

@@ -3,13 +3,13 @@
 #include "Facts.h"
 #include "Pipeline/Passes.h"
 #include "Printers.h"
+#include "Support/Targets.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
 using namespace kernelc;
@@ -54,9 +54,7 @@ static Code readCode(LLVMContext &Context, const Triple &Host) {
 
 int main(int Argc, char **Argv) {
   const InitLLVM Started(Argc, Argv);
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
+  kernelc::initializeTargets();
   cl::HideUnrelatedOptions(Ours);
   cl::ParseCommandLineOptions(Argc, Argv);
   if (Lists) {
