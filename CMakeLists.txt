@@ -40,6 +40,10 @@ if(KERNELC_INSTALL)
   include(tools/cmake/Package.cmake)
 endif()
 
+if(KERNELC_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tools/standalone)
+endif()
+
 if(KERNELC_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tools/kernelc-opt)

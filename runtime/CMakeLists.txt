@@ -8,13 +8,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${exports}")
 # Adds the static library NAME, and NAME_objects, compiled with the remaining arguments as options.
 #
 # The archive holds one relocatable object. A program that uses any of the runtime thus has all of it, which the
-# plugins that it loads then share, and needs no Boost. Its symbols are hidden, but for those in exports.txt.
+# plugins that it loads then share. Its symbols are hidden, but for those in exports.txt.
 function(kernelc_add_runtime name output_name)
   add_library(${name}_objects OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
   set_target_properties(${name}_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${name}_objects PUBLIC "${PROJECT_SOURCE_DIR}/runtime"
                                                     "${PROJECT_SOURCE_DIR}/stdlib/include")
-  target_include_directories(${name}_objects SYSTEM PUBLIC "${KERNELC_BOOST_HEADERS}")
   target_compile_options(${name}_objects PRIVATE ${kernelc_warnings} -fno-lto -fno-semantic-interposition ${ARGN})
   target_precompile_headers(${name}_objects PRIVATE precompiled.hpp)
 
@@ -22,7 +21,7 @@ function(kernelc_add_runtime name output_name)
   set(objects "$<FILTER:$<TARGET_OBJECTS:${name}_objects>,EXCLUDE,/cmake_pch[^/]*$>")
   add_custom_command(
     OUTPUT "${whole}"
-    COMMAND "${CMAKE_LINKER}" -r "${objects}" "${KERNELC_BOOST_CONTEXT}" -o "${whole}"
+    COMMAND "${CMAKE_LINKER}" -r "${objects}" -o "${whole}"
     COMMAND "${KERNELC_LLVM_OBJCOPY}" --wildcard "--set-symbol-visibility=*kernelc*=hidden" "${whole}"
     COMMAND "${KERNELC_LLVM_OBJCOPY}" "--set-symbols-visibility=${exports}=default" "${whole}"
     DEPENDS ${name}_objects "${objects}" "${exports}"
@@ -42,10 +41,10 @@ file(CONFIGURE OUTPUT "${version_script}" CONTENT "{\nglobal:\n${exported};\nloc
 
 # Never unloaded: its threads and the driver's state outlive the plugin that brought it in. The SOVERSION stays as long as
 # no export is removed. Libraries of release 963ec8a ask for plain libkernelc.so, so that link is needed at run time too.
-add_library(kernelc_runtime_shared SHARED $<TARGET_OBJECTS:kernelc_runtime_static_objects>)
+add_library(kernelc_runtime_shared SHARED $<TARGET_OBJECTS:kernelc_runtime_static_objects> ../tools/standalone/ConditionWait.cpp)
 set_target_properties(kernelc_runtime_shared PROPERTIES OUTPUT_NAME kernelc SOVERSION 0 LINKER_LANGUAGE CXX
                                                         LINK_DEPENDS "${version_script}")
-target_link_libraries(kernelc_runtime_shared PRIVATE "${KERNELC_BOOST_CONTEXT}" -pthread ${CMAKE_DL_LIBS})
+target_link_libraries(kernelc_runtime_shared PRIVATE -pthread ${CMAKE_DL_LIBS})
 target_link_options(kernelc_runtime_shared PRIVATE LINKER:-z,nodelete "LINKER:--version-script=${version_script}")
 
 # What users link. As on kernelc's command line, a program takes the archive and exports it, so that the shared

@@ -8,6 +8,9 @@ set_tests_properties(lit PROPERTIES FIXTURES_REQUIRED programs)
 
 add_custom_target(kernelc_test_programs)
 add_dependencies(kernelc_test_programs kernelc_tidy)
+if(TARGET kernelc_standalone)
+  add_dependencies(kernelc_test_programs kernelc_standalone)
+endif()
 
 function(kernelc_set_up_test_target name folder)
   target_include_directories(${name} PRIVATE include "${PROJECT_SOURCE_DIR}/runtime"

@@ -24,9 +24,17 @@ config.test_exec_root = str(build / "test")
 for name in ("HOME", "CUDA_HOME", "CUDA_VISIBLE_DEVICES", "CCACHE_DIR"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
-config.environment["PATH"] = os.pathsep.join([os.environ["PATH"], config.llvm_bin_dir])
+# Debian keeps FileCheck in the first, and conda-forge in the second.
+llvm_tools = [config.llvm_bin_dir, os.path.join(config.llvm_bin_dir, "../libexec/llvm")]
+config.environment["PATH"] = os.pathsep.join([os.environ["PATH"], *llvm_tools])
 
 config.available_features = machine.features(config.environment["PATH"], build)
+if toolchain := lit_config.params.get("toolchain"):
+    config.name += "-" + Path(toolchain).name
+    config.environment["PATH"] = os.pathsep.join([os.path.join(toolchain, "drivers"), config.environment["PATH"]])
+    # Its programs see neither this machine's headers nor its libraries.
+    config.available_features &= {"compiler", "ptxas", "libdevice", "ninja", "eigen"}
+    config.available_features |= {"toolchain", Path(toolchain).name + "-toolchain"}
 if bundle:
     config.available_features -= {"compiler", "sanitizers", "gdb", "ptxas"}
     config.available_features |= {"gpu", "bundle"}

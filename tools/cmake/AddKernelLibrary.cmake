@@ -1,5 +1,5 @@
 include_guard(GLOBAL)
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.22...3.25)
 
 # add_kernel_library(NAME [STATIC | SHARED] SOURCES file... [ARCHITECTURES number...] [OPTIONS option...])
 #
@@ -26,10 +26,13 @@ function(add_kernel_library name)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-attributes>)
   if(TARGET kernelc_support) # kernelc is being built within this project.
     add_dependencies(${name} kernelc kernelc_support)
+    set(compiler "$<TARGET_FILE:kernelc::kernelc>")
+  else() # Before 3.25, CMake takes no generator expression in a launcher.
+    get_target_property(compiler kernelc::kernelc LOCATION)
   endif()
 
   # The last three would have the project's compiler read or write files in formats of its own.
-  set(launcher "$<TARGET_FILE:kernelc::kernelc>" --launcher ${options})
+  set(launcher "${compiler}" --launcher ${options})
   set_target_properties(
     ${name}
     PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}"
@@ -126,12 +129,17 @@ function(_kernelc_link_openmp name)
   if(NOT "OpenMP::OpenMP_CXX" IN_LIST linked AND NOT "${options} ${flags} " MATCHES "-fopenmp[ ;>]")
     return()
   endif()
-  find_library(KERNELC_OPENMP_RUNTIME NAMES omp libomp.so.5 DOC "LLVM's OpenMP runtime")
+  # A self-contained kernelc has its own, next to this package.
+  find_library(KERNELC_OPENMP_RUNTIME NAMES omp libomp.so.5 HINTS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../kernelc" DOC "LLVM's OpenMP runtime")
   if(NOT KERNELC_OPENMP_RUNTIME)
     message(FATAL_ERROR "add_kernel_library(${name}): OpenMP needs LLVM's libomp. On Debian: apt-get install "
                         "libomp-22-dev. Elsewhere, set KERNELC_OPENMP_RUNTIME to its path.")
   endif()
   target_link_options(${name} PUBLIC "LINKER:--push-state,--no-as-needed,${KERNELC_OPENMP_RUNTIME},--pop-state")
+  cmake_path(GET KERNELC_OPENMP_RUNTIME PARENT_PATH runtime_folder)
+  if(NOT runtime_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    target_link_options(${name} PUBLIC "LINKER:-rpath,${runtime_folder}")
+  endif()
 endfunction()
 
 # The targets in `property` of `name`, and all that those bring along.

@@ -3,6 +3,7 @@
 set(kernelc_llvm_major 22)
 set(kernelc_llvm_remedy
     "On Debian: apt-get install llvm-22-dev libclang-22-dev libclang-cpp22-dev clang-22. "
+    "From conda-forge: clangdev=22 clangxx=22. "
     "For another installation, set KERNELC_LLVM_CONFIG to its llvm-config.")
 
 find_program(KERNELC_LLVM_CONFIG NAMES llvm-config-${kernelc_llvm_major} llvm-config DOC "LLVM 22's llvm-config")
@@ -36,9 +37,3 @@ foreach(part KERNELC_CLANG KERNELC_LLVM_LINK KERNELC_LLVM_OBJCOPY KERNELC_LIBLLV
                         ${kernelc_llvm_remedy})
   endif()
 endforeach()
-
-find_library(KERNELC_BOOST_CONTEXT libboost_context.a)
-find_path(KERNELC_BOOST_HEADERS boost/context/fiber.hpp)
-if(NOT KERNELC_BOOST_CONTEXT OR NOT KERNELC_BOOST_HEADERS)
-  message(FATAL_ERROR "kernelc needs the static Boost.Context. On Debian: apt-get install libboost-context-dev.")
-endif()

@@ -37,7 +37,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
       "clang-${kernelc_llvm_major}, libllvm${kernelc_llvm_major}")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25), libclang-rt-${kernelc_llvm_major}-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.22), libclang-rt-${kernelc_llvm_major}-dev")
   set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git" "^${PROJECT_BINARY_DIR}/")
   include(CPack)
 endif()

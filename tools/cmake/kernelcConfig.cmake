@@ -1,6 +1,6 @@
-if(CMAKE_VERSION VERSION_LESS 3.25)
+if(CMAKE_VERSION VERSION_LESS 3.22)
   set(kernelc_FOUND FALSE)
-  set(kernelc_NOT_FOUND_MESSAGE "kernelc needs CMake 3.25 or newer, and this is ${CMAKE_VERSION}.")
+  set(kernelc_NOT_FOUND_MESSAGE "kernelc needs CMake 3.22 or newer, and this is ${CMAKE_VERSION}.")
   return()
 endif()
 

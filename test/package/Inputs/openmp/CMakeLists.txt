@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(teams LANGUAGES CXX)
 
 find_package(kernelc 0.1 REQUIRED)
