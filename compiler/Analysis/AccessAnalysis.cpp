@@ -28,8 +28,10 @@
 #include "Analysis/DeclaredTypes.h"
 #include "Analysis/NamedMembers.h"
 #include "Analysis/RevealPointers.h"
+#include "IR/Copies.h"
 #include "IR/IRHelpers.h"
 #include "IR/InlinePtx.h"
+#include "IR/Primitives.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -242,7 +244,8 @@ private:
     Steps.may_reach_ahead |= Size == AnySize || Moved.Most > -std::int64_t(Size);
     Steps.is_used_as_start |= Moved.MayOnlyAdd;
     // A block copy may cover several objects without any step.
-    const bool IsLongCopy = isa<MemIntrinsic>(I) && (Size == AnySize || Size > std::uint64_t(ElementSize));
+    const bool IsLongCopy = (isa<MemIntrinsic>(I) || asPrimitiveCopy(I)) &&
+                            (Size == AnySize || Size > std::uint64_t(ElementSize));
     Steps.is_indexed |= ElementSize != 0 && IsLongCopy;
     if (ElementSize != 0 && !Each.Target.Type->is_dynamic)
       Steps.is_indexed |= Moved.Steps.Stride ? Moved.Steps.Stride % ElementSize == 0
@@ -377,16 +380,20 @@ private:
       copyBits(I, Address, Size, &I);
   }
 
+  void visitCopy(const CallInst &Call, const Value &To, const Value &From, std::uint64_t Size) {
+    const bool IsOfScratch = !all_of(Pointers.of(From), std::mem_fn(&Origin::isInArguments));
+    write(Call, To, Size, {.IsCopy = true, .IsCopyOfScratch = IsOfScratch});
+    read(Call, From, Size);
+    copyBits(Call, From, Size, nullptr);
+  }
+
   void visitBlockOperation(const MemIntrinsic &Call) {
     const auto *Length = dyn_cast<ConstantInt>(Call.getLength());
     const std::uint64_t Size = Length ? Length->getLimitedValue(INT32_MAX) : AnySize;
     const auto *Copy = dyn_cast<MemTransferInst>(&Call);
     if (!Copy)
       return write(Call, *Call.getRawDest(), Size, describe(*Call.getArgOperand(1)));
-    const bool IsOfScratch = !all_of(Pointers.of(*Copy->getRawSource()), std::mem_fn(&Origin::isInArguments));
-    write(Call, *Call.getRawDest(), Size, {.IsCopy = true, .IsCopyOfScratch = IsOfScratch});
-    read(Call, *Copy->getRawSource(), Size);
-    copyBits(Call, *Copy->getRawSource(), Size, nullptr);
+    visitCopy(Call, *Call.getRawDest(), *Copy->getRawSource(), Size);
   }
 
   /// Printing reads its arguments, and a mathematical function may write a result through one.
@@ -407,6 +414,10 @@ private:
   void visitCall(const CallInst &Call) {
     if (const auto *Operation = dyn_cast<MemIntrinsic>(&Call))
       return visitBlockOperation(*Operation);
+    if (const std::optional<PrimitiveCopy> Copy = asPrimitiveCopy(Call))
+      return visitCopy(Call, *Copy->To, *Copy->From, Copy->Bytes);
+    if (primitiveCalledBy(Call) == Primitive::prefetch)
+      return;
     if (const auto *Hint = dyn_cast<IntrinsicInst>(&Call);
         Hint && (Hint->isAssumeLikeIntrinsic() || Hint->getIntrinsicID() == Intrinsic::stackrestore ||
                  Hint->getIntrinsicID() == Intrinsic::prefetch))

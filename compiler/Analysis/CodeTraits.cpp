@@ -21,6 +21,7 @@ CodeTraits findCodeTraits(Function &Body, const DenseSet<const Function *> &Recu
   for (Function *F : findCallees(Body)) {
     Found.NeedsStack |= Recursive.contains(F);
     Found.IsStraight &= F == &Body || F->isDeclaration();
+    Found.SyncsGrid |= primitiveOf(*F) == Primitive::sync_grid;
     Found.Cooperates |= F->isDeclaration() && F->isConvergent() && !F->doesNotReturn();
     for (Instruction &I : instructions(*F)) {
       Found.NeedsStack |= isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();

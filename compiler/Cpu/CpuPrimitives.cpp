@@ -4,6 +4,7 @@
 
 #include "Cpu/ThreadLoops.h"
 #include "Cpu/ThreadState.h"
+#include "IR/Copies.h"
 #include "IR/HiddenArguments.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
@@ -19,7 +20,7 @@ static Value *loadPointer(IRBuilderBase &B, Value *Thread, std::size_t Offset) {
   return B.CreateLoad(B.getPtrTy(), B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Thread, Offset));
 }
 
-/// For calls in code that cannot run.
+/// For calls that need do nothing here, or are in code that cannot run.
 static Value *emitNothing(IRBuilderBase &, CallInst &Call) {
   return Call.use_empty() ? nullptr : PoisonValue::get(Call.getType());
 }
@@ -52,6 +53,17 @@ static void lower(Module &M, Primitive Which, Value *Thread) {
     return replacePrimitive(M, Which, [](IRBuilderBase &B, CallInst &) {
       return B.CreateFence(AtomicOrdering::SequentiallyConsistent);
     });
+  case Primitive::in_scope:
+    return replacePrimitive(M, Which, [](IRBuilderBase &, CallInst &Call) { return Call.getArgOperand(0); });
+  case Primitive::copy:
+    return replacePrimitive(M, Which, [](IRBuilderBase &, CallInst &Call) {
+      emitPlainCopy(*asPrimitiveCopy(Call), Align(1), Call);
+      return nullptr;
+    });
+  case Primitive::commit_copies:
+  case Primitive::wait_for_copies:
+  case Primitive::prefetch:
+  case Primitive::reduce:
   case Primitive::unsupported:
     return replacePrimitive(M, Which, emitNothing);
   default:

@@ -7,6 +7,7 @@
 #include "Extract/RunTimeChecks.h"
 
 #include "Extract/StackChecks.h"
+#include "IR/Copies.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 #include "Unit/Unit.h"
@@ -74,6 +75,11 @@ static void checkAlignment(Instruction &Access) {
                  Block->getLength());
     return;
   }
+  if (const std::optional<PrimitiveCopy> Copy = asPrimitiveCopy(Access)) {
+    checkAddress(Access, Copy->From, Align(Copy->Bytes), /*IsRead=*/true, Copy->ValidBytes);
+    checkAddress(Access, Copy->To, Align(Copy->Bytes), /*IsRead=*/false, nullptr);
+    return;
+  }
   checkAddress(Access, Access.getOperand(isa<StoreInst>(Access) ? 1 : 0), alignmentOf(Access),
                isa<LoadInst>(Access), nullptr);
 }
@@ -84,7 +90,8 @@ static void checkBarrier(CallInst &Barrier, GlobalVariable &Place, unsigned Numb
   B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, &Barrier, /*Unreachable=*/false));
   B.SetCurrentDebugLocation(Barrier.getDebugLoc());
   B.CreateAlignedStore(B.getInt32(Number), &Place, Align(4));
-  B.Insert(Barrier.clone());
+  emitCall(B, symbolOf(Primitive::sync_threads), B.getVoidTy());
+  describePrimitive(*Barrier.getModule()->getFunction(symbolOf(Primitive::sync_threads)));
   Value *Noted = B.CreateAlignedLoad(B.getInt32Ty(), &Place, Align(4));
   emitFailureIf(
       B, B.CreateICmpNE(Noted, B.getInt32(Number)),
@@ -100,9 +107,8 @@ static void hoistLocals(Function &F) {
 }
 
 static bool isBarrier(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledFunction() &&
-         primitiveOf(*Call->getCalledFunction()) == Primitive::sync_threads;
+  return is_contained({Primitive::sync_threads, Primitive::sync_count, Primitive::sync_grid},
+                      primitiveCalledBy(I));
 }
 
 /// Gives each way to a barrier a call of its own, so that two branches differ though they call one helper.
@@ -154,7 +160,8 @@ void insertRunTimeChecks(Module &M) {
     for (Instruction &I : instructions(*F))
       if (isBarrier(I))
         Barriers.push_back(cast<CallInst>(&I));
-      else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I))
+      else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I) ||
+               asPrimitiveCopy(I))
         Accesses.push_back(&I);
   }
   for (Instruction *Access : Accesses)

@@ -1,5 +1,6 @@
 #include "Gpu/Atomics.h"
 
+#include "Gpu/AtomicScopes.h"
 #include "Support/Assert.h"
 
 #include "llvm/Analysis/CaptureTracking.h"
@@ -116,8 +117,6 @@ static void keepDenormals(AtomicRMWInst &Add) {
 }
 
 void lowerAtomics(Module &M) {
-  // The host never runs alongside a kernel on the same memory, so nothing needs the slower system scope.
-  const SyncScope::ID Device = M.getContext().getOrInsertSyncScopeID("device");
   SmallVector<Instruction *> Atomics;
   bool LocalsEscape = false;
   for (Function &F : M)
@@ -135,7 +134,8 @@ void lowerAtomics(Module &M) {
       I->eraseFromParent();
       continue;
     }
-    setAtomicSyncScopeID(I, Device);
+    const SyncScope::ID Scope = gpuScopeOf(*I);
+    setAtomicSyncScopeID(I, Scope);
     if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
       continue;
     SmallVector<const Value *> Objects;
@@ -144,7 +144,7 @@ void lowerAtomics(Module &M) {
       makePlain(*I);
       continue;
     }
-    addFences(*I, Device);
+    addFences(*I, Scope);
     if (I->getOperand(0)->getType()->getPointerAddressSpace() == 0 &&
         any_of(Objects, [&](const Value *Object) {
           return isa<AllocaInst>(Object) ||

@@ -54,10 +54,23 @@ static Value *emitShuffle(IRBuilderBase &B, CallInst &Call) {
   static constexpr Intrinsic::ID Modes[] = {
       Intrinsic::nvvm_shfl_sync_idx_i32, Intrinsic::nvvm_shfl_sync_up_i32, Intrinsic::nvvm_shfl_sync_down_i32,
       Intrinsic::nvvm_shfl_sync_bfly_i32};
+  Value *Width = Call.arg_size() > 4 ? Call.getArgOperand(4) : B.getInt32(32);
+  // The instruction takes the bits of a lane that stay fixed, and below those the last lane that it may read.
+  Value *Fixed = B.CreateShl(B.CreateSub(B.getInt32(32), Width), 8);
   return choose(B, Call.getArgOperand(0), std::size(Modes), [&](int Mode) {
-    Value *LastLane = B.getInt32(Mode == detail::shuffle_mode_up ? 0 : 31);
+    Value *Limits = B.CreateOr(Fixed, Mode == detail::shuffle_mode_up ? 0 : 31);
     return B.CreateIntrinsic(Modes[Mode],
-                             {Call.getArgOperand(1), Call.getArgOperand(2), Call.getArgOperand(3), LastLane});
+                             {Call.getArgOperand(1), Call.getArgOperand(2), Call.getArgOperand(3), Limits});
+  });
+}
+
+static Value *emitReduction(IRBuilderBase &B, CallInst &Call) {
+  static constexpr Intrinsic::ID Operations[] = {
+      Intrinsic::nvvm_redux_sync_add,  Intrinsic::nvvm_redux_sync_and, Intrinsic::nvvm_redux_sync_or,
+      Intrinsic::nvvm_redux_sync_xor,  Intrinsic::nvvm_redux_sync_min, Intrinsic::nvvm_redux_sync_max,
+      Intrinsic::nvvm_redux_sync_umin, Intrinsic::nvvm_redux_sync_umax};
+  return choose(B, Call.getArgOperand(0), std::size(Operations), [&](int Operation) {
+    return B.CreateIntrinsic(Operations[Operation], {Call.getArgOperand(2), Call.getArgOperand(1)});
   });
 }
 
@@ -95,7 +108,16 @@ static Value *emitPrimitive(Primitive Which, IRBuilderBase &B, CallInst &Call, C
   case Primitive::ballot:
     return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, Arguments);
   case Primitive::shuffle:
+  case Primitive::shuffle_within:
     return emitShuffle(B, Call);
+  case Primitive::match:
+    return B.CreateIntrinsic(Intrinsic::nvvm_match_any_sync_i32, Arguments);
+  case Primitive::active_mask:
+    return B.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+  case Primitive::reduce:
+    return emitReduction(B, Call);
+  case Primitive::sync_count:
+    return B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_red_popc_aligned_all, {B.getInt32(0), Arguments[0]});
   case Primitive::fence:
     return emitFence(B, Call);
   case Primitive::exit:
@@ -104,6 +126,12 @@ static Value *emitPrimitive(Primitive Which, IRBuilderBase &B, CallInst &Call, C
   case Primitive::architecture:
   case Primitive::has_warpgroups:
   case Primitive::global_id:
+  case Primitive::sync_grid:
+  case Primitive::in_scope:
+  case Primitive::copy:
+  case Primitive::commit_copies:
+  case Primitive::wait_for_copies:
+  case Primitive::prefetch:
   case Primitive::where:
   case Primitive::unsupported:
     break;
@@ -117,7 +145,11 @@ void lowerGpuPrimitives(Module &M, bool IsEmulated) {
   for (const Primitive Which : primitivesIn(M)) {
     const bool IsSeenByTuning =
         is_contained({Primitive::special, Primitive::dynamic_shared, Primitive::sync_threads}, Which);
-    if (IsEmulated ? IsSeenByTuning : Which != Primitive::global_id)
+    const bool IsReplacedLater =
+        is_contained({Primitive::global_id, Primitive::sync_grid, Primitive::copy, Primitive::commit_copies,
+                      Primitive::wait_for_copies, Primitive::prefetch},
+                     Which);
+    if (IsEmulated ? IsSeenByTuning : !IsReplacedLater)
       replacePrimitive(
           M, Which, [&](IRBuilderBase &B, CallInst &Call) { return emitPrimitive(Which, B, Call, Dynamic); });
   }

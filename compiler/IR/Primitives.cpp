@@ -41,6 +41,11 @@ std::optional<Primitive> primitiveOf(const Function &F) {
   return static_cast<Primitive>(Found - Table);
 }
 
+std::optional<Primitive> primitiveCalledBy(const Instruction &I) {
+  const Function *Callee = isa<CallInst>(I) ? cast<CallInst>(I).getCalledFunction() : nullptr;
+  return Callee && !Callee->isIntrinsic() ? primitiveOf(*Callee) : std::nullopt;
+}
+
 PrimitiveEffect effectOf(Primitive Which) { return rowOf(Which).Effect; }
 StringRef symbolOf(Primitive Which) { return rowOf(Which).Symbol; }
 StringRef cpuSymbolOf(Primitive Which) { return rowOf(Which).CpuSymbol; }
@@ -63,6 +68,17 @@ bool isMeetingPoint(const Function &F) {
   return findEffect(F) == PrimitiveEffect::Exchange || findEffect(F) == PrimitiveEffect::Barrier;
 }
 
+static void describeAccess(Function &F) {
+  F.setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+  F.addFnAttr(Attribute::WillReturn);
+  Attribute::AttrKind Use = Attribute::ReadOnly;
+  for (Argument &Parameter : reverse(F.args()))
+    if (Parameter.getType()->isPointerTy()) {
+      Parameter.addAttr(Attribute::getWithCaptureInfo(F.getContext(), CaptureInfo::none()));
+      Parameter.addAttr(std::exchange(Use, Attribute::WriteOnly));
+    }
+}
+
 void describePrimitive(Function &F) {
   using enum PrimitiveEffect;
   const std::optional<PrimitiveEffect> Effect = findEffect(F);
@@ -79,7 +95,9 @@ void describePrimitive(Function &F) {
   }
   if (Effect == Exchange || Effect == Position)
     F.setMemoryEffects(MemoryEffects::inaccessibleMemOnly());
-  if (Effect == None || Effect == Position || Effect == Exit)
+  if (Effect == Access)
+    describeAccess(F);
+  if (Effect == None || Effect == Access || Effect == Position || Effect == Exit)
     F.setNoSync();
   else
     F.setConvergent();

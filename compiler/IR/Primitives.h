@@ -22,15 +22,18 @@ enum class Primitive : std::uint8_t {
 };
 
 enum class PrimitiveEffect : std::uint8_t {
-  None,     ///< Its result depends on the thread alone.
-  Exchange, ///< The threads of a warp meet and exchange values. It orders no memory.
-  Barrier,  ///< Threads meet, and then see what the others wrote.
-  Fence,    ///< It orders the thread's accesses as other threads and kernels see them.
-  Position, ///< It stands for its place in the source.
+  None,       ///< Its result depends on the thread alone.
+  Exchange,   ///< The threads of a warp meet and exchange values. It orders no memory.
+  Barrier,    ///< Threads meet, and then see what the others wrote.
+  Fence,      ///< It orders the thread's accesses as other threads and kernels see them.
+  Access,     ///< It may write through its first pointer, if it has two, and reads through its last.
+  Completion, ///< The thread's asynchronous copies may take effect here. It waits for no other thread.
+  Position,   ///< It stands for its place in the source.
   Exit,
 };
 
 std::optional<Primitive> primitiveOf(const llvm::Function &F);
+std::optional<Primitive> primitiveCalledBy(const llvm::Instruction &I);
 PrimitiveEffect effectOf(Primitive Which);
 llvm::StringRef symbolOf(Primitive Which);
 /// The runtime's function that does it on the CPU device.

@@ -9,6 +9,7 @@
 #include "Extract/SupportLibrary.h"
 #include "Extract/ThreadLocals.h"
 #include "Gpu/AddressSpaces.h"
+#include "Gpu/AtomicScopes.h"
 #include "Gpu/Atomics.h"
 #include "Gpu/BackendFaults.h"
 #include "Gpu/BlockCopies.h"
@@ -17,7 +18,9 @@
 #include "Gpu/Contraction.h"
 #include "Gpu/GpuPrimitives.h"
 #include "Gpu/MathLibrary.h"
+#include "Gpu/MemoryAccess.h"
 #include "Gpu/OverlapChecks.h"
+#include "Gpu/PackedConversions.h"
 #include "Gpu/Printf.h"
 #include "Gpu/Symbols.h"
 #include "IR/IRHelpers.h"
@@ -70,6 +73,7 @@ static constexpr Pass Passes[] = {
     // Only the code that survives simplification is checked, and only the globals that it uses travel.
     {"simplify", Common, Needed, simplifyKernels},
     {"check", Common, Needed, checkKernels},
+    {"atomic-scopes", Common, Needed, onModule<attachAtomicScopes>},
     // These use the failure record, which `globals` provides.
     {"run-time-checks", Common, Needed,
      [](Compilation &C, Code &K) {
@@ -107,6 +111,11 @@ static constexpr Pass Passes[] = {
     {"local-arrays", AnyGpu, Optional, keepLocalArraysInRegisters},
     {"accesses", AnyTarget, Needed, analyzeKernels},
     {"entries", AnyTarget, Needed, makeEntries},
+    // The analysis knows these as primitives, and the optimiser should see what they become.
+    {"memory-access", AnyGpu, Needed,
+     [](Compilation &, Code &K) {
+       lowerMemoryAccess(*K.IR, K.Target == format::target_kind::gpu ? K.Gpu.Number : 0);
+     }},
 
     // Tuning runs between the two halves of -O3: loops are at their simplest, and not yet unrolled.
     {"address-spaces", AnyGpu, Optional,
@@ -124,9 +133,13 @@ static constexpr Pass Passes[] = {
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.
     // The optimiser also makes tables of its own, out of switches.
     {"switch-tables", AnyGpu, Needed, onModule<buildAddressTables>},
+    {"grid-barriers", Gpu, Needed, addGridBarriers},
     {"large-shared", AnyGpu, Needed, moveLargeSharedVariables},
     {"block-copies", AnyGpu, Needed, onModule<expandBlockCopies>},
     {"atomics", AnyGpu, Needed, onModule<lowerAtomics>},
+    {"scoped-updates", Gpu, Needed,
+     [](Compilation &, Code &K) { spellOutAtomicScopes(*K.IR, K.Gpu.Number); }},
+    {"packed-conversions", AnyGpu, Optional, onFunctions<packConversions>},
     {"backend-faults", AnyGpu, Needed, onModule<avoidBackendFaults>},
     {"flatten-constants", AnyGpu, Needed, onModule<flattenConstants>},
     {"constant-pool", Gpu, Optional, onModule<poolWideConstants>},

@@ -7,6 +7,7 @@
 #include "Gpu/Emulation.h"
 #include "Gpu/Entries.h"
 #include "Gpu/GpuPrimitives.h"
+#include "Gpu/GridBarriers.h"
 #include "Gpu/LargeShared.h"
 #include "Gpu/LineDirectives.h"
 #include "Gpu/PtxEmitter.h"
@@ -235,6 +236,13 @@ static SmallSetVector<Function *, 4> functionsOf(Code &K, const KernelCode &Kern
   for (const format::entry &Entry : Kernel.Entries)
     Found.insert(K.IR->getFunction(Entry.symbol));
   return Found;
+}
+
+void addGridBarriers(Compilation &, Code &K) {
+  for (const KernelCode &Kernel : K.Kernels)
+    if (Kernel.Traits.SyncsGrid)
+      lowerGridBarriers(functionsOf(K, Kernel).getArrayRef());
+  dropUnused(*K.IR);
 }
 
 void moveLargeSharedVariables(Compilation &, Code &K) {

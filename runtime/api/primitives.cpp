@@ -2,6 +2,7 @@
 #include <kernelc/detail/abi.hpp>
 #include <kernelc/error.hpp>
 
+#include <algorithm>
 #include <atomic>
 
 namespace {
@@ -30,6 +31,16 @@ void __kernelc_called_on_host(const char* kernel) {
 bool __kernelc_on_gpu() { return false; }
 unsigned __kernelc_architecture() { return 0; }
 bool __kernelc_has_warpgroups() { return false; }
+
+void* __kernelc_in_scope(void* address, int) { return address; }
+
+void __kernelc_copy(int, void* to, const void* from, unsigned bytes, unsigned valid_bytes) {
+  std::copy_n(static_cast<const char*>(from), valid_bytes, static_cast<char*>(to));
+  std::fill_n(static_cast<char*>(to) + valid_bytes, bytes - valid_bytes, 0);
+}
+void __kernelc_commit_copies() {}
+void __kernelc_wait_for_copies(unsigned) {}
+void __kernelc_prefetch(const void* address) { __builtin_prefetch(address); }
 
 void __kernelc_fence(int) {
   // Orders as a fence does, and unlike one is understood by ThreadSanitizer.

@@ -124,6 +124,10 @@ public:
   bool has_room_for(const registered_kernel&, const format::entry&, unsigned, std::size_t) override {
     return true;
   }
+  /// Each block takes a thread of the host, and each of its threads a stack.
+  int resident_blocks(const registered_kernel&, unsigned block_threads, std::size_t) override {
+    return static_cast<int>(std::min(256U, 32768 / block_threads));
+  }
   int active_blocks(const registered_kernel&, unsigned, std::size_t) override { return 1; }
 
 private:

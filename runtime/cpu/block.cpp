@@ -10,6 +10,7 @@
 #include "cpu/block.hpp"
 
 #include "cpu/fiber.hpp"
+#include "cpu/grid_barrier.hpp"
 
 #include <bit>
 #include <cassert>
@@ -20,7 +21,18 @@
 
 namespace kernelc::detail::cpu {
 
-enum class waiting_for : std::uint8_t { nothing, barrier, others_to_run, warp_sync, ballot, shuffle };
+enum class waiting_for : std::uint8_t {
+  nothing,
+  barrier,
+  counting_barrier,
+  grid_barrier,
+  others_to_run,
+  warp_sync,
+  ballot,
+  shuffle,
+  match,
+  active_mask
+};
 
 struct device_thread {
   device_thread() : stack(run_kernels, this) {}
@@ -70,6 +82,7 @@ struct device_thread {
   unsigned value = 0;
   unsigned source_lane = 0;
   unsigned result = 0;
+  const void* call_site = nullptr; ///< Of `active_mask`.
   fiber stack;
   cpu_entry* entry = nullptr;
   const std::byte* arguments = nullptr;
@@ -117,17 +130,20 @@ unsigned warp_operation(waiting_for what, unsigned mask, unsigned value, unsigne
 }
 
 /// As `shfl.sync`: only five bits of the operand count, and a lane out of range gives the caller's own value.
-unsigned shuffle_source(int mode, unsigned lane, unsigned operand) {
+unsigned shuffle_source(int mode, unsigned lane, unsigned operand, unsigned width) {
   operand %= 32;
+  const unsigned fixed_bits = (32 - width) % 32;
+  const unsigned first = lane & fixed_bits;
+  const unsigned last = first | (31 & ~fixed_bits);
   switch (mode) {
   case shuffle_mode_up:
-    return operand <= lane ? lane - operand : lane;
+    return first + operand <= lane ? lane - operand : lane;
   case shuffle_mode_down:
-    return lane + operand < 32 ? lane + operand : lane;
+    return lane + operand <= last ? lane + operand : lane;
   case shuffle_mode_xor:
-    return lane ^ operand;
+    return (lane ^ operand) <= last ? lane ^ operand : lane;
   default:
-    return operand;
+    return first | (operand & ~fixed_bits);
   }
 }
 
@@ -195,7 +211,9 @@ void block_runner::start_remaining_threads() {
 
 std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const std::byte* arguments,
                                                         const cpu_thread& block,
-                                                        const std::function<void()>& stalled) {
+                                                        const std::function<void()>& stalled,
+                                                        grid_barrier& grid) {
+  at_barrier_ = {};
   if (!run_until_first_wait(entry, arguments, block))
     return std::nullopt;
   start_remaining_threads();
@@ -211,6 +229,8 @@ std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const 
       return std::nullopt;
     if (any.polling == 0 && any.at_warp_operation != 0)
       return abort_block();
+    if (any.polling == 0)
+      complete_barrier(grid);
     for (warp& item : warps_)
       item.ready = std::exchange(any.polling != 0 ? item.polling : item.at_barrier, 0);
     if (any.polling != 0 && ++polling_rounds % stall_rounds == 0)
@@ -218,18 +238,35 @@ std::optional<block_runner::deadlock> block_runner::run(cpu_entry* entry, const 
   }
 }
 
+void block_runner::complete_barrier(grid_barrier& grid) {
+  const barrier_requests asked = std::exchange(at_barrier_, {});
+  if (asked.counts)
+    for (const std::unique_ptr<device_thread>& thread : threads_)
+      thread->result = asked.votes;
+  if (asked.syncs_grid)
+    grid.arrive_and_wait();
+}
+
 void block_runner::note_state(std::size_t warp_index, int lane) {
   warp& lanes = warps_[warp_index];
   const waiting_for state = lane_of(warp_index, lane).state;
   const std::uint32_t bit = 1U << lane;
-  if (state == waiting_for::nothing)
+  if (state == waiting_for::nothing) {
     lanes.alive &= ~bit;
-  else if (state == waiting_for::barrier)
+  } else if (state == waiting_for::barrier) {
     lanes.at_barrier |= bit;
-  else if (state == waiting_for::others_to_run)
+  } else if (state == waiting_for::counting_barrier) {
+    lanes.at_barrier |= bit;
+    at_barrier_.counts = true;
+    at_barrier_.votes += lane_of(warp_index, lane).value;
+  } else if (state == waiting_for::grid_barrier) {
+    lanes.at_barrier |= bit;
+    at_barrier_.syncs_grid = true;
+  } else if (state == waiting_for::others_to_run) {
     lanes.polling |= bit;
-  else
+  } else {
     lanes.at_warp_operation |= bit;
+  }
 }
 
 void block_runner::run_warp(std::size_t index) {
@@ -248,10 +285,25 @@ void block_runner::run_warp(std::size_t index) {
   running = nullptr;
 }
 
+template <class T>
+std::uint32_t block_runner::lanes_alike(std::size_t index, std::uint32_t among, const device_thread& model,
+                                        T device_thread::* member) {
+  std::uint32_t found = 0;
+  for_each_lane(among,
+                [&](int lane) { found |= lane_of(index, lane).*member == model.*member ? 1U << lane : 0; });
+  return found;
+}
+
 void block_runner::complete_warp_operations(std::size_t index) {
   warp& lanes = warps_[index];
+  std::uint32_t asking_who_runs = 0;
   for (std::uint32_t unseen = lanes.at_warp_operation; unseen != 0;) {
     const device_thread& first = lane_of(index, std::countr_zero(unseen));
+    if (first.state == waiting_for::active_mask) {
+      asking_who_runs |= 1U << std::countr_zero(unseen);
+      unseen &= unseen - 1;
+      continue;
+    }
     const std::uint32_t wanted = first.mask & lanes.alive;
     std::uint32_t gathered = 0;
     std::uint32_t votes = 0;
@@ -270,10 +322,21 @@ void block_runner::complete_warp_operations(std::size_t index) {
       const int source =
           (gathered >> thread.source_lane & 1) != 0 ? static_cast<int>(thread.source_lane) : lane;
       thread.result = thread.state == waiting_for::ballot ? votes : lane_of(index, source).value;
+      if (thread.state == waiting_for::match)
+        thread.result = lanes_alike(index, gathered, thread, &device_thread::value);
     });
     lanes.at_warp_operation &= ~gathered;
     lanes.ready |= gathered;
   }
+  // Once no other lane can catch up, those at the same call are the ones that run together.
+  if (lanes.ready != 0)
+    return;
+  for_each_lane(asking_who_runs, [&](int lane) {
+    device_thread& thread = lane_of(index, lane);
+    thread.result = lanes_alike(index, asking_who_runs, thread, &device_thread::call_site);
+  });
+  lanes.at_warp_operation &= ~asking_who_runs;
+  lanes.ready = asking_who_runs;
 }
 
 block_runner::deadlock block_runner::abort_block() {
@@ -298,15 +361,38 @@ block_runner::deadlock block_runner::abort_block() {
 using namespace kernelc::detail::cpu;
 
 void __kernelc_cpu_sync_threads() { wait(calling_thread(), waiting_for::barrier); }
+void __kernelc_cpu_sync_grid() { wait(calling_thread(), waiting_for::grid_barrier); }
+
+unsigned __kernelc_cpu_sync_count(bool predicate) {
+  device_thread& self = calling_thread();
+  self.value = predicate ? 1 : 0;
+  wait(self, waiting_for::counting_barrier);
+  return self.result;
+}
+
 void __kernelc_cpu_sync_warp(unsigned mask) { warp_operation(waiting_for::warp_sync, mask, 0, 0); }
 
 unsigned __kernelc_cpu_ballot(unsigned mask, bool predicate) {
   return warp_operation(waiting_for::ballot, mask, predicate ? 1 : 0, 0);
 }
 
-unsigned __kernelc_cpu_shuffle(int mode, unsigned mask, unsigned value, unsigned lane) {
+unsigned __kernelc_cpu_shuffle_within(int mode, unsigned mask, unsigned value, unsigned lane,
+                                      unsigned width) {
   return warp_operation(waiting_for::shuffle, mask, value,
-                        shuffle_source(mode, calling_thread().lane(), lane));
+                        shuffle_source(mode, calling_thread().lane(), lane, width));
+}
+
+unsigned __kernelc_cpu_shuffle(int mode, unsigned mask, unsigned value, unsigned lane) {
+  return __kernelc_cpu_shuffle_within(mode, mask, value, lane, 32);
+}
+
+unsigned __kernelc_cpu_match(unsigned mask, unsigned value) {
+  return warp_operation(waiting_for::match, mask, value, 0);
+}
+
+[[gnu::noinline]] unsigned __kernelc_cpu_active_mask() {
+  calling_thread().call_site = __builtin_return_address(0);
+  return warp_operation(waiting_for::active_mask, 0, 0, 0);
 }
 
 void __kernelc_cpu_yield() {

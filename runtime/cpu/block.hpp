@@ -16,6 +16,7 @@ namespace kernelc::detail::cpu {
 void run_plain_block(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
 
 struct device_thread;
+class grid_barrier;
 
 /// Runs blocks of cooperative kernels, each thread that waits as a fiber. The fibers are kept from block to
 /// block.
@@ -33,7 +34,7 @@ public:
 
   /// Calls `stalled` now and then while threads do nothing but poll memory, perhaps for another block.
   std::optional<deadlock> run(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block,
-                              const std::function<void()>& stalled);
+                              const std::function<void()>& stalled, grid_barrier& grid);
   /// `run_plain_block` on a fiber, whose stack has a known size.
   void run_plain(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
 
@@ -48,6 +49,13 @@ private:
     std::uint32_t polling;
   };
 
+  /// What the threads at the barrier want of it, besides meeting.
+  struct barrier_requests {
+    bool syncs_grid = false;
+    bool counts = false;
+    unsigned votes = 0;
+  };
+
   /// Returns false if all threads have ended. Otherwise the first of `threads_` is the one that waits.
   bool run_until_first_wait(cpu_entry* entry, const std::byte* arguments, const cpu_thread& block);
   void start_remaining_threads();
@@ -55,6 +63,11 @@ private:
   void note_state(std::size_t warp_index, int lane);
   void run_warp(std::size_t index);
   void complete_warp_operations(std::size_t index);
+  void complete_barrier(grid_barrier& grid);
+  /// Those lanes of `among` whose `member` equals that of `model`.
+  template <class T>
+  std::uint32_t lanes_alike(std::size_t index, std::uint32_t among, const device_thread& model,
+                            T device_thread::* member);
   deadlock abort_block();
   device_thread& lane_of(std::size_t warp_index, int lane) {
     return *threads_[warp_index * 32 + static_cast<std::size_t>(lane)];
@@ -62,6 +75,7 @@ private:
 
   std::vector<std::unique_ptr<device_thread>> threads_;
   std::vector<warp> warps_;
+  barrier_requests at_barrier_;
 };
 
 } // namespace kernelc::detail::cpu

@@ -1,6 +1,6 @@
 // The pool's threads take blocks in order, so a block may wait for an earlier one. A GPU also runs a small
 // grid's blocks all at once, and kernels rely on that; so while blocks only poll memory, more threads are
-// started.
+// started. A kernel that calls `sync_grid` gets a thread for each block from the start.
 #include "cpu/grid.hpp"
 
 #include "base/hand_over.hpp"
@@ -8,6 +8,7 @@
 #include "base/thread_pool.hpp"
 #include "base/tracked_heap.hpp"
 #include "cpu/block.hpp"
+#include "cpu/grid_barrier.hpp"
 #include "device/failure_channel.hpp"
 #include "device/launch_transform.hpp"
 #include "module/registry.hpp"
@@ -91,7 +92,10 @@ public:
         blocks_(std::uint64_t{shape_.grid.x} * shape_.grid.y * shape_.grid.z) {}
 
   void run() {
-    run_together(static_cast<unsigned>(std::min<std::uint64_t>(blocks_, core_count())), [this] { work(); });
+    if (needs_.syncs_grid)
+      work_on_all_blocks();
+    else
+      run_together(static_cast<unsigned>(std::min<std::uint64_t>(blocks_, core_count())), [this] { work(); });
     // No block is left to start, so no worker is added from here on.
     for (std::thread& worker : take_extra_workers())
       worker.join();
@@ -120,12 +124,29 @@ private:
       else
         run_plain_blocks(block);
     } catch (...) {
-      const std::lock_guard lock(mutex_);
-      next_ = blocks_;
-      if (!failure_)
-        failure_ = std::current_exception();
+      give_up();
     }
     is_in_kernel = false;
+  }
+
+  void work_on_all_blocks() noexcept {
+    try {
+      const std::lock_guard lock(mutex_);
+      extra_workers_.reserve(blocks_);
+      while (extra_workers_.size() + 1 < blocks_)
+        extra_workers_.push_back(start_thread("kernelc-block", [this] { work(); }));
+    } catch (...) {
+      give_up();
+    }
+    work();
+  }
+
+  /// Keeps the current exception for the caller, and starts no more blocks.
+  void give_up() noexcept {
+    const std::lock_guard lock(mutex_);
+    barrier_.drop(blocks_ - std::min(blocks_, next_.exchange(blocks_)));
+    if (!failure_)
+      failure_ = std::current_exception();
   }
 
   void place(cpu_thread& block, std::uint64_t index) const {
@@ -160,8 +181,15 @@ private:
     const std::function<void()> stalled = [this] { add_worker_if_stuck(); };
     for (std::uint64_t index = next_++; index < blocks_; index = next_++) {
       place(block, index);
-      if (const auto deadlock = runner->run(function_, arguments_, block, stalled))
-        throw_deadlock(block, *deadlock);
+      try {
+        if (const auto deadlock = runner->run(function_, arguments_, block, stalled, barrier_))
+          throw_deadlock(block, *deadlock);
+      } catch (...) {
+        barrier_.drop(1);
+        throw;
+      }
+      if (needs_.syncs_grid)
+        barrier_.drop(1);
     }
     spare_runners::instance().give_back(std::move(runner));
   }
@@ -172,7 +200,7 @@ private:
     const std::lock_guard lock(mutex_);
     const std::uint64_t next = next_;
     // A grid that no GPU could hold at once cannot be waiting for its last blocks.
-    if (next >= blocks_ || blocks_ > max_resident_threads / block_threads ||
+    if (next >= blocks_ || needs_.syncs_grid || blocks_ > max_resident_threads / block_threads ||
         extra_workers_.size() == max_extra_workers)
       return;
     if (next != next_at_stall_) {
@@ -213,6 +241,7 @@ private:
   const std::uint64_t blocks_;
   alignas(64) std::atomic<std::uint64_t> next_ = 0;
 
+  grid_barrier barrier_{blocks_};
   std::mutex mutex_;
   std::exception_ptr failure_;
   std::vector<std::thread> extra_workers_;

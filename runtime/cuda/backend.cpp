@@ -11,6 +11,7 @@
 #include <array>
 
 #include <algorithm>
+#include <limits>
 
 namespace kernelc::detail::cuda {
 namespace {
@@ -125,6 +126,19 @@ public:
   bool has_room_for(const registered_kernel& kernel, const format::entry& merged, unsigned block_threads,
                     std::size_t shared_bytes) override {
     return kernel_code::of(context_, kernel, merged).has_room(block_threads, shared_bytes);
+  }
+  int resident_blocks(const registered_kernel& kernel, unsigned block_threads,
+                      std::size_t shared_bytes) override {
+    const context_scope scope(context_);
+    int fewest = std::numeric_limits<int>::max();
+    for (const format::entry& entry : kernel.compiled_for(target_for(kernel.module)).entries) {
+      if (entry.transform.divisor != 1)
+        continue;
+      loaded_function& code = kernel_code::of(context_, kernel, entry).for_block(block_threads);
+      fewest =
+          std::min(fewest, code.active_blocks(block_threads, shared_bytes + entry.transform.shared_bytes));
+    }
+    return fewest * properties().multiprocessors;
   }
   int active_blocks(const registered_kernel& kernel, unsigned block_threads,
                     std::size_t shared_bytes) override {

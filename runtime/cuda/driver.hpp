@@ -78,6 +78,8 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(cuFuncGetAttribute, , int*, int, handle)                                                                 \
   X(cuFuncSetAttribute, , handle, int, int)                                                                  \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, , int*, handle, int, std::size_t)                           \
+  X(cuLaunchCooperativeKernel, , handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,         \
+    unsigned, handle, void**)                                                                                \
   X(cuLaunchKernel, , handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, handle,  \
     void**, void**)
 

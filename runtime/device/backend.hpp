@@ -161,6 +161,9 @@ public:
   /// Whether a merged entry keeps its values in registers in such blocks, and enough of those fit at once.
   virtual bool has_room_for(const registered_kernel& kernel, const format::entry& merged,
                             unsigned block_threads, std::size_t shared_bytes) = 0;
+  /// The largest grid whose blocks all run at once, whichever entry takes the caller's block.
+  virtual int resident_blocks(const registered_kernel& kernel, unsigned block_threads,
+                              std::size_t shared_bytes) = 0;
   /// How many blocks one multiprocessor can hold at once.
   virtual int active_blocks(const registered_kernel& kernel, unsigned block_threads,
                             std::size_t shared_bytes) = 0;

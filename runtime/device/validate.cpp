@@ -7,6 +7,7 @@
 #include <kernelc/error.hpp>
 
 #include <cstdint>
+#include <utility>
 
 namespace kernelc::detail {
 namespace {
@@ -55,11 +56,24 @@ bool check(const config& shape, const std::string& name, unsigned launch_bound, 
   return shape.grid.x != 0 && shape.grid.y != 0 && shape.grid.z != 0;
 }
 
+void check_residence(const config& shape, const registered_kernel& kernel, const device_state& device) {
+  const unsigned threads = shape.block.x * shape.block.y * shape.block.z;
+  const std::uint64_t blocks = std::uint64_t{shape.grid.x} * shape.grid.y * shape.grid.z;
+  const int limit = device.native().resident_blocks(kernel, threads, shape.shared_bytes);
+  if (std::cmp_greater(blocks, limit))
+    refuse(kernel.info.name, "it calls sync_grid(), so all its " + std::to_string(blocks) +
+                                 " blocks must run at once, but " + device.label() + " holds " +
+                                 std::to_string(limit) + " of this size; see max_resident_blocks()");
+}
+
 } // namespace
 
 bool validate(const config& shape, const registered_kernel& kernel, const device_state& device) {
   const format::needs& needs = kernel.compiled_for(device.native().target_for(kernel.module)).needs;
-  return check(shape, kernel.info.name, kernel.info.max_threads, needs.shared_bytes, device);
+  const bool has_blocks = check(shape, kernel.info.name, kernel.info.max_threads, needs.shared_bytes, device);
+  if (needs.syncs_grid)
+    check_residence(shape, kernel, device);
+  return has_blocks;
 }
 
 bool validate(const config& shape, const std::string& name, const device_state& device) {

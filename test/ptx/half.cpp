@@ -22,5 +22,13 @@ struct alignas(4) two {
 }
 
 // CHECK-LABEL: .entry {{.*}}stored_pair
+// CHECK-NOT: .entry
 // CHECK: cvt.rn.f16x2.f32
 [[kernel]] void stored_pair(float a, float b, two<half>* out) { *out = {a, b}; }
+
+// CHECK-LABEL: .entry {{.*}}pair_in_a_register
+// CHECK-NOT: .entry
+// CHECK: cvt.rn.bf16x2.f32
+[[kernel]] void pair_in_a_register(float a, float b, unsigned* out) {
+  *out = std::bit_cast<unsigned>(two<bfloat16>{a, b}) * 3;
+}

@@ -28,7 +28,8 @@ loaded_function& entry_code::load(std::size_t tier) {
   if (!code)
     return *owners_[0]; // Whose launch says what the limit is.
   auto function = std::make_unique<loaded_function>(std::move(code), entry_.symbol);
-  if (tier == 0 && specializing_enabled())
+  // A variant could need more registers, and then not hold a grid that the launch has accepted.
+  if (tier == 0 && specializing_enabled() && !kernel_.compiled_for(file.target()).needs.syncs_grid)
     specializer_ = specializer::make(context_, kernel_, file.target(), entry_, function->local_bytes());
   owners_[tier] = std::move(function);
   tiers_[tier].store(owners_[tier].get(), std::memory_order_release);
@@ -73,7 +74,8 @@ void entry_code::launch(const kernel_launch& work, handle stream) {
   if (takes_extent(entry_))
     parameters.add(reinterpret_cast<const std::byte*>(&work.shape.grid.x));
   const std::unique_lock stacks = hold_stacks(work, *function, stream);
-  function->launch(kernel_.info.name, shape, parameters.data(), stream);
+  function->launch(kernel_.info.name, shape, parameters.data(), stream,
+                   kernel_.compiled_for(*work.target).needs.syncs_grid);
 }
 
 bool entry_code::has_room(unsigned threads, std::size_t shared_bytes) {

@@ -94,7 +94,8 @@ void loaded_function::allow_shared(const std::string& name, std::size_t dynamic_
   dynamic_shared_limit_.store(limit, std::memory_order_release);
 }
 
-void loaded_function::launch(const std::string& name, const config& shape, void** parameters, handle stream) {
+void loaded_function::launch(const std::string& name, const config& shape, void** parameters, handle stream,
+                             bool is_cooperative) {
   const dim3 grid = shape.grid;
   const dim3 block = shape.block;
   if (block.x * block.y * block.z > max_threads_)
@@ -102,9 +103,13 @@ void loaded_function::launch(const std::string& name, const config& shape, void*
                        "': its registers or its launch bound allow blocks of at most " +
                        std::to_string(max_threads_) + " threads");
   allow_shared(name, shape.shared_bytes);
+  const auto shared = static_cast<unsigned>(shape.shared_bytes);
   const result code =
-      driver.cuLaunchKernel.unchecked(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                      static_cast<unsigned>(shape.shared_bytes), stream, parameters, nullptr);
+      is_cooperative
+          ? driver.cuLaunchCooperativeKernel.unchecked(function_, grid.x, grid.y, grid.z, block.x, block.y,
+                                                       block.z, shared, stream, parameters)
+          : driver.cuLaunchKernel.unchecked(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                            shared, stream, parameters, nullptr);
   if (code == error_out_of_memory && local_bytes() != 0)
     throw_failure("launching '" + name + "', which needs a stack of " + std::to_string(local_bytes()) +
                       " bytes for each thread that the GPU can hold",

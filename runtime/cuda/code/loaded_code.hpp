@@ -29,8 +29,9 @@ class loaded_function {
 public:
   loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol);
 
-  /// `name` is for messages.
-  void launch(const std::string& name, const config& shape, void** parameters, handle stream);
+  /// `name` is for messages. A cooperative launch starts only when there is room for all its blocks.
+  void launch(const std::string& name, const config& shape, void** parameters, handle stream,
+              bool is_cooperative = false);
   int active_blocks(unsigned block_threads, std::size_t shared_bytes);
 
   unsigned max_threads() const noexcept { return max_threads_; }

@@ -2,6 +2,7 @@
 // The atomics and fences also work on the host; the rest throws `error` there.
 #pragma once
 
+#include <kernelc/atomics.hpp>
 #include <kernelc/config.hpp>
 #include <kernelc/detail/abi.hpp>
 
@@ -33,54 +34,24 @@ template <int First>
 
 template <int Mode>
 [[gnu::always_inline]] inline unsigned shuffle_word(KERNELC_DETAIL_MAYBE_UNDEF unsigned word, unsigned lane,
-                                                    unsigned mask) {
-  return __kernelc_shuffle(Mode, mask, word, lane);
+                                                    unsigned mask, unsigned width) {
+  return __kernelc_shuffle_within(Mode, mask, word, lane, width);
 }
 
 template <int Mode, class T>
-[[gnu::always_inline]] inline void shuffle_in_place(T& value, unsigned lane, unsigned mask) {
+[[gnu::always_inline]] inline void shuffle_in_place(T& value, unsigned lane, unsigned mask, unsigned width) {
   static_assert(std::is_trivially_copyable_v<T>, "kernelc: a shuffled value must be trivially copyable");
   unsigned words[(sizeof(T) + sizeof(unsigned) - 1) / sizeof(unsigned)] = {};
   void* bytes = __builtin_addressof(value);
   __builtin_memcpy(words, bytes, sizeof(T));
   if constexpr (sizeof(T) <= sizeof(unsigned)) {
-    words[0] = shuffle_word<Mode>(words[0], lane, mask);
+    words[0] = shuffle_word<Mode>(words[0], lane, mask, width);
   } else {
     for (unsigned& word : words)
-      word = shuffle_word<Mode>(word, lane, mask);
+      word = shuffle_word<Mode>(word, lane, mask, width);
   }
   __builtin_memcpy(bytes, words, sizeof(T));
 }
-
-template <class T>
-concept atomic_integer = std::is_integral_v<T> && !std::is_const_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
-
-template <class T>
-concept atomic_number = atomic_integer<T> || std::is_same_v<std::remove_volatile_t<T>, float> ||
-                        std::is_same_v<std::remove_volatile_t<T>, double>;
-
-/// The value held by an atomic's target. As a parameter's type it is not deduced, so arguments convert.
-template <class T>
-using value_of = std::remove_volatile_t<T>;
-
-template <class T>
-[[gnu::always_inline]] inline value_of<T> load_relaxed(T& x) {
-  value_of<T> value;
-  __atomic_load(&x, &value, __ATOMIC_RELAXED);
-  return value;
-}
-
-#ifndef __clang__
-/// For the operations that g++ has no builtin for.
-template <class T, class Update>
-value_of<T> update_relaxed(T& x, Update update) {
-  value_of<T> old = load_relaxed(x);
-  value_of<T> next = update(old);
-  while (!__atomic_compare_exchange(&x, &old, &next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-    next = update(old);
-  return old;
-}
-#endif
 
 } // namespace detail
 
@@ -114,6 +85,21 @@ namespace detail {
 [[gnu::always_inline]] inline void sync_threads() { __kernelc_sync_threads(); }
 [[gnu::always_inline]] inline void sync_warp(unsigned mask = all_lanes) { __kernelc_sync_warp(mask); }
 
+// These are `sync_threads()`, and tell of the predicates of the threads that have not exited.
+[[gnu::always_inline]] inline unsigned sync_threads_count(bool predicate) {
+  return __kernelc_sync_count(predicate);
+}
+[[gnu::always_inline]] inline bool sync_threads_and(bool predicate) {
+  return sync_threads_count(!predicate) == 0;
+}
+[[gnu::always_inline]] inline bool sync_threads_or(bool predicate) {
+  return sync_threads_count(predicate) != 0;
+}
+
+/// Waits until all threads of the grid have arrived or exited, and shows this thread what they wrote. A
+/// launch with more blocks than `max_resident_blocks` is a `launch_error`.
+[[gnu::always_inline]] inline void sync_grid() { __kernelc_sync_grid(); }
+
 /// False on the CPU device and on the host. In device code it is a constant, so the other branch is dropped.
 [[gnu::always_inline]] inline bool on_gpu() { return __kernelc_on_gpu(); }
 
@@ -127,110 +113,43 @@ namespace detail {
 [[gnu::always_inline]] inline void fence_device() { __kernelc_fence(detail::fence_scope_device); }
 [[gnu::always_inline]] inline void fence_system() { __kernelc_fence(detail::fence_scope_system); }
 
-/// Bit n is lane n's `predicate`.
+/// Bit n is lane n's `predicate`, if that lane takes part.
 [[gnu::always_inline]] inline unsigned ballot(bool predicate, unsigned mask = all_lanes) {
-  return __kernelc_ballot(mask, predicate);
+  return __kernelc_ballot(mask, predicate) & mask;
 }
 
-/// The `value` of lane `lane % warp_size`.
+// In a shuffle, each run of `width` lanes, a power of two up to 32, acts as a warp of its own.
+
+/// The `value` of lane `lane % width`.
 template <class T>
 [[gnu::always_inline]] inline T shuffle(KERNELC_DETAIL_MAYBE_UNDEF T value, unsigned lane,
-                                        unsigned mask = all_lanes) {
-  detail::shuffle_in_place<detail::shuffle_mode_index>(value, lane, mask);
+                                        unsigned mask = all_lanes, unsigned width = warp_size) {
+  detail::shuffle_in_place<detail::shuffle_mode_index>(value, lane, mask, width);
   return value;
 }
 
 /// The `value` of the lane `distance` below; the lowest lanes keep their own.
 template <class T>
 [[gnu::always_inline]] inline T shuffle_up(KERNELC_DETAIL_MAYBE_UNDEF T value, unsigned distance,
-                                           unsigned mask = all_lanes) {
-  detail::shuffle_in_place<detail::shuffle_mode_up>(value, distance, mask);
+                                           unsigned mask = all_lanes, unsigned width = warp_size) {
+  detail::shuffle_in_place<detail::shuffle_mode_up>(value, distance, mask, width);
   return value;
 }
 
 /// The `value` of the lane `distance` above; the highest lanes keep their own.
 template <class T>
 [[gnu::always_inline]] inline T shuffle_down(KERNELC_DETAIL_MAYBE_UNDEF T value, unsigned distance,
-                                             unsigned mask = all_lanes) {
-  detail::shuffle_in_place<detail::shuffle_mode_down>(value, distance, mask);
+                                             unsigned mask = all_lanes, unsigned width = warp_size) {
+  detail::shuffle_in_place<detail::shuffle_mode_down>(value, distance, mask, width);
   return value;
 }
 
-/// The `value` of lane `lane_id() ^ bits`.
+/// The `value` of lane `lane_id() ^ bits`. If that lies in a later run, the lane keeps its own.
 template <class T>
 [[gnu::always_inline]] inline T shuffle_xor(KERNELC_DETAIL_MAYBE_UNDEF T value, unsigned bits,
-                                            unsigned mask = all_lanes) {
-  detail::shuffle_in_place<detail::shuffle_mode_xor>(value, bits, mask);
+                                            unsigned mask = all_lanes, unsigned width = warp_size) {
+  detail::shuffle_in_place<detail::shuffle_mode_xor>(value, bits, mask, width);
   return value;
-}
-
-// Each atomic is relaxed and device-wide, and returns the old value.
-
-template <detail::atomic_number T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_add(T& x, detail::value_of<T> value) {
-#ifndef __clang__
-  if constexpr (std::is_floating_point_v<T>)
-    return detail::update_relaxed(x, [value](auto old) { return old + value; });
-  else
-#endif
-    return __atomic_fetch_add(&x, value, __ATOMIC_RELAXED);
-}
-
-/// Like `std::fmin`, it prefers a number to a NaN.
-template <detail::atomic_number T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_min(T& x, detail::value_of<T> value) {
-#ifdef __clang__
-  // No GPU has this instruction for floats, and most calls would contend only to change nothing.
-  if constexpr (std::is_floating_point_v<T>)
-    if (const auto old = detail::load_relaxed(x); old <= value)
-      return old;
-  return __atomic_fetch_min(&x, value, __ATOMIC_RELAXED);
-#else
-  return detail::update_relaxed(x, [value](auto old) { return value < old || old != old ? value : old; });
-#endif
-}
-
-/// Like `std::fmax`, it prefers a number to a NaN.
-template <detail::atomic_number T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_max(T& x, detail::value_of<T> value) {
-#ifdef __clang__
-  if constexpr (std::is_floating_point_v<T>)
-    if (const auto old = detail::load_relaxed(x); old >= value)
-      return old;
-  return __atomic_fetch_max(&x, value, __ATOMIC_RELAXED);
-#else
-  return detail::update_relaxed(x, [value](auto old) { return value > old || old != old ? value : old; });
-#endif
-}
-
-template <detail::atomic_integer T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_and(T& x, detail::value_of<T> value) {
-  return __atomic_fetch_and(&x, value, __ATOMIC_RELAXED);
-}
-
-template <detail::atomic_integer T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_or(T& x, detail::value_of<T> value) {
-  return __atomic_fetch_or(&x, value, __ATOMIC_RELAXED);
-}
-
-template <detail::atomic_integer T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_xor(T& x, detail::value_of<T> value) {
-  return __atomic_fetch_xor(&x, value, __ATOMIC_RELAXED);
-}
-
-template <detail::atomic_number T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_exchange(T& x, detail::value_of<T> value) {
-  detail::value_of<T> old;
-  __atomic_exchange(&x, &value, &old, __ATOMIC_RELAXED);
-  return old;
-}
-
-/// Stores `value` if `x` has the bits of `expected`.
-template <detail::atomic_number T>
-[[gnu::always_inline]] inline detail::value_of<T> atomic_cas(T& x, detail::value_of<T> expected,
-                                                             detail::value_of<T> value) {
-  __atomic_compare_exchange(&x, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-  return expected;
 }
 
 /// The block's `config::shared_bytes`, uninitialised, as a whole number of `T`.

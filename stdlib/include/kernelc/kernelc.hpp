@@ -9,9 +9,11 @@
 #include <kernelc/launch.hpp>
 #include <kernelc/marshal.hpp>
 #include <kernelc/memory.hpp>
+#include <kernelc/memory_access.hpp>
 #include <kernelc/parallel_for.hpp>
 #include <kernelc/raw.hpp>
 #include <kernelc/resident.hpp>
 #include <kernelc/stats.hpp>
 #include <kernelc/stream.hpp>
 #include <kernelc/transform_reduce.hpp>
+#include <kernelc/warp.hpp>

@@ -15,12 +15,19 @@ struct occupancy_info {
 
 namespace detail {
 occupancy_info occupancy_of(const void* kernel, dim3 block, std::size_t shared_bytes);
+int max_resident_blocks_of(const void* kernel, dim3 block, std::size_t shared_bytes);
 } // namespace detail
 
 /// A block or a size of dynamic shared memory that could not be launched is a `launch_error`.
 template <class... Parameters>
 occupancy_info occupancy(void (*kernel)(Parameters...), dim3 block, std::size_t shared_bytes = 0) {
   return detail::occupancy_of(reinterpret_cast<const void*>(kernel), block, shared_bytes);
+}
+
+/// The largest grid whose blocks all run at once, as `sync_grid` needs.
+template <class... Parameters>
+int max_resident_blocks(void (*kernel)(Parameters...), dim3 block, std::size_t shared_bytes = 0) {
+  return detail::max_resident_blocks_of(reinterpret_cast<const void*>(kernel), block, shared_bytes);
 }
 
 } // namespace kernelc

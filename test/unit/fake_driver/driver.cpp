@@ -658,5 +658,10 @@ result cuLaunchKernel(handle function, unsigned, unsigned, unsigned, unsigned x,
              ? enqueue(stream, the.control.on_launch({entry.module->text, entry.text, x * y * z, parameters}))
              : success;
 }
+result cuLaunchCooperativeKernel(handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned x, unsigned y, unsigned z, unsigned shared, handle stream,
+                                 void** parameters) {
+  return cuLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, shared, stream, parameters, nullptr);
+}
 }
 // NOLINTEND(readability-identifier-naming)

@@ -27,6 +27,29 @@ enum shuffle_mode : int { shuffle_mode_index, shuffle_mode_up, shuffle_mode_down
 
 enum fence_scope : int { fence_scope_block, fence_scope_device, fence_scope_system };
 
+enum lane_operation : int {
+  lane_operation_add,
+  lane_operation_and,
+  lane_operation_or,
+  lane_operation_xor,
+  lane_operation_min,
+  lane_operation_max,
+  lane_operation_unsigned_min,
+  lane_operation_unsigned_max,
+};
+
+/// How `__kernelc_copy` copies: asynchronously, or with a cache hint.
+enum copy_mode : int {
+  copy_mode_async,
+  copy_mode_all_levels,
+  copy_mode_l2_only,
+  copy_mode_streaming,
+  copy_mode_last_use,
+  copy_mode_read_only,
+  copy_mode_write_through,
+  copy_mode_hints_store = 16, ///< Added to a hint that is for the destination, not the source.
+};
+
 // The runtime computes the grids of `parallel_for` and `transform_reduce` from these.
 inline constexpr unsigned index_block_threads = 256;
 /// Longer loops go on along the grid's y, so that no kernel needs a loop or 64-bit block arithmetic.

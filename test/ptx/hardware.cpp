@@ -1,0 +1,46 @@
+// Each operation is the GPU's own instruction where the target has one.
+// RUN: %kernelc -O2 --gpu-arch=sm_90 --emit=ptx %s -o %t.ptx && %ptxas %t.ptx && FileCheck %s < %t.ptx
+// RUN: %kernelc -O2 --gpu-arch=sm_75 --emit=ptx %s -o - | FileCheck %s --check-prefix=OLD
+// OLD-NOT: {{cp.async|redux|noftz.bf16}}
+#include <kernelc/half.hpp>
+#include <kernelc/kernelc.hpp>
+
+namespace gpu = kernelc;
+
+// CHECK-LABEL: .entry warps(
+// CHECK: redux.sync.min.s32
+// CHECK: match.any.sync.b32
+// CHECK: shfl.sync.down.b32 {{.*}}, 1, 6175, -1;
+// CHECK: bar.red.popc.u32
+[[kernel]] void warps(int* x) {
+  const int least = gpu::warp_reduce_min(*x);
+  const unsigned alike = gpu::match_any(least);
+  *x = gpu::sync_threads_count(gpu::shuffle_down(alike, 1, gpu::all_lanes, 8) == 3);
+}
+
+// CHECK-LABEL: .entry copies(
+// CHECK-NOT: isspacep
+// CHECK: cp.async.cg.shared.global {{.*}}, 16;
+// CHECK: cp.async.commit_group;
+// CHECK: cp.async.wait_group 0;
+// CHECK: ld.cs.b32
+// CHECK: st.wt.b32
+[[kernel]] void copies(const float* in, float* out) {
+  [[shared]] alignas(16) float tile[128];
+  gpu::copy_async<16>(tile + 4 * gpu::lane_id(), in + 4 * gpu::lane_id());
+  gpu::commit_copies();
+  gpu::wait_for_copies();
+  gpu::store_hinted<gpu::cache_hint::write_through>(out, tile[1] + gpu::load_hinted<gpu::cache_hint::streaming>(in));
+}
+
+// CHECK-LABEL: .entry atomics(
+// CHECK: atom.cta.global.max.u32
+// CHECK: atom.sys.global.add.noftz.f16
+// CHECK: atom.global.add.noftz.bf16
+// CHECK: atom{{.*}}.sys{{.*}}.cas.b32
+[[kernel]] void atomics(unsigned* x, gpu::half* h, gpu::bfloat16* b) {
+  gpu::atomic_max(x[0], x[1], gpu::atomic_scope::block);
+  gpu::atomic_add(*h, 1, gpu::atomic_scope::system);
+  gpu::atomic_add(*b, 1);
+  gpu::atomic_cas(*x, 1, 2, gpu::atomic_scope::system);
+}
