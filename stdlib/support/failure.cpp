@@ -106,6 +106,10 @@ using kernelc::support::fail_formatted;
                  static_cast<std::size_t>(status < 0 ? -status : status));
 }
 
+namespace kernelc::detail::tiles {
+[[noreturn]] KERNELC_IN_CALLER void reject(const char* reason) { support::fail(reason); }
+} // namespace kernelc::detail::tiles
+
 extern "C" {
 
 // Called by the compiler.

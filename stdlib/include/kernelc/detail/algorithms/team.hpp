@@ -15,29 +15,14 @@
 #pragma once
 
 #include <kernelc/attributes.hpp>
+#include <kernelc/detail/unroll.hpp>
+#include <kernelc/detail/waiting.hpp>
 #include <kernelc/intrinsics.hpp>
 
 #include <cstddef>
 #include <cstdint>
 
-#ifdef __clang__
-#define KERNELC_DETAIL_UNROLL _Pragma("unroll")
-#define KERNELC_DETAIL_UNROLL_BY_4 _Pragma("unroll 4")
-#define KERNELC_DETAIL_UNROLL_BY_8 _Pragma("unroll 8")
-#define KERNELC_DETAIL_NO_UNROLL _Pragma("nounroll")
-#else
-#define KERNELC_DETAIL_UNROLL
-#define KERNELC_DETAIL_UNROLL_BY_4
-#define KERNELC_DETAIL_UNROLL_BY_8
-#define KERNELC_DETAIL_NO_UNROLL
-#endif
-
 namespace kernelc::detail::parallel {
-
-// The device support library defines these for device code. The first is a constant there.
-bool launch_can_fail() noexcept;
-bool launch_has_failed() noexcept;
-[[noreturn]] void end_thread() noexcept;
 
 /// On a GPU a block has this many threads. On the CPU device it has one, and runs sequential code.
 inline constexpr unsigned block_threads = 256;
@@ -73,24 +58,6 @@ template <class Index>
 constexpr unsigned count_below(Index end, std::type_identity_t<Index> begin, unsigned size) {
   return begin < end ? static_cast<unsigned>(parallel::least(end - begin, size)) : 0;
 }
-
-inline void end_if_failed() {
-  if (launch_has_failed())
-    end_thread();
-}
-
-/// To be called in each round of a loop that waits for another block.
-class patience {
-public:
-  void wait() {
-    if (++rounds_ % rounds_between_looks == 0)
-      end_if_failed();
-  }
-
-private:
-  static constexpr unsigned rounds_between_looks = 32;
-  unsigned rounds_ = 0;
-};
 
 /// A barrier that ends a block that has lost a thread.
 [[gnu::always_inline]] inline void sync_block() {

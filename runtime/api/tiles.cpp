@@ -1,0 +1,9 @@
+// The host's part of <kernelc/tiles.hpp>.
+#include <kernelc/detail/tiles/basics.hpp>
+#include <kernelc/error.hpp>
+
+namespace kernelc::detail::tiles {
+
+void reject(const char* reason) { throw error(reason); }
+
+} // namespace kernelc::detail::tiles
