@@ -55,6 +55,8 @@ T abs(T x) {
   return __builtin_elementwise_abs(x);
 }
 
+inline unsigned magnitude_of(int n) { return n < 0 ? -static_cast<unsigned>(n) : n; }
+
 template <class T>
 T copysign(T magnitude, decltype(magnitude) sign) {
   return __builtin_elementwise_copysign(magnitude, sign);

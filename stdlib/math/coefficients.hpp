@@ -25,35 +25,35 @@ struct constants<float> {
   static constexpr __UINT32_TYPE__ two_over_pi_bits[] = {0x0,        0xa2f9836e, 0x4e441529, 0xfc2757d1,
                                                          0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab};
 
-  /// e^x - 1 = x + x^2 P(x), to 2^-28.3.
-  static constexpr float exp[] = {0x1.fffffcp-2F, 0x1.555492p-3F, 0x1.5558aap-5F, 0x1.123988p-7F,
-                                  0x1.6a5412p-10F};
+  /// e^x - 1 = x + x^2 P(x), to 2^-28.2.
+  static constexpr float exp[] = {0x1.fffffcp-2F, 0x1.55549p-3F, 0x1.5558ap-5F, 0x1.123ab2p-7F,
+                                  0x1.6a5fc8p-10F};
 
   /// e^x - 1 = x + x^2 P(x), to 2^-26.1.
   static constexpr float expm1[] = {0x1.fffffep-2F, 0x1.5554bp-3F, 0x1.555718p-5F, 0x1.12279ep-7F,
-                                    0x1.6b7114p-10F};
+                                    0x1.6b711ep-10F};
 
   /// log(1 + x) = x + x^2 P(x), to 2^-27.8.
-  static constexpr float log[] = {-0x1.fffff8p-2F, 0x1.55555p-2F,   -0x1.000434p-2F,
-                                  0x1.99a412p-3F,  -0x1.542534p-3F, 0x1.226e8ep-3F,
-                                  -0x1.0f45cp-3F,  0x1.085f24p-3F,  -0x1.3822a6p-4F};
+  static constexpr float log[] = {-0x1.fffff8p-2F, 0x1.55555p-2F,  -0x1.000432p-2F,
+                                  0x1.99a414p-3F,  -0x1.5425bp-3F, 0x1.226e86p-3F,
+                                  -0x1.0f416p-3F,  0x1.085e36p-3F, -0x1.3836eep-4F};
 
   /// 2 atanh(x / 2) = x + x^3 / 12 + x^5 P(x^2), to 2^-36.8.
-  static constexpr float precise_log[] = {0x1.999ap-7F, 0x1.24528p-9F, 0x1.dfa11cp-12F};
+  static constexpr float precise_log[] = {0x1.999ap-7F, 0x1.24528p-9F, 0x1.dfa11ep-12F};
 
   /// sin(x) = x + x^3 P(x^2), to 2^-27.8.
-  static constexpr float sin[] = {-0x1.555544p-3F, 0x1.1106c4p-7F, -0x1.991adp-13F};
+  static constexpr float sin[] = {-0x1.555544p-3F, 0x1.1106c4p-7F, -0x1.991ad2p-13F};
 
-  /// cos(x) = 1 + x^2 P(x^2), to 2^-32.7.
-  static constexpr float cos[] = {-0x1p-1F, 0x1.55554ap-5F, -0x1.6c0c1p-10F, 0x1.99dc72p-16F};
+  /// cos(x) = 1 + x^2 P(x^2), to 2^-32.5.
+  static constexpr float cos[] = {-0x1p-1F, 0x1.555548p-5F, -0x1.6c0b14p-10F, 0x1.99a024p-16F};
 
   /// tan(x) = x + x^3 P(x^2), to 2^-25.5.
-  static constexpr float tan[] = {0x1.5554c8p-2F, 0x1.11325ep-3F, 0x1.b4f12p-5F,
-                                  0x1.949766p-6F, 0x1.611fd6p-9F, 0x1.3bd60ep-7F};
+  static constexpr float tan[] = {0x1.5554c8p-2F, 0x1.11325ep-3F, 0x1.b4f11ep-5F,
+                                  0x1.94978p-6F,  0x1.611e22p-9F, 0x1.3bd658p-7F};
 
   /// asin(x) = x + x^3 P(x^2), to 2^-29.0.
-  static constexpr float asin[] = {0x1.555526p-3F, 0x1.33492ep-4F, 0x1.6a5a5p-5F,
-                                   0x1.1698a2p-5F, 0x1.ba637ep-8F, 0x1.84ea64p-5F};
+  static constexpr float asin[] = {0x1.555526p-3F, 0x1.33492ep-4F, 0x1.6a5a52p-5F,
+                                   0x1.169888p-5F, 0x1.ba66e4p-8F, 0x1.84e9dp-5F};
 
   /// atan(x) = x + x^3 P(x^2), to 2^-25.8.
   static constexpr float atan[] = {-0x1.5554dcp-2F, 0x1.9978eap-3F, -0x1.230a7ap-3F, 0x1.b4ddbcp-4F,
@@ -63,37 +63,68 @@ struct constants<float> {
   static constexpr float sinh[] = {0x1.555598p-3F, 0x1.10f768p-7F, 0x1.ab3fdp-13F};
 
   /// tanh(x) = x + x^3 P(x^2), to 2^-27.7.
-  static constexpr float tanh[] = {-0x1.555534p-2F, 0x1.110756p-3F, -0x1.b8415ep-5F, 0x1.52428cp-6F,
-                                   -0x1.764f96p-8F};
+  static constexpr float tanh[] = {-0x1.555532p-2F, 0x1.110704p-3F, -0x1.b8389ep-5F, 0x1.5211aap-6F,
+                                   -0x1.758f08p-8F};
 
-  /// erf(x) = x + x P(x^2), to 2^-29.4.
-  static constexpr float small_erf[] = {0x1.06eba8p-3F, -0x1.81274p-2F,  0x1.ce2d4cp-4F, -0x1.b7fe18p-6F,
-                                        0x1.54294ep-8F, -0x1.a4e32p-11F, 0x1.4bbd42p-14F};
+  /// erf(x) = x + x P(x^2), to 2^-29.3.
+  static constexpr float small_erf[] = {0x1.06eba8p-3F, -0x1.81273ep-2F,  0x1.ce2cf2p-4F, -0x1.b7f88cp-6F,
+                                        0x1.54017p-8F,  -0x1.a3d7ecp-11F, 0x1.4916f2p-14F};
 
   /// log2(erfc(1 + x)) = P(x), to 2^-27.7.
-  static constexpr float large_erf[] = {-0x1.558eaep+1F, -0x1.e7530cp+1F, -0x1.376596p+0F, -0x1.e95b36p-5F,
-                                        0x1.cb3c26p-7F,  -0x1.3e681p-9F,  0x1.b6981cp-13F};
+  static constexpr float large_erf[] = {-0x1.558eaep+1F, -0x1.e75318p+1F, -0x1.376416p+0F, -0x1.ea4284p-5F,
+                                        0x1.d25066p-7F,  -0x1.55ff38p-9F, 0x1.126a2ep-12F};
 
-  /// (1 + 2x) e^(x^2) erfc(x) = 1 + P((x - 4) / (x + 4)), to 2^-24.1.
-  static constexpr float erfc[] = {0x1.dd2c8ap-3F,  -0x1.1df12cp-3F, 0x1.f8059cp-7F,  0x1.16c90ap-4F,
-                                   -0x1.9e1638p-4F, 0x1.81278ep-4F,  -0x1.0d52c6p-4F, 0x1.2b0208p-5F,
-                                   -0x1.2883d6p-6F, 0x1.2409f6p-8F};
+  /// (1 + 2x) e^(x^2) erfc(x) = 1 + P((x - 4) / (x + 4)), to 2^-24.0.
+  static constexpr float erfc[] = {0x1.dd2c8ap-3F,  -0x1.1df128p-3F, 0x1.f804fap-7F,  0x1.16c822p-4F,
+                                   -0x1.9e159cp-4F, 0x1.812f46p-4F,  -0x1.0d4e92p-4F, 0x1.2adc8p-5F,
+                                   -0x1.28f046p-6F, 0x1.2362acp-8F};
 
-  /// lgamma(2 + x) = x P(x), to 2^-25.7.
-  static constexpr float lgamma[] = {0x1.b0ee6p-2F,    0x1.4a34ccp-2F,   -0x1.13e024p-4F,
-                                     0x1.5136cap-6F,   -0x1.e2e0eap-8F,  0x1.7d28e6p-9F,
-                                     -0x1.6ccf12p-10F, -0x1.9458cep-14F, -0x1.a2d8d4p-11F};
+  /// lgamma(2 + x) = x P(x), to 2^-25.3.
+  static constexpr float lgamma[] = {0x1.b0ee6p-2F,    0x1.4a34c8p-2F,   -0x1.13e054p-4F,
+                                     0x1.513fcap-6F,   -0x1.e2601p-8F,   0x1.7bab24p-9F,
+                                     -0x1.81594cp-10F, -0x1.b5114ep-13F, -0x1.bdf2dcp-11F};
 
-  /// 1 / tgamma(1 + x) = 1 + x P(x), to 2^-28.3.
-  static constexpr float inverse_gamma[] = {0x1.2788dp-1F,  -0x1.4fcf44p-1F, -0x1.581832p-5F,
-                                            0x1.5513e6p-3F, -0x1.59853cp-5F, -0x1.3c4022p-7F,
-                                            0x1.d165cep-8F, -0x1.1614b6p-10F};
+  /// 1 / tgamma(1 + x) = 1 + x P(x), to 2^-28.0.
+  static constexpr float inverse_gamma[] = {0x1.2788dp-1F,  -0x1.4fcf46p-1F, -0x1.58182ap-5F,
+                                            0x1.551492p-3F, -0x1.598596p-5F, -0x1.3c851p-7F,
+                                            0x1.d16d3ap-8F, -0x1.11cfb2p-10F};
 
   /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-29.3.
-  static constexpr float stirling[] = {0x1.555546p-4F, -0x1.6a1b3cp-9F};
+  static constexpr float stirling[] = {0x1.555546p-4F, -0x1.6a1b42p-9F};
 
   /// sin(pi x) / pi = x + x^3 P(x^2), to 2^-27.2.
-  static constexpr float sine_of_turns[] = {-0x1.a51a5ap+0F, 0x1.9f993cp-1F, -0x1.8607dp-3F, 0x1.950198p-6F};
+  static constexpr float sine_of_turns[] = {-0x1.a51a5ap+0F, 0x1.9f993cp-1F, -0x1.8607dp-3F, 0x1.95019ap-6F};
+
+  /// j0(x) = 1 + x^2 P(x^2), to 2^-29.3.
+  static constexpr float j0[] = {-0x1.fffffep-3F, 0x1.ffff9ap-7F, -0x1.c70eb4p-12F, 0x1.c574f8p-18F,
+                                 -0x1.0baebep-24F};
+
+  /// y0(x) = 2 log(x) j0(x) / pi + P(x^2), to 2^-28.5.
+  static constexpr float y0[] = {-0x1.2e4d6ap-4F, 0x1.6bbcb2p-3F,  -0x1.075ad8p-6F,
+                                 0x1.1a5808p-11F, -0x1.3d54ep-17F, 0x1.976878p-24F};
+
+  /// |j0(x) + i y0(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-24.8.
+  static constexpr float amplitude0[] = {0x1.970d1cp-1F,  -0x1.5c1c5p-6F,  -0x1.019514p-5F, 0x1.fd6b74p-6F,
+                                         -0x1.6a67a6p-7F, -0x1.a247c8p-6F, 0x1.16b518p-4F,  -0x1.e428dcp-5F};
+
+  /// arg(j0(x) + i y0(x)) = x - 1 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-24.9.
+  static constexpr float phase0[] = {-0x1.f1bbep-4F, 0x1.8eebc4p-6F, 0x1.b7c18ep-6F, -0x1.b39feep-5F,
+                                     0x1.5d5d2cp-5F, 0x1.31fe92p-5F, -0x1.e5fd8cp-4F};
+
+  /// j1(x) = x P(x^2), to 2^-24.9.
+  static constexpr float j1[] = {0x1p-1F, -0x1.ffffc2p-5F, 0x1.554c94p-9F, -0x1.c5886p-15F, 0x1.4ec97ap-21F};
+
+  /// y1(x) = 2 (log(x) j1(x) - 1 / x) / pi + x P(x^2), to 2^-27.4.
+  static constexpr float y1[] = {-0x1.918662p-3F, 0x1.bd3984p-5F,   -0x1.835ccp-9F,
+                                 0x1.2c900ep-14F, -0x1.0b3d7ap-20F, 0x1.2e86e2p-27F};
+
+  /// |j1(x) + i y1(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-24.7.
+  static constexpr float amplitude1[] = {0x1.9d0cc6p-1F, 0x1.1454p-4F,   0x1.c94e52p-4F,  -0x1.2128a8p-4F,
+                                         0x1.6db6ecp-8F, 0x1.f8d828p-5F, -0x1.b54026p-4F, 0x1.23871ep-4F};
+
+  /// arg(j1(x) + i y1(x)) = x - 3 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-24.3.
+  static constexpr float phase1[] = {0x1.769f6ep-2F,  -0x1.0fbf66p-4F, -0x1.674aaap-4F, 0x1.ef0098p-4F,
+                                     -0x1.d1b10ep-5F, -0x1.aed644p-4F, 0x1.c1d956p-3F};
 };
 
 template <>
@@ -132,116 +163,189 @@ struct constants<double> {
                                                          0x6bfb5fb11f8d5d08,
                                                          0x56033046fc7b6bab};
 
-  /// e^x - 1 = x + x^2 P(x), to 2^-57.9.
-  static constexpr double exp[] = {0x1.000000000000ap-1,  0x1.5555555555505p-3,  0x1.55555555506bcp-5,
-                                   0x1.111111112527p-7,   0x1.6c16c18477fabp-10, 0x1.a01a0137974ap-13,
-                                   0x1.a019995979023p-16, 0x1.71df08f636f7cp-19, 0x1.28ae047cca88dp-22,
-                                   0x1.adaae433c50e2p-26};
+  /// e^x - 1 = x + x^2 P(x), to 2^-57.8.
+  static constexpr double exp[] = {0x1.000000000000ap-1,  0x1.55555555554fap-3,  0x1.5555555550712p-5,
+                                   0x1.1111111127921p-7,  0x1.6c16c1845ef16p-10, 0x1.a01a012c02b26p-13,
+                                   0x1.a01999a2c3aeep-16, 0x1.71df2p-19,         0x1.28adcp-22,
+                                   0x1.ad8a3p-26};
 
-  /// e^x - 1 = x + x^2 P(x), to 2^-61.5.
+  /// e^x - 1 = x + x^2 P(x), to 2^-58.8.
   static constexpr double expm1[] = {0x1p-1,
-                                     0x1.5555555555559p-3,
-                                     0x1.555555555554ep-5,
-                                     0x1.111111110f654p-7,
-                                     0x1.6c16c16c1a3bep-10,
-                                     0x1.a01a01b003f99p-13,
-                                     0x1.a01a019055909p-16,
-                                     0x1.71ddf80e00cap-19,
-                                     0x1.27e50e707b4a2p-22,
-                                     0x1.af5f2f021399dp-26,
-                                     0x1.1f216c9439929p-29};
+                                     0x1.555555555554fp-3,
+                                     0x1.5555555555559p-5,
+                                     0x1.1111111111603p-7,
+                                     0x1.6c16c16c19b54p-10,
+                                     0x1.a01a01a8d9ce5p-13,
+                                     0x1.a01a0186803b9p-16,
+                                     0x1.71dep-19,
+                                     0x1.27e53p-22,
+                                     0x1.af5eap-26,
+                                     0x1.1ee83p-29};
 
-  /// 2^x = 1 + x P(x), to 2^-57.4.
-  static constexpr double exp2[] = {0x1.62e42fefa39efp-1,  0x1.ebfbdff82c5a4p-3,  0x1.c6b08d704a133p-5,
-                                    0x1.3b2ab6fba01a3p-7,  0x1.5d87fe789d584p-10, 0x1.4309130ec2dd3p-13,
-                                    0x1.ffcbfc6b70721p-17, 0x1.62bfc7cbb4d47p-20, 0x1.b5251aa059942p-24,
-                                    0x1.e61b09d22f3f8p-28, 0x1.e97c98f78b5e5p-32};
+  /// 2^x = 1 + x P(x), to 2^-57.1.
+  static constexpr double exp2[] = {0x1.62e42fefa39efp-1,  0x1.ebfbdff82c5a3p-3,  0x1.c6b08d704a06ep-5,
+                                    0x1.3b2ab6fba0329p-7,  0x1.5d87fe78c6c23p-10, 0x1.4309130e9f88fp-13,
+                                    0x1.ffcbfbae7d12fp-17, 0x1.62bfc7d4c5d6ap-20, 0x1.b5268p-24,
+                                    0x1.e61b6p-28,         0x1.e79bp-32};
 
-  /// 2 atanh(x / 2) = x + x^3 P(x^2), to 2^-59.5.
-  static constexpr double log[] = {0x1.5555555555592p-4,  0x1.999999997ff33p-7,  0x1.24924941dfd82p-9,
-                                   0x1.c71c521525fe6p-12, 0x1.74663cdf3fdc9p-14, 0x1.39a1e6cc4b584p-16,
-                                   0x1.2f03f28bd75afp-18};
+  /// 2 atanh(x / 2) = x + x^3 P(x^2), to 2^-59.4.
+  static constexpr double log[] = {0x1.5555555555595p-4,  0x1.999999997f6b1p-7, 0x1.249249421f53dp-9,
+                                   0x1.c71c51f9eabaep-12, 0x1.74664p-14,        0x1.39a1bp-16,
+                                   0x1.2f05fp-18};
 
   /// 2 atanh(x / 2) = x + x^3 / 12 + x^5 P(x^2), to 2^-66.3.
   static constexpr double precise_log[] = {
-      0x1.9999999999b3p-7,   0x1.2492492457d6p-9,   0x1.c71c722d676e5p-12, 0x1.745ce9e26870fp-14,
-      0x1.3b1eec5462745p-16, 0x1.0f7fe028cb23cp-18, 0x1.0e431d92f9f9cp-20};
+      0x1.9999999999b3p-7,   0x1.2492492457d36p-9, 0x1.c71c722d6dd51p-12, 0x1.745ce9df82903p-14,
+      0x1.3b1eecf2dcc98p-16, 0x1.0f7fdp-18,        0x1.0e43cp-20};
 
-  /// sin(x) = x + x^3 P(x^2), to 2^-57.9.
-  static constexpr double sin[] = {-0x1.5555555555549p-3, 0x1.111111110f877p-7,  -0x1.a01a019c0d4cfp-13,
-                                   0x1.71de357208348p-19, -0x1.ae5e60cfcad4p-26, 0x1.5d913e799fe1fp-33};
+  /// sin(x) = x + x^3 P(x^2), to 2^-57.6.
+  static constexpr double sin[] = {-0x1.5555555555546p-3, 0x1.111111110f599p-7, -0x1.a01a019bd205bp-13,
+                                   0x1.71de355079a1dp-19, -0x1.ae5e5p-26,       0x1.5d8e5p-33};
 
-  /// cos(x) = 1 + x^2 P(x^2), to 2^-63.9.
+  /// cos(x) = 1 + x^2 P(x^2), to 2^-62.8.
   static constexpr double cos[] = {-0x1p-1,
-                                   0x1.555555555554bp-5,
-                                   -0x1.6c16c16c1500fp-10,
-                                   0x1.a01a019c8e04fp-16,
-                                   -0x1.27e4f7f067a9p-22,
-                                   0x1.1ee9dace8e2a2p-29,
-                                   -0x1.8fa5e6a399febp-37};
+                                   0x1.5555555555544p-5,
+                                   -0x1.6c16c16c1435fp-10,
+                                   0x1.a01a019b7c14dp-16,
+                                   -0x1.27e4f741890afp-22,
+                                   0x1.1ee97p-29,
+                                   -0x1.8f739p-37};
 
-  /// asin(x) = x + x^3 P(x^2), to 2^-54.3.
-  static constexpr double asin[] = {0x1.5555555555a4ap-3, 0x1.333333329b7ffp-4, 0x1.6db6dbd31104cp-5,
-                                    0x1.f1c6fa67017ep-6,  0x1.6e8effc91ecf5p-6, 0x1.1c1856b1e0b82p-6,
-                                    0x1.ce393987877bdp-7, 0x1.57e1f976b1853p-7, 0x1.f43bbacd04373p-7,
-                                    -0x1.72dfb6a83036p-7, 0x1.bc118a8576989p-5, -0x1.fbfa9a111a751p-5,
-                                    0x1.c73bdc22ce9dbp-5};
+  /// asin(x) = x + x^3 P(x^2), to 2^-54.0.
+  static constexpr double asin[] = {0x1.55555555559ecp-3, 0x1.333333329f5f1p-4, 0x1.6db6dbd230f79p-5,
+                                    0x1.f1c6fa7feeeb1p-6, 0x1.6e8efef62e137p-6, 0x1.1c185bc4e240dp-6,
+                                    0x1.ce39p-7,          0x1.57e33p-7,         0x1.f4368p-7,
+                                    -0x1.72dp-7,          0x1.bc09fp-5,         -0x1.fbf21p-5,
+                                    0x1.c737ap-5};
 
-  /// atan(x) = x + x^3 P(x^2), to 2^-55.0.
+  /// atan(x) = x + x^3 P(x^2), to 2^-54.7.
   static constexpr double atan[] = {
-      -0x1.555555555544bp-2,  0x1.9999999983ff2p-3, -0x1.2492491f9e861p-3, 0x1.c71c709d60e51p-4,
-      -0x1.745d0225aeeb4p-4,  0x1.3b12b273a079ep-4, -0x1.110899b37629p-4,  0x1.e177f4784455dp-5,
-      -0x1.ad32327173e73p-5,  0x1.7ee2635360318p-5, -0x1.4f418ed509601p-5, 0x1.170f9ce261046p-5,
-      -0x1.a715ece7b0bcbp-6,  0x1.161b2f21e8d8ap-6, -0x1.2cdd77d07eec8p-7, 0x1.f933b37ba5002p-9,
-      -0x1.30ff6a9454f7ap-10, 0x1.d36c96418f51p-13, -0x1.53a392a857528p-16};
+      -0x1.555555555542cp-2, 0x1.9999999982b96p-3, -0x1.2492491f784a1p-3, 0x1.c71c7098ba9b1p-4,
+      -0x1.745d01f948e86p-4, 0x1.3b12b153818cep-4, -0x1.1108945d4b224p-4, 0x1.e177cd6a5991cp-5,
+      -0x1.ad31bfdf12f9cp-5, 0x1.7ee150899dc3ep-5, -0x1.4f3f7344bacd8p-5, 0x1.170c435fb6106p-5,
+      -0x1.a70d76a504d13p-6, 0x1.1612ep-6,         -0x1.2cd12p-7,         0x1.f919p-9,
+      -0x1.30ebap-10,        0x1.d348bp-13,        -0x1.53859p-16};
 
-  /// sinh(x) = x + x^3 P(x^2), to 2^-61.8.
-  static constexpr double sinh[] = {0x1.5555555555555p-3, 0x1.1111111111153p-7,  0x1.a01a01a017d11p-13,
-                                    0x1.71de3a527757p-19, 0x1.ae645e372ea8ep-26, 0x1.611d8f674501dp-33,
-                                    0x1.b3dca116e5ff6p-41};
+  /// sinh(x) = x + x^3 P(x^2), to 2^-61.1.
+  static constexpr double sinh[] = {0x1.5555555555556p-3,  0x1.111111111106dp-7,  0x1.a01a01a02b43ep-13,
+                                    0x1.71de3a457c1dcp-19, 0x1.ae64675ab6834p-26, 0x1.611a5p-33,
+                                    0x1.b4c77p-41};
 
-  /// -log(erfc(x)) = x + x P(x), to 2^-55.4.
+  /// -log(erfc(x)) = x + x P(x), to 2^-54.9.
   static constexpr double erf[] = {
-      0x1.06eba8214db68p-3,   0x1.45f306dc9c8cfp-1,   0x1.a4f4e2a1aa6eap-4,   -0x1.39668590be068p-6,
-      -0x1.b6b6a0e1bb0f8p-13, 0x1.bca6912ebeb34p-10,  -0x1.3566361ed14c8p-11, 0x1.b298d1e2525a6p-16,
-      0x1.0e342744785a6p-14,  -0x1.f03aa0a446daep-16, 0x1.a9c2133b88a7cp-19,  0x1.a428325252b77p-19,
-      -0x1.1125b007e6c42p-19, 0x1.31a05f5ff0ee8p-21,  -0x1.79eb91dfb9474p-27, -0x1.1b985b25e2d5ap-24,
-      0x1.29ed59437f6a6p-25,  -0x1.730ea63584dd6p-27, 0x1.4526edbfc9be9p-29,  -0x1.9e658d52b37acp-32,
-      0x1.7b3677aec25ddp-35,  -0x1.da87bea99c7e3p-39, 0x1.6c7280fbbc8a5p-43,  -0x1.036e9ed2667c5p-48};
+      0x1.06eba8214db68p-3,   0x1.45f306dc9c8cdp-1,   0x1.a4f4e2a1aa77cp-4,   -0x1.39668590b4ba4p-6,
+      -0x1.b6b6a14868937p-13, 0x1.bca691a46053ap-10,  -0x1.35663affd809p-11,  0x1.b29af2a31dc33p-16,
+      0x1.0e32d876f7627p-14,  -0x1.f031277a87209p-16, 0x1.a959dd6e632bdp-19,  0x1.a4975546c5d7p-19,
+      -0x1.1182f53d08e77p-19, 0x1.32990f6bc05eep-21,  -0x1.9afe3cf463b84p-27, -0x1.19d6cf14ee5b3p-24,
+      0x1.28bd82bf7f6c3p-25,  -0x1.71caap-27,         0x1.441a3p-29,          -0x1.9d12ap-32,
+      0x1.79fcfp-35,          -0x1.d8f71p-39,         0x1.6b36dp-43,          -0x1.0287cp-48};
 
   /// (1 + 2x) e^(x^2) erfc(x) = 1 + P((x - 4) / (x + 4)), to 2^-54.4.
   static constexpr double erfc[] = {
-      0x1.dd2c8b74febf8p-3,   -0x1.1df1ad154a2a3p-3,  0x1.f7f5df66fb6ccp-7,   0x1.16ecefcfa6533p-4,
-      -0x1.9ddb23c3db281p-4,  0x1.7fee004df0aaep-4,   -0x1.0fb06dff7255bp-4,  0x1.3079edfa01ae4p-5,
-      -0x1.09623851a08cp-6,   0x1.49c671c8c907ap-8,   -0x1.8d4ac3c1ff13p-11,  -0x1.a1ded1df31f9dp-13,
-      0x1.3be2e52f9fee8p-13,  -0x1.995d14de1a3c4p-16, -0x1.78f2cd91a4deep-17, 0x1.7f1982579ebbfp-18,
-      0x1.501cf063d80f3p-22,  -0x1.b817ada0ed15dp-21, 0x1.e155e857513abp-25,  0x1.b40b1bd4fccb1p-24,
-      -0x1.205e252128069p-27, -0x1.241ca01f292d6p-27};
+      0x1.dd2c8b74febf8p-3,  -0x1.1df1ad154a2a7p-3,  0x1.f7f5df66fb74bp-7,   0x1.16ecefcfa67c9p-4,
+      -0x1.9ddb23c3db56cp-4, 0x1.7fee004dec514p-4,   -0x1.0fb06dff7014fp-4,  0x1.3079edfa714f6p-5,
+      -0x1.09623851adf6dp-6, 0x1.49c671b002832p-8,   -0x1.8d4ac3fca73fep-11, -0x1.a1dec4e43b039p-13,
+      0x1.3be2ecd34b2dfp-13, -0x1.995e186b1ebe4p-16, -0x1.78f489e436a04p-17, 0x1.7f1f4p-18,
+      0x1.5087dp-22,         -0x1.b8359p-21,         0x1.de043p-25,          0x1.b4068p-24,
+      -0x1.1afep-27,         -0x1.223eep-27};
 
-  /// lgamma(2 + x) = x P(x), to 2^-56.3.
+  /// lgamma(2 + x) = x P(x), to 2^-56.1.
   static constexpr double lgamma[] = {
-      0x1.b0ee6072093cep-2,   0x1.4a34cc4a60fa6p-2,  -0x1.13e001a557553p-4,  0x1.51322ac7d8b5bp-6,
-      -0x1.e404fc21d41e4p-8,  0x1.7add6eacbbd02p-9,  -0x1.38ac5bfcbb6f5p-10, 0x1.0b36b015d00bap-11,
-      -0x1.d3fd73f839b23p-13, 0x1.a1271ccc0e852p-14, -0x1.78d3fb633237fp-15, 0x1.584df97b87f58p-16,
-      -0x1.3ddfdb1305d2p-17,  0x1.1759408065af2p-18, -0x1.2b33aa9167998p-19, 0x1.e0b2edf483708p-20,
-      0x1.3a8de25f914c8p-19,  0x1.0fc3dec09caap-18,  0x1.5de4d28e31c26p-19,  0x1.e158bfdb7e583p-21};
+      0x1.b0ee6072093cep-2,   0x1.4a34cc4a60fa7p-2,  -0x1.13e001a5575f1p-4,  0x1.51322ac7d6fd1p-6,
+      -0x1.e404fc2196e1cp-8,  0x1.7add6eb236f13p-9,  -0x1.38ac5c10e8e07p-10, 0x1.0b36acac2e29ap-11,
+      -0x1.d3fd83db261b6p-13, 0x1.a128e84549525p-14, -0x1.78c80a984b989p-15, 0x1.58306p-16,
+      -0x1.401c5p-17,         0x1.107fdp-18,         -0x1.1826ap-19,         0x1.57a7bp-19,
+      0x1.ea11bp-19,          0x1.5eaffp-18,         0x1.a9a0cp-19,          0x1.0f604p-20};
 
-  /// 1 / tgamma(1 + x) = 1 + x P(x), to 2^-58.0.
+  /// 1 / tgamma(1 + x) = 1 + x P(x), to 2^-57.2.
   static constexpr double inverse_gamma[] = {
-      0x1.2788cfc6fb619p-1,   -0x1.4fcf4026afa26p-1,  -0x1.5815e8fa2719bp-5,  0x1.5512320b43367p-3,
-      -0x1.59af103c2f166p-5,  -0x1.3b4af282dd16ep-7,  0x1.d919c5245aaf5p-8,   -0x1.317113a50cf55p-10,
-      -0x1.c364f927ee609p-13, 0x1.0c8ab33728fc8p-13,  -0x1.51cf9a59fb79bp-16, -0x1.5038e964e31c8p-20,
-      0x1.30617baa813c3p-20,  -0x1.aecba6411f47fp-23, 0x1.353a3832deecbp-28};
+      0x1.2788cfc6fb619p-1,   -0x1.4fcf4026afa25p-1, -0x1.5815e8fa2712ap-5, 0x1.5512320b432c9p-3,
+      -0x1.59af103c2f28cp-5,  -0x1.3b4af282d5d45p-7, 0x1.d919c523d1cfdp-8,  -0x1.317113a60694dp-10,
+      -0x1.c364f8131be8cp-13, 0x1.0c8ab33e70b3ep-13, -0x1.51cfdp-16,        -0x1.5038ep-20,
+      0x1.306abp-20,          -0x1.aecbep-23,        0x1.2bf05p-28};
 
-  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-58.6.
-  static constexpr double stirling[] = {0x1.5555555555545p-4,  -0x1.6c16c16b2d39cp-9,
-                                        0x1.a019fa34f6676p-11, -0x1.380d075f267b3p-11,
-                                        0x1.b68cd6e4bdce2p-11, -0x1.ac3f79bfa1a01p-10};
+  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-58.5.
+  static constexpr double stirling[] = {0x1.5555555555543p-4, -0x1.6c16c16b25137p-9, 0x1.a019fa1eb6aaap-11,
+                                        -0x1.380dp-11,        0x1.b68b8p-11,         -0x1.ac314p-10};
 
-  /// sin(pi x) / pi = x + x^3 P(x^2), to 2^-61.3.
+  /// sin(pi x) / pi = x + x^3 P(x^2), to 2^-60.2.
   static constexpr double sine_of_turns[] = {
-      -0x1.a51a6625307d3p+0, 0x1.9f9cb402bc429p-1,  -0x1.86a8e4720a1dcp-3,  0x1.ac6805cc89aa3p-6,
-      -0x1.33816997c039p-9,  0x1.3746a186a9e13p-13, -0x1.d3e6a46a53be3p-18, 0x1.07438071b74cap-22};
+      -0x1.a51a6625307d3p+0, 0x1.9f9cb402bc411p-1,  -0x1.86a8e472090aap-3, 0x1.ac6805cbf3d99p-6,
+      -0x1.3381696f27ea2p-9, 0x1.374695ce2c7f8p-13, -0x1.d3e33p-18,        0x1.070f2p-22};
+
+  /// j0(x) = 1 + x^2 P(x^2), to 2^-59.3.
+  static constexpr double j0[] = {-0x1p-2,
+                                  0x1.ffffffffffffdp-7,
+                                  -0x1.c71c71c71c17ep-12,
+                                  0x1.c71c71c6e16ffp-18,
+                                  -0x1.23456778b2abep-24,
+                                  0x1.02e856b89b5ddp-31,
+                                  -0x1.52285p-39,
+                                  0x1.51bdcp-47,
+                                  -0x1.fc73fp-56};
+
+  /// y0(x) = 2 log(x) j0(x) / pi + P(x^2), to 2^-56.9.
+  static constexpr double y0[] = {-0x1.2e4d699cbd01ep-4,  0x1.6bbcb41034283p-3,   -0x1.075b1bbf412f6p-6,
+                                  0x1.1a6206b7b7d13p-11,  -0x1.3e9979418c2a2p-17, 0x1.bce4a5d38053ep-24,
+                                  -0x1.a6ee6dc974e19p-31, 0x1.2391ep-38,          -0x1.309dep-46,
+                                  0x1.dba8cp-55};
+
+  /// |j0(x) + i y0(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-53.0.
+  static constexpr double amplitude0[] = {
+      0x1.970d1caeef719p-1,  -0x1.5c1aef59ca5c2p-6, -0x1.019a811bf4175p-5, 0x1.fc8597e7ce2bdp-6,
+      -0x1.66e282853d295p-7, -0x1.7a62d3b75b287p-6, 0x1.089643f5eb923p-4,  -0x1.87854b33fbbe3p-4,
+      0x1.31398c3a18001p-4,  0x1.3d73d12356d2bp-4,  -0x1.ed9b9603cecccp-2, 0x1.430f5p+0,
+      -0x1.25d0bp+1,         0x1.60a56p+1,          -0x1.841f3p+1,         -0x1.bfc3bp+0,
+      0x1.f3ff4p+6,          -0x1.aad89p+8,         -0x1.2f55cp+10,        0x1.34193p+12,
+      0x1.41a76p+14,         -0x1.0c205p+16,        -0x1.32028p+17,        0x1.09eb4p+19,
+      0x1.83608p+18,         -0x1.7d923p+20};
+
+  /// arg(j0(x) + i y0(x)) = x - 1 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-55.4.
+  static constexpr double phase0[] = {
+      -0x1.f1bbbedac1634p-4, 0x1.8ee3725fc2011p-6, 0x1.b6de75ab88809p-6,  -0x1.afb6f059a6d05p-5,
+      0x1.759b99e8db3f6p-5,  0x1.a0212fd7f55bp-7,  -0x1.1e91af4dd3baep-3, 0x1.4faba8b30fe54p-2,
+      -0x1.eebd8d1e4ca4fp-2, 0x1.3fb254e7525dap-2, 0x1.ba241ff5f05c5p-1,  -0x1.115f6cd1c8fafp+2,
+      0x1.6c73dp+3,          -0x1.75f32p+4,        0x1.514d1p+5,          -0x1.edb03p+3,
+      -0x1.a34f4p+8,         0x1.cc916p+9,         0x1.07542p+12,         -0x1.543bap+12,
+      -0x1.5b644p+16,        0x1.70389p+17,        0x1.0dd7ap+19,         -0x1.8d083p+20,
+      -0x1.8cb54p+19,        0x1.beec2p+21};
+
+  /// j1(x) = x P(x^2), to 2^-56.4.
+  static constexpr double j1[] = {0x1p-1,
+                                  -0x1.fffffffffffefp-5,
+                                  0x1.5555555554dabp-9,
+                                  -0x1.c71c71c6ce414p-15,
+                                  0x1.6c16c1537a663p-21,
+                                  -0x1.845c815b6a406p-28,
+                                  0x1.27e32c880a4f6p-35,
+                                  -0x1.51b99p-43,
+                                  0x1.1db3p-51};
+
+  /// y1(x) = 2 (log(x) j1(x) - 1 / x) / pi + x P(x^2), to 2^-56.8.
+  static constexpr double y1[] = {-0x1.91866143cbc8ap-3,  0x1.bd3975c75b4ap-5,    -0x1.835b97894bd86p-9,
+                                  0x1.2c7dbffcdd29fp-14,  -0x1.0a780ac742e17p-20, 0x1.32e5a4cf2f5e4p-27,
+                                  -0x1.f0ce2d02f6df9p-35, 0x1.2a4cbp-42,          -0x1.1425ep-50,
+                                  0x1.84db2p-59};
+
+  /// |j1(x) + i y1(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-54.3.
+  static constexpr double amplitude1[] = {
+      0x1.9d0cc6de39ad2p-1,  0x1.14539e00e2343p-4,  0x1.c947fa72c48bcp-4,  -0x1.20e36bc9afcd2p-4,
+      0x1.8281113d2d714p-8,  0x1.de6ad487c9b13p-5,  -0x1.c4162935ad0c7p-4, 0x1.0269e4d57d772p-3,
+      -0x1.bfed62c0bc45cp-5, -0x1.8cd241acacc95p-3, 0x1.7b2c90fe48f02p-1,  -0x1.aa8d1c7dfa0bbp+0,
+      0x1.582d28a83a974p+1,  -0x1.4ba97p+1,         0x1.4e3aep+0,          0x1.e5a3dp+2,
+      -0x1.2eb01p+7,         0x1.e4c02p+8,          0x1.5b0f9p+10,         -0x1.55429p+12,
+      -0x1.6f5bbp+14,        0x1.26faap+16,         0x1.689eep+17,         -0x1.2c67dp+19,
+      -0x1.d5ce9p+18,        0x1.b8911p+20};
+
+  /// arg(j1(x) + i y1(x)) = x - 3 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-55.3.
+  static constexpr double phase1[] = {
+      0x1.769f62f028283p-2,  -0x1.0fbce623216dp-4,  -0x1.66f6d8d96a6c7p-4, 0x1.ec7397450d372p-4,
+      -0x1.f82996c4fc25ap-5, -0x1.245fa0f735095p-4, 0x1.10c88f22ccb2dp-2,  -0x1.e9d7ee7a2df71p-2,
+      0x1.1aa15dbd5dce3p-1,  -0x1.7507d5185a01ap-4, -0x1.b802959636d1dp+0, 0x1.8c1823de137b3p+2,
+      -0x1.d1036p+3,         0x1.ac963p+4,          -0x1.527e8p+5,         -0x1.e08aap+2,
+      0x1.13decp+9,          -0x1.15f27p+10,        -0x1.3cee5p+12,        0x1.5c47dp+12,
+      0x1.a49adp+16,         -0x1.9a4e6p+17,        -0x1.5aa0bp+19,        0x1.d7221p+20,
+      0x1.25f5bp+20,         -0x1.1a8a8p+22};
 };
 
 } // namespace kernelc::detail::math

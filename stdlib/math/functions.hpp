@@ -1,6 +1,7 @@
 // kernelc's own <cmath> for GPUs. It includes no system header, since it is compiled for the GPU alone.
 #pragma once
 
+#include "bessel.hpp"
 #include "error_function.hpp"
 #include "exponential.hpp"
 #include "gamma.hpp"

@@ -53,7 +53,7 @@ T atan(T x) {
   const bool is_steep = a > 1;
   const T inverse = reciprocal(is_float<T> ? a : limited(a, 0x1p100));
   const T reduced = atan_up_to_one(is_steep ? inverse : a);
-  return copysign(is_steep ? constants<T>::half_pi[0] - reduced : reduced, x);
+  return copysign(is_steep ? (constants<T>::half_pi[0] - reduced) + constants<T>::half_pi[1] : reduced, x);
 }
 
 template <class T>

@@ -52,15 +52,18 @@ T log_of_special(T x) {
 
 template <base Base, class T>
 T logarithm(T x) {
-  using c = constants<T>;
   const auto of_normal = [](T normal, int offset) {
     const int n = nearest_exponent(normal);
     return log_of_parts<Base>(T(n + offset), add_to_exponent(normal, -n) - 1);
   };
   if constexpr (is_float<T>) {
-    // The hardware knows the special cases, and is accurate enough as far from 1 as the subnormals are.
-    constexpr T log_of_two = Base == base::two ? 1 : Base == base::ten ? c::log10_2[0] : c::ln2[0];
-    const T unusual = fma(hardware::log2(x * 0x1p32F), log_of_two, -32 * log_of_two);
+    // The hardware knows the special cases. Subnormals are brought close to 1, where its error is too small
+    // to show in their logarithms, by a power of two whose own logarithm is nearly a float.
+    constexpr int shift = Base == base::ten ? 121 : 123;
+    constexpr double log_of_two = Base == base::two   ? 1
+                                  : Base == base::ten ? constants<double>::log10_2[0]
+                                                      : constants<double>::ln2[0];
+    const T unusual = fma(hardware::log2(x * power_of_two<T>(shift)), T(log_of_two), T(-shift * log_of_two));
     const T usual = of_normal(x, 0);
     return is_positive_normal(x) ? usual : unusual;
   } else {

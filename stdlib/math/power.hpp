@@ -40,7 +40,7 @@ T pow(T x, T y) {
 template <class T>
 T powi(T x, int n) {
   T result = 1;
-  for (unsigned rest = n < 0 ? -static_cast<unsigned>(n) : n; rest != 0; rest /= 2, x *= x)
+  for (unsigned rest = magnitude_of(n); rest != 0; rest /= 2, x *= x)
     if (rest % 2 != 0)
       result *= x;
   return n < 0 ? 1 / result : result;

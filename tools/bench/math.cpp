@@ -18,8 +18,9 @@ struct range {
   template <class Formula>
   T sum(Formula formula, T first, T second, int count) const {
     const T step = (high - low) / 16 / T(count);
-    T x = low + (high - low) * T(15.0 / 16) * first;
-    T y = low + (high - low) * T(15.0 / 16) * second;
+    // Fused on the host too, where the sum is checked, since some formulas are not continuous.
+    T x = std::fma((high - low) * T(15.0 / 16), first, low);
+    T y = std::fma((high - low) * T(15.0 / 16), second, low);
     T total = 0;
     for (int i = 0; i < count; ++i, x += step, y += step)
       total += formula(x, y);

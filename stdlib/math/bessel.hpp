@@ -1,0 +1,111 @@
+// Bessel functions of integer order. Orders 0 and 1 are series near zero, and beyond that waves with a slowly
+// changing amplitude and phase. Higher orders follow from f(n + 1) = 2n / x f(n) - f(n - 1).
+#pragma once
+
+#include "logarithm.hpp"
+#include "trigonometric.hpp"
+
+namespace kernelc::detail::math {
+
+constexpr float bessel_wave_start = 2;
+
+enum class bessel_kind { first, second };
+
+template <int Order, class T>
+T bessel_wave(bessel_kind kind, T x) {
+  using c = constants<T>;
+  if (x == infinity<T>)
+    return 0;
+  const T t = 1 / x;
+  const T centred = t - T(0.25);
+  const T amplitude = Order == 0 ? polynomial(centred, c::amplitude0) : polynomial(centred, c::amplitude1);
+  const T shift = Order == 0 ? polynomial(centred, c::phase0) : polynomial(centred, c::phase1);
+  // The phase is x + shift t - pi / 4, less a quadrant for order 1. The first kind has its cosine.
+  const auto [rest, quadrant] = reduce_angle(x);
+  const T shifted = fma(shift, t, rest);
+  const T side = shifted < 0 ? 0.5 : -0.5;
+  const T reduced = fma(side, c::half_pi[1], fma(side, c::half_pi[0], shifted));
+  const int turns = (quadrant & 3) - (shifted < 0 ? 1 : 0) - Order + (kind == bessel_kind::first ? 1 : 0);
+  return sin_of_reduced(reduced, turns) * amplitude / __builtin_elementwise_sqrt(x);
+}
+
+template <class T>
+T j0(T x) {
+  if (is_within(x, bessel_wave_start))
+    return fma(polynomial(x * x, constants<T>::j0), x * x, 1);
+  return bessel_wave<0>(bessel_kind::first, abs(x));
+}
+
+template <class T>
+T j1(T x) {
+  if (is_within(x, bessel_wave_start))
+    return x * polynomial(x * x, constants<T>::j1);
+  const T of_magnitude = bessel_wave<1>(bessel_kind::first, abs(x));
+  return x < 0 ? -of_magnitude : of_magnitude;
+}
+
+template <class T>
+T y0(T x) {
+  using c = constants<T>;
+  if (x >= bessel_wave_start)
+    return bessel_wave<0>(bessel_kind::second, x);
+  return fma(c::two_over_pi * log(x), fma(polynomial(x * x, c::j0), x * x, 1), polynomial(x * x, c::y0));
+}
+
+template <class T>
+T y1(T x) {
+  using c = constants<T>;
+  if (x >= bessel_wave_start)
+    return bessel_wave<1>(bessel_kind::second, x);
+  if (x == 0)
+    return -infinity<T>;
+  const T regular = fma(c::two_over_pi * log(x), polynomial(x * x, c::j1), polynomial(x * x, c::y1));
+  return fma(x, regular, -c::two_over_pi / x);
+}
+
+/// The function of order n, from those of orders 0 and 1.
+template <class T>
+T raise_order(unsigned n, T x, T zeroth, T first) {
+  T previous = zeroth;
+  T current = n == 0 ? zeroth : first;
+  for (unsigned order = 1; order < n && is_finite(current); ++order) {
+    const T next = fma(2 * T(order) / x, current, -previous);
+    previous = current;
+    current = next;
+  }
+  return current;
+}
+
+/// Raising the order is stable only up to x. From there on the function falls, and the ratios of neighbouring
+/// orders are found downwards instead, from so far beyond n that the first guess no longer matters.
+template <class T>
+T positive_jn(unsigned n, T x) {
+  const unsigned stable = x < T(n) ? static_cast<unsigned>(x) : n;
+  T result = raise_order(stable, x, j0(x), j1(x));
+  if (stable == n)
+    return result;
+  T ratio = 0;
+  for (unsigned order = n + 12 + static_cast<unsigned>(6 * root(T(n))); order > stable && result != 0;
+       --order) {
+    ratio = x / fma(-x, ratio, 2 * T(order));
+    if (order <= n)
+      result *= ratio;
+  }
+  return result;
+}
+
+template <class T>
+T jn(int n, T x) {
+  const T result = abs(x) == infinity<T> ? 0 : positive_jn(magnitude_of(n), abs(x));
+  return n % 2 != 0 && (n < 0) != is_negative(x) ? -result : result;
+}
+
+template <class T>
+T yn(int n, T x) {
+  if (x == infinity<T>)
+    return 0;
+  const T result = raise_order(magnitude_of(n), x, y0(x), y1(x));
+  return n % 2 != 0 && n < 0 ? -result : result;
+}
+
+} // namespace kernelc::detail::math
