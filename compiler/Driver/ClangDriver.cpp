@@ -281,6 +281,11 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts,
   llvm::append_range(Line, *System);
   llvm::append_values(Line, "-resource-dir", clangResourceFolder(), "-D__KERNELC__=1", includeOption(),
                       installedPath("include"));
+  const Architecture Oldest = Opts.Architectures.empty()
+                                  ? cantFail(parseArchitectures(DefaultArchitecture)).front()
+                                  : Opts.Architectures.front();
+  llvm::append_values(Line, "-D__KERNELC_ARCH__=" + std::to_string(Oldest.Number * 10),
+                      "-D__KERNELC_ARCH_IS_EXACT__=" + std::to_string(int{Oldest.IsExact}));
   if (Opts.Check)
     Line.emplace_back("-D__KERNELC_CHECK__=1");
   if (Opts.Stdpar)

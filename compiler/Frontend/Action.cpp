@@ -3,6 +3,8 @@
 #include "Frontend/Action.h"
 
 #include "Frontend/Attributes.h"
+#include "Frontend/CudaPragmas.h"
+#include "Frontend/CudaVariables.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/IteratorBounds.h"
 #include "Frontend/OtherNames.h"
@@ -49,6 +51,8 @@ public:
     if (CI.hasSema() && !CI.getDiagnostics().hasErrorOccurred())
       for (Decl *Parsed : Group)
         passIteratorBounds(CI.getSema(), *Parsed, Opts.Check);
+    if (CI.hasSema())
+      UndefinedSeen = excuseExternShared(CI.getSema(), UndefinedSeen);
     return ParseLog::HandleTopLevelDecl(Group);
   }
 
@@ -149,6 +153,7 @@ private:
   const Options &Opts;
   CodeGenAction &Host;
   HostAdditions &Additions;
+  std::size_t UndefinedSeen = 0;
 };
 
 class DeviceAction final : public WrapperFrontendAction {
@@ -188,6 +193,7 @@ bool compilesCxx(const CompilerInstance &CI) {
 
 bool runFrontend(CompilerInstance &CI, const Options &Opts) {
   registerAttributes();
+  registerCudaPragmas();
   if (!compilesCxx(CI))
     return ExecuteCompilerInvocation(&CI);
 

@@ -15,12 +15,24 @@ namespace kernelc {
 namespace {
 
 constexpr std::array<const char *, 4> PlainNames = {"kernel", "shared", "host_only", "launch_bounds"};
-constexpr std::array<const char *, 5> ScopedNames = {"kernelc::kernel", "kernelc::shared",
+constexpr std::array<const char *, 6> ScopedNames = {"kernelc::kernel",    "kernelc::shared",
                                                      "kernelc::host_only", "kernelc::launch_bounds",
-                                                     "kernelc::algorithm"};
+                                                     "kernelc::algorithm", "kernelc::special"};
+/// What CUDA's qualifiers expand to. Unlike `[[...]]`, GNU's syntax may stand anywhere among the specifiers.
+constexpr std::array<const char *, 4> GnuNames = {"kernelc_kernel", "kernelc_shared", "kernelc_host_only",
+                                                  "kernelc_launch_bounds"};
+
+/// `__shared__` may also mark a variable of a namespace, and one that is `extern`.
+bool mayBeShared(const VarDecl &Variable, bool IsCuda) {
+  if (Variable.getTLSKind())
+    return false;
+  if (IsCuda)
+    return Variable.isLocalVarDecl() || (Variable.isFileVarDecl() && !Variable.isStaticDataMember());
+  return Variable.isLocalVarDecl() && !Variable.hasExternalStorage();
+}
 
 /// Why `D` cannot carry the mark, or nothing.
-std::string findMisuse(const Decl &D, Mark Which) {
+std::string findMisuse(const Decl &D, Mark Which, bool IsCuda) {
   if (Which == Mark::HostOnly) {
     const auto *Field = dyn_cast<FieldDecl>(&D);
     if (!Field)
@@ -29,8 +41,8 @@ std::string findMisuse(const Decl &D, Mark Which) {
   }
   if (Which == Mark::Shared) {
     const auto *Variable = dyn_cast<VarDecl>(&D);
-    if (!Variable || !Variable->isLocalVarDecl() || Variable->hasExternalStorage() || Variable->getTLSKind())
-      return diag::MisplacedShared();
+    if (!Variable || !mayBeShared(*Variable, IsCuda))
+      return IsCuda ? diag::MisplacedCudaShared() : diag::MisplacedShared();
     if (Variable->getType()->isVariablyModifiedType())
       return diag::SharedOfVariableSize();
     return Variable->getType()->isReferenceType() ? diag::SharedReference() : "";
@@ -57,9 +69,10 @@ Expr *readArgument(Sema &S, const ParsedAttr &Parsed, unsigned Index) {
 template <Mark Which> class Attribute final : public ParsedAttrInfo {
 public:
   Attribute() {
-    static constexpr Spelling Both[] = {{ParsedAttr::AS_CXX11, PlainNames[std::size_t(Which)]},
-                                        {ParsedAttr::AS_CXX11, ScopedNames[std::size_t(Which)]}};
-    Spellings = Both;
+    static constexpr Spelling All[] = {{ParsedAttr::AS_CXX11, PlainNames[std::size_t(Which)]},
+                                       {ParsedAttr::AS_CXX11, ScopedNames[std::size_t(Which)]},
+                                       {ParsedAttr::AS_GNU, GnuNames[std::size_t(Which)]}};
+    Spellings = All;
     if (Which == Mark::LaunchBounds) {
       NumArgs = 1;
       OptArgs = 1;
@@ -67,7 +80,7 @@ public:
   }
 
   AttrHandling handleDeclAttribute(Sema &S, Decl *D, const ParsedAttr &Parsed) const override {
-    if (const std::string Misuse = findMisuse(*D, Which); !Misuse.empty()) {
+    if (const std::string Misuse = findMisuse(*D, Which, Parsed.isGNUAttribute()); !Misuse.empty()) {
       reportError(S.getDiagnostics(), Parsed.getLoc(), Misuse);
       return AttributeNotApplied;
     }
@@ -82,7 +95,7 @@ public:
     D->addAttr(AnnotateAttr::CreateImplicit(S.Context, ScopedNames[std::size_t(Which)], Arguments.data(),
                                             Arguments.size(), Parsed.getRange()));
     // Like a static, a shared variable is one object for all who name it, and lambdas do not capture it.
-    if (Which == Mark::Shared)
+    if (Which == Mark::Shared && !cast<VarDecl>(D)->hasExternalStorage())
       cast<VarDecl>(D)->setStorageClass(SC_Static);
     // An inline or static kernel may be launched from a file that only declares it.
     if (Which == Mark::Kernel && !D->isTemplated())

@@ -11,8 +11,9 @@ class Decl;
 
 namespace kernelc {
 
-/// `Algorithm` is no attribute for users: the headers write its annotation themselves.
-enum class Mark : std::uint8_t { Kernel, Shared, HostOnly, LaunchBounds, Algorithm };
+/// `Algorithm` and `Special` are no attributes for users: the headers write their annotations themselves.
+/// `Special` marks `threadIdx` and its kin.
+enum class Mark : std::uint8_t { Kernel, Shared, HostOnly, LaunchBounds, Algorithm, Special };
 
 /// Makes Clang's parser know the attributes.
 void registerAttributes();

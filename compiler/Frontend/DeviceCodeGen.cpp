@@ -1,5 +1,6 @@
 #include "Frontend/DeviceCodeGen.h"
 
+#include "Frontend/CudaVariables.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/PathMap.h"
 #include "IR/IRHelpers.h"
@@ -73,7 +74,8 @@ llvm::Module *DeviceCodeGen::finish() {
   Generator->HandleTranslationUnit(CI.getASTContext());
   llvm::Module *M = Generator->GetModule();
   // Type-based alias information was generated regardless, since it is what marks loads of vtable pointers.
-  if (M && CI.getCodeGenOpts().RelaxedAliasing)
+  // Code for nvcc freely reads memory as another type, such as floats as a `float4`.
+  if (M && (CI.getCodeGenOpts().RelaxedAliasing || usesCudaSpellings(CI.getASTContext())))
     for (llvm::Function &F : *M)
       for (llvm::Instruction &I : instructions(F))
         if (!loadsVTablePointer(I)) {

@@ -5,6 +5,7 @@
 #include "Analysis/NamedMembers.h"
 #include "Frontend/Algorithms.h"
 #include "Frontend/Attributes.h"
+#include "Frontend/CudaVariables.h"
 #include "Frontend/DeviceCodeGen.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/FunctionMarks.h"
@@ -407,6 +408,9 @@ private:
 
   void tie(llvm::GlobalVariable &V, const VarDecl &Declared) {
     const VarDecl &Source = *Declared.getMostRecentDecl();
+    if (markCudaVariable(Source, V, Facts.Id))
+      Additions.DeviceVariables.emplace(Host.GetMangledName(&Source).str(),
+                                        findMark(Source, Mark::Shared) != nullptr);
     if (findMark(Source, Mark::Shared))
       return makeShared(V, Source);
     if (V.isDeclaration() && isSystem(Source))

@@ -3,9 +3,11 @@
 #include "Host/DebugUnits.h"
 #include "Host/Registration.h"
 #include "IR/IRHelpers.h"
+#include "IR/Primitives.h"
 #include "Support/DiagnosticTable.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -24,6 +26,25 @@ static void disableKernel(Function &F, StringRef Name, bool KeepsBody) {
   IRBuilder<> B(F.getContext());
   B.SetInsertPointPastAllocas(&F);
   emitCall(B, "__kernelc_called_on_host", B.getVoidTy(), B.CreateGlobalString(Name));
+}
+
+/// No file defines such a variable. Host code that gets to a use of it calls a primitive first, which throws.
+static void disableDeviceVariable(GlobalVariable &V, bool IsShared) {
+  convertUsersOfConstantsToInstructions({&V});
+  for (const Use &Named : V.uses()) {
+    auto *Before = dyn_cast<Instruction>(Named.getUser());
+    if (auto *Merge = dyn_cast_or_null<PHINode>(Before))
+      Before = Merge->getIncomingBlock(Named)->getTerminator();
+    if (!Before)
+      continue;
+    IRBuilder<> B(Before);
+    if (IsShared)
+      emitCall(B, symbolOf(Primitive::dynamic_shared), B.getPtrTy());
+    else
+      emitCall(B, symbolOf(Primitive::special), B.getInt32Ty(), B.getInt32(0));
+  }
+  V.setInitializer(Constant::getNullValue(V.getValueType()));
+  V.setLinkage(GlobalValue::PrivateLinkage);
 }
 
 /// The runtime takes any other string literal to end at its first null.
@@ -54,6 +75,9 @@ void addToHost(const HostAdditions &Additions, Module &Host) {
     if (Function *F = Host.getFunction(Symbol))
       for (const std::string &Name : Names)
         addOtherName(*F, Name);
+  for (const auto &[Name, IsShared] : Additions.DeviceVariables)
+    if (GlobalVariable *V = Host.getNamedGlobal(Name))
+      disableDeviceVariable(*V, IsShared);
 
   SmallVector<std::pair<format::symbol_key, Constant *>> Symbols;
   for (const auto &[Key, Name] : Additions.Symbols)

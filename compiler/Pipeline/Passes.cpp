@@ -27,6 +27,7 @@
 #include "IR/Inlining.h"
 #include "IR/Optimizer.h"
 #include "Pipeline/Steps.h"
+#include "Portable/BuiltinVariables.h"
 #include "Portable/MathFunctions.h"
 #include "Portable/SharedAlignment.h"
 #include "Portable/StrictMath.h"
@@ -66,6 +67,7 @@ static constexpr Pass Passes[] = {
     {"x86-intrinsics", Common, Needed, onModule<lowerX86Intrinsics>},
     {"strict-math", Common, Needed, onModule<relaxStrictMath>},
     {"math-calls", Common, Needed, onModule<canonicalizeMath>},
+    {"builtin-variables", Common, Needed, onModule<lowerBuiltinVariables>},
     {"shared-alignment", Common, Needed, onModule<alignDynamicShared>},
     {"keep-debuggable", Common, Optional, keepDebuggableCopy},
 

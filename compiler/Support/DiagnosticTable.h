@@ -45,6 +45,7 @@ constexpr Entry EmptyOutput{"the output is empty, since this file has no kernel,
 constexpr Entry MisplacedHostOnly{"[[host_only]] applies only to a non-static data member"};
 constexpr Entry HostOnlyWithoutAddress{"a [[host_only]] member cannot be a bit-field or part of a union"};
 constexpr Entry MisplacedShared{"[[shared]] applies only to a local variable"};
+constexpr Entry MisplacedCudaShared{"__shared__ applies only to a variable of a function or of a namespace"};
 constexpr Entry SharedOfVariableSize{"a [[shared]] array needs a constant size\n"
                                      "use kernelc::dynamic_shared<T>() for a size chosen at launch"};
 constexpr Entry SharedReference{"a [[shared]] variable cannot be a reference"};
@@ -56,6 +57,16 @@ constexpr Entry StaticPointsToShared{"a static variable that can change cannot s
 constexpr Entry MisplacedKernel{"[[kernel]] applies only to a function"};
 constexpr Entry MisplacedLaunchBounds{"launch bounds apply only to a kernel"};
 constexpr Entry LaunchBoundOutOfRange{"a launch bound must be an integer constant from 1 to 1024"};
+
+// CUDA's spellings.
+constexpr Entry MalformedPtxOperand{"an operand of an asm statement must have the form \"constraint\"(expression)"};
+constexpr Entry UnknownPtxConstraint{"\"{0}\" is not a constraint that this operand of a PTX statement can have\n"
+                                     "inputs take h, r, l, f, d or n; outputs take = or + before h, r, l, f or d"};
+constexpr Entry ChevronLaunch{"kernelc has no <<<...>>> launches\n"
+                              "write kernelc::launch(kernel, config, arguments...), where the config holds the grid and the block"};
+constexpr Entry HostSeesCudaArch{"host code also sees __CUDA_ARCH__ defined here, because kernelc reads a file only once\n"
+                                 "where the host needs other code than a GPU, write 'if (kernelc::on_gpu())'; "
+                                 "-Wno-cuda-compat turns this warning off"};
 
 // Kernels' signatures.
 constexpr Entry KernelDeclaredAsMember{"a kernel cannot be a non-static member function or a lambda\n"
