@@ -253,6 +253,14 @@ T root(T x) {
   return refine_root(x, hardware::reciprocal_root(x));
 }
 
+/// 1 / sqrt(x) of a normal x, to about an ulp.
+template <class T>
+T reciprocal_root(T x) {
+  const T guess = hardware::reciprocal_root(x);
+  const T error = fma(-x * guess, guess, 1);
+  return fma(guess * error, is_float<T> ? T(0.5) : fma(error, 0.375, 0.5), guess);
+}
+
 /// For an x that is zero or far from subnormal.
 template <class T>
 T root_or_zero(T x) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "logarithm.hpp"
+#include "power.hpp"
 #include "trigonometric.hpp"
 
 namespace kernelc::detail::math {
@@ -16,7 +17,7 @@ T bessel_wave(bessel_kind kind, T x) {
   using c = constants<T>;
   if (x == infinity<T>)
     return 0;
-  const T t = 1 / x;
+  const T t = reciprocal(x); // Nothing is lost if it is flushed to zero.
   const T centred = t - T(0.25);
   const T amplitude = Order == 0 ? polynomial(centred, c::amplitude0) : polynomial(centred, c::amplitude1);
   const T shift = Order == 0 ? polynomial(centred, c::phase0) : polynomial(centred, c::phase1);
@@ -26,7 +27,7 @@ T bessel_wave(bessel_kind kind, T x) {
   const T side = shifted < 0 ? 0.5 : -0.5;
   const T reduced = fma(side, c::half_pi[1], fma(side, c::half_pi[0], shifted));
   const int turns = (quadrant & 3) - (shifted < 0 ? 1 : 0) - Order + (kind == bessel_kind::first ? 1 : 0);
-  return sin_of_reduced(reduced, turns) * amplitude / __builtin_elementwise_sqrt(x);
+  return sin_of_reduced(reduced, turns) * (amplitude * reciprocal_root(x));
 }
 
 template <class T>
@@ -66,10 +67,13 @@ T y1(T x) {
 /// The function of order n, from those of orders 0 and 1.
 template <class T>
 T raise_order(unsigned n, T x, T zeroth, T first) {
+  // Below this the second kind overflows at order 2 all the same, and the quotients would not be finite.
+  constexpr T tiny = is_float<T> ? 0x1p-80 : 0x1p-800;
+  const T divisor = x < tiny ? tiny : x;
   T previous = zeroth;
   T current = n == 0 ? zeroth : first;
   for (unsigned order = 1; order < n && is_finite(current); ++order) {
-    const T next = fma(2 * T(order) / x, current, -previous);
+    const T next = fma(quotient(2 * T(order), divisor), current, -previous);
     previous = current;
     current = next;
   }
@@ -84,13 +88,14 @@ T positive_jn(unsigned n, T x) {
   T result = raise_order(stable, x, j0(x), j1(x));
   if (stable == n)
     return result;
+  // The guess fades most slowly where x is n: by exp(-1.88 sqrt(m^3 / n)) in m steps.
+  const float steps = fma(moderate_cbrt(static_cast<float>(n)), is_float<T> ? 4.5F : 7.5F, 3);
   T ratio = 0;
-  for (unsigned order = n + 12 + static_cast<unsigned>(6 * root(T(n))); order > stable && result != 0;
-       --order) {
-    ratio = x / fma(-x, ratio, 2 * T(order));
-    if (order <= n)
-      result *= ratio;
-  }
+  const auto lower = [&](unsigned order) { return ratio = quotient(x, fma(-x, ratio, 2 * T(order))); };
+  for (unsigned order = n + static_cast<unsigned>(steps); order > n; --order)
+    lower(order);
+  for (unsigned order = n; order > stable && result != 0; --order)
+    result *= lower(order);
   return result;
 }
 

@@ -10,6 +10,9 @@ namespace {
 const std::size_t threads = bench::quick ? 64 : 1 << 20;
 const int steps = bench::quick ? 4 : 128;
 
+template <class T>
+constexpr bool is_float = sizeof(T) == sizeof(float);
+
 /// The arguments are uniform in [low, high].
 template <class T>
 struct range {
@@ -49,7 +52,7 @@ void time_in(const std::string& name, range<T> arguments) {
   const std::vector<T> got = download(sums, 64);
   for (std::size_t i = 0; i < got.size(); ++i) {
     const T expected = arguments.sum(Formula{}, host[2 * i], host[2 * i + 1], steps);
-    bench::require(bench::near(got[i], expected, sizeof(T) == sizeof(float) ? 1e-3 : 1e-10), name);
+    bench::require(bench::near(got[i], expected, is_float<T> ? 1e-3 : 1e-10), name);
   }
 }
 
@@ -62,6 +65,9 @@ void measure(const std::string& name, float low, float high, Formula) {
 void measure_functions() {
 #define UNARY(name, low, high) measure(#name, low, high, [](auto x, auto) { return std::name(x); })
 #define BINARY(name, low, high) measure(#name, low, high, [](auto x, auto y) { return std::name(x, y); })
+// These have no overloads for float.
+#define GLIBC_UNARY(name, low, high)                                                                         \
+  measure(#name, low, high, []<class T>(T x, T) { return is_float<T> ? T(name##f(float(x))) : T(name(x)); })
   UNARY(exp, -10, 10);
   UNARY(exp2, -10, 10);
   UNARY(expm1, -2, 2);
@@ -89,6 +95,13 @@ void measure_functions() {
   UNARY(erfc, -3, 6);
   UNARY(lgamma, 0.1F, 20);
   UNARY(tgamma, 0.1F, 20);
+  GLIBC_UNARY(exp10, -4, 4);
+  GLIBC_UNARY(j0, 0, 30);
+  GLIBC_UNARY(j1, 0, 30);
+  GLIBC_UNARY(y0, 0.1F, 30);
+  GLIBC_UNARY(y1, 0.1F, 30);
+  measure("jn", 0, 30, []<class T>(T x, T) { return is_float<T> ? T(jnf(5, float(x))) : T(jn(5, x)); });
+  measure("yn", 2, 30, []<class T>(T x, T) { return is_float<T> ? T(ynf(5, float(x))) : T(yn(5, x)); });
   measure("fmod", 1, 100, [](auto x, auto y) { return std::fmod(x * 64, y); });
   measure("remainder", 1, 100, [](auto x, auto y) { return std::remainder(x * 64, y); });
 }

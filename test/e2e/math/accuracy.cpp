@@ -301,6 +301,26 @@ bool whole_results_are_exact() {
          exact(function::log2, twos);
 }
 
+/// Where a Bessel function's order is just above its argument, `jn` converges most slowly.
+template <class T>
+bool high_orders_converge() {
+  const std::vector<int> orders = {1, 2, 3, 7, 30, 100, 1000};
+  std::vector<T> results(orders.size());
+  const auto argument = [](int n) { return T(n) - T(0.03125); };
+  if (has_gpu())
+    kernelc::parallel_for(orders.size(),
+                          [&](std::size_t i) { results[i] = standard::jn(orders[i], argument(orders[i])); });
+  else
+    std::ranges::transform(orders, results.begin(), [&](int n) { return own::jn(n, argument(n)); });
+  return std::ranges::equal(orders, results, [&](int n, T got) {
+    const float error = error_in_ulps(function::jn, T(0), T(0), got, jnl(n, argument(n)));
+    const bool is_within = error <= 8 + static_cast<float>(n) / 4;
+    if (!is_within)
+      std::printf("jn of order %d is off by %.1f ulps in %zu bytes\n", n, error, sizeof(T));
+    return is_within;
+  });
+}
+
 // The results of the functions that have no rounding to do, and whether sincos agrees with sin and cos.
 #define TAKE_APART(library)                                                                                  \
   int exponent = 0, quotient = 0;                                                                            \
@@ -359,6 +379,7 @@ int main(int argc, char** argv) {
   }
   bool passed = whole_results_are_exact<float>();
   passed &= whole_results_are_exact<double>();
+  passed &= high_orders_converge<float>() && high_orders_converge<double>();
   passed &= parts_are_exact<float>(count) && parts_are_exact<double>(count);
   for (std::size_t i = 0; i < std::size(subjects); ++i) {
     passed &= report(subjects[i].name, "float", floats[i].get(), subjects[i].float_bound);
