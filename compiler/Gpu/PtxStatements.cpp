@@ -43,12 +43,11 @@ struct AssemblyOperands {
   SmallVector<std::string> Constraints;
   SmallVector<std::string> Spellings; ///< What each `%N` of the text becomes.
 
-  AssemblyOperands(IRBuilderBase &B, CallInst &Call, const PtxForm &Form)
+  /// With `WritesEarly`, no input shares a register with what is written.
+  AssemblyOperands(IRBuilderBase &B, CallInst &Call, const PtxForm &Form, bool WritesEarly)
       : Written(map_to_vector(writtenTypesOf(*Call.getCalledFunction()), registerType)) {
-    // Several instructions may write a result before they have read all the inputs, but PTX's registers are
-    // virtual, and LLVM never reuses one.
     for (const Type *Register : Written)
-      Constraints.push_back("=" + registerClass(*Register));
+      Constraints.push_back((WritesEarly ? "=&" : "=") + registerClass(*Register));
     const Use *NextArgument = Call.arg_begin() + 1;
     unsigned NextWritten = 0;
     for (const PtxOperand &Operand : Form.Operands) {
@@ -89,7 +88,8 @@ static Value *emitAssembly(IRBuilderBase &B, CallInst &Call) {
   StringRef Source;
   getConstantStringInfo(Call.getArgOperand(0), Source);
   const PtxForm Form = ptxFormOf(*Call.getCalledFunction());
-  AssemblyOperands Operands(B, Call, Form);
+  // One instruction may write a result before the next has read its inputs.
+  AssemblyOperands Operands(B, Call, Form, /*WritesEarly=*/Source.count(';') > 1);
   std::string Text;
   parsePtxText(
       Source, [&](char Character) { Text.append(Character == '$' ? 2 : 1, Character); },

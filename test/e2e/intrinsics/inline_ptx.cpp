@@ -21,6 +21,7 @@ struct results {
   int sum = 100;
   std::array<int, 2> swapped = {1, 2};
   int shifted = 0;
+  int counted = 0, doubled = 0;
 };
 
 struct alignas(16) eight {
@@ -37,6 +38,15 @@ struct alignas(16) eight {
                         "mov.b64 %0, z; }",
                         gpu::in_out(out.swapped));
   out.shifted = gpu::inline_ptx<int>("add.s%1 %0, %2, %3;", gpu::immediate(32), a, gpu::immediate(-5));
+
+  // The first instruction of each writes before the second reads.
+  int counter = a;
+  for (int i = 0; i < b; ++i)
+    counter = gpu::inline_ptx<int>("mov.b32 %0, 1; add.s32 %0, %0, %1;", counter);
+  out.counted = counter;
+  int both = a + b;
+  gpu::inline_ptx<void>("add.s32 %0, %0, 1; add.s32 %0, %0, %1;", gpu::in_out(both), both);
+  out.doubled = both;
 }
 
 [[kernel]] void ask_architecture(unsigned& number, unsigned& total) {
@@ -68,4 +78,5 @@ int main() {
   CHECK(out.sum == 121);
   CHECK((out.swapped == std::array{2, 1}));
   CHECK(out.shifted == 2);
+  CHECK(out.counted == 10 && out.doubled == 21);
 }
