@@ -286,6 +286,8 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts,
                                   : Opts.Architectures.front();
   llvm::append_values(Line, "-D__KERNELC_ARCH__=" + std::to_string(Oldest.Number * 10),
                       "-D__KERNELC_ARCH_IS_EXACT__=" + std::to_string(int{Oldest.IsExact}));
+  // The front end knows the library's functions only in system headers, which those found by `-I` are not.
+  Line.emplace_back("--system-header-prefix=kernelc/");
   if (Opts.Check)
     Line.emplace_back("-D__KERNELC_CHECK__=1");
   if (Opts.Stdpar)
