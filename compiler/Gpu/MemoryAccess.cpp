@@ -105,10 +105,18 @@ static void emitHintedCopy(const PrimitiveCopy &Copy, Instruction &At) {
   }
 }
 
-/// The back end then uses the read-only cache, if the address is in global memory.
+/// The back end reads an invariant address through the read-only cache. Only global memory can be invariant:
+/// the kernel itself fills its locals and shared memory. Address-space inference usually folds the test.
 static void emitReadOnlyLoad(const PrimitiveCopy &Copy, Instruction &At) {
   IRBuilder<> B(&At);
-  LoadInst *Load = B.CreateAlignedLoad(Copy.valueType(), Copy.From, Align(Copy.Bytes));
+  Instruction *Global = nullptr;
+  Instruction *Other = nullptr;
+  SplitBlockAndInsertIfThenElse(B.CreateIntrinsic(Intrinsic::nvvm_isspacep_global, Copy.From),
+                                At.getIterator(), &Global, &Other);
+  emitPlainCopy(Copy, Align(Copy.Bytes), *Other);
+  B.SetInsertPoint(Global);
+  Value *From = B.CreateAddrSpaceCast(Copy.From, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL));
+  LoadInst *Load = B.CreateAlignedLoad(Copy.valueType(), From, Align(Copy.Bytes));
   Load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(B.getContext(), {}));
   B.CreateAlignedStore(Load, Copy.To, Align(Copy.Bytes));
 }

@@ -1,9 +1,11 @@
 // Each operation is the GPU's own instruction where the target has one.
 // RUN: %kernelc -O2 --gpu-arch=sm_90 --emit=ptx %s -o %t.ptx && %ptxas %t.ptx && FileCheck %s < %t.ptx
-// RUN: %kernelc -O2 --gpu-arch=sm_75 --emit=ptx %s -o - | FileCheck %s --check-prefix=OLD
-// OLD-NOT: {{cp.async|redux|noftz.bf16}}
+// The headers are the library's wherever they are found.
+// RUN: %kernelc -O2 --gpu-arch=sm_75 -I %root/stdlib/include --emit=ptx %s -o - | FileCheck %s --check-prefix=OLD
+// OLD-NOT: {{cp.async|redux|noftz.bf16|ptx_statement}}
 #include <kernelc/half.hpp>
 #include <kernelc/kernelc.hpp>
+#include <kernelc/ptx.hpp>
 
 namespace gpu = kernelc;
 
@@ -31,6 +33,34 @@ namespace gpu = kernelc;
   gpu::commit_copies();
   gpu::wait_for_copies();
   gpu::store_hinted<gpu::cache_hint::write_through>(out, tile[1] + gpu::load_hinted<gpu::cache_hint::streaming>(in));
+}
+
+// CHECK-LABEL: .entry read_only(
+// CHECK-NOT: isspacep
+// CHECK: ld.global.nc.b32
+// CHECK: ld.local.b32
+// CHECK: st.global.b32
+[[kernel]] void read_only(int* x) {
+  int local[64];
+  for (int i = 0; i < 64; ++i)
+    local[i] = i;
+  const int index = gpu::load_hinted<gpu::cache_hint::read_only>(x + 1);
+  *x = gpu::load_hinted<gpu::cache_hint::read_only>(local + index);
+}
+
+// No input shares a register with what an earlier instruction writes.
+// CHECK-LABEL: .entry early_writes(
+// CHECK: mov.b32 [[RESULT:%r[0-9]+]], 1; add.s32 [[RESULT]], [[RESULT]],
+// CHECK-NOT: [[RESULT]];
+// CHECK-SAME: {{$}}
+// CHECK: neg.s32 [[BOTH:%r[0-9]+]], [[BOTH]]; add.s32 [[BOTH]], [[BOTH]],
+// CHECK-NOT: [[BOTH]];
+// CHECK-SAME: {{$}}
+[[kernel]] void early_writes(int value, int count, int* out) {
+  for (int i = 0; i < count; ++i)
+    value = gpu::inline_ptx<int>("mov.b32 %0, 1; add.s32 %0, %0, %1;", value);
+  gpu::inline_ptx<void>("neg.s32 %0, %0; add.s32 %0, %0, %1;", gpu::in_out(value), value);
+  *out = value;
 }
 
 // CHECK-LABEL: .entry atomics(

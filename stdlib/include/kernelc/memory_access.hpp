@@ -10,13 +10,15 @@
 namespace kernelc {
 
 /// Starts to copy `Bytes` bytes to shared memory. Both addresses must be multiples of `Bytes`. Only the first
-/// `valid_bytes` are read, and the rest become zeros. Until `wait_for_copies` has waited for the copy,
-/// nothing may use its destination or change its source.
+/// `valid_bytes` are read, and the rest become zeros; it may be all that is left of an array, or negative.
+/// Until `wait_for_copies` has waited for the copy, nothing may use its destination or change its source.
 template <unsigned Bytes>
-[[gnu::always_inline]] inline void copy_async(void* to, const void* from, unsigned valid_bytes = Bytes) {
+[[gnu::always_inline]] inline void copy_async(void* to, const void* from,
+                                              std::ptrdiff_t valid_bytes = Bytes) {
   static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16,
                 "kernelc: an asynchronous copy has 4, 8 or 16 bytes");
-  __kernelc_copy(detail::copy_mode_async, to, from, Bytes, valid_bytes < Bytes ? valid_bytes : Bytes);
+  const std::ptrdiff_t at_most = valid_bytes < Bytes ? valid_bytes : Bytes;
+  __kernelc_copy(detail::copy_mode_async, to, from, Bytes, static_cast<unsigned>(at_most < 0 ? 0 : at_most));
 }
 
 /// Makes one group of the copies that this thread has started since its last call.

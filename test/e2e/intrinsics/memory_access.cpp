@@ -9,6 +9,7 @@
 #include <kernelc/kernelc.hpp>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -89,6 +90,31 @@ void check_hints(std::vector<T> in) {
   CHECK(std::equal(out.begin(), out.end(), in.rbegin()));
 }
 
+/// The kernel itself fills these, which the promise of `read_only` must not hide.
+[[kernel]] void read_own(std::array<int, 64> by_value, int index, int& out) {
+  [[shared]] int common[64];
+  int local[64];
+  for (int i = 0; i < 64; ++i)
+    local[i] = 100 * index * i, common[i] = 10000 * i;
+  out = gpu::load_hinted<cache_hint::read_only>(&by_value[index]) +
+        gpu::load_hinted<cache_hint::read_only>(&local[index]) +
+        gpu::load_hinted<cache_hint::read_only>(&common[index]);
+}
+
+[[kernel]] void copy_part(const int& in, std::ptrdiff_t valid_bytes, int& out) {
+  [[shared]] int staged;
+  gpu::copy_async<4>(&staged, &in, valid_bytes);
+  gpu::commit_copies();
+  gpu::wait_for_copies();
+  out = staged;
+}
+
+int part_of(int word, std::ptrdiff_t valid_bytes) {
+  int out = -1;
+  gpu::launch(copy_part, gpu::config{1, 1}, word, valid_bytes, out);
+  return out;
+}
+
 [[kernel]] void copy_from(const std::vector<int>& in, int start, int& out) {
   [[shared]] alignas(16) int staged[4];
   gpu::copy_async<16>(staged, &in[start]);
@@ -113,6 +139,14 @@ int main(int argc, char**) {
   check_hints<double>({0.1, 0.2, 0.3, 0.4, 0.5});
   check_hints<wide>({{1, 2, 3, 4, 5, 6, 7, 8}, {2}, {3}, {4}, {8, 7, 6, 5, 4, 3, 2, 1}});
   CHECK_EQ(gpu::load_hinted<cache_hint::streaming>(target.data()), 123);
+
+  int total = 0;
+  gpu::launch(read_own, gpu::config{1, 1}, std::array<int, 64>{5, 6, 7}, 2, total);
+  CHECK_EQ(total, 20407);
+
+  CHECK_EQ(part_of(0x04030201, 3), 0x030201);
+  CHECK_EQ(part_of(0x04030201, -4), 0);
+  CHECK_EQ(part_of(0x04030201, std::ptrdiff_t{1} << 32), 0x04030201);
 
   const std::vector<int> eight = {0, 1, 2, 3, 4, 5, 6, 7};
   int last = 0;
