@@ -1,5 +1,5 @@
-// The blocks of a parallel algorithm watch for a failure while they wait for each other. If they named the
-// failure record for that, each such kernel would count as one that can fail. So they read
+// Blocks that wait for each other, in a parallel algorithm or in `sync_grid`, watch for a failure. If they
+// named the failure record for that, each such kernel would count as one that can fail. So they read
 // `__kernelc_watched_failure`.
 #pragma once
 

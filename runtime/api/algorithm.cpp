@@ -85,6 +85,7 @@ bool is_first_report(const call_site& site, const char* name) {
 // Device code has its own.
 bool launch_can_fail() noexcept { return false; }
 bool launch_has_failed() noexcept { return false; }
+bool launch_had_failed() noexcept { return false; }
 void end_thread() noexcept { std::abort(); }
 
 bool is_flat(const void* anchor) {

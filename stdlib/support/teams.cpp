@@ -1,4 +1,5 @@
-// How the blocks of a parallel algorithm stop waiting for a thread that has failed.
+// How the blocks of a parallel algorithm, or of a grid with barriers, stop waiting for a thread that has
+// failed.
 
 #include <kernelc/detail/abi.hpp>
 
@@ -12,6 +13,14 @@ bool launch_can_fail() noexcept { return __kernelc_watched_failure != nullptr; }
 
 bool launch_has_failed() noexcept {
   return launch_can_fail() && __atomic_load_n(&__kernelc_watched_failure->claimed, __ATOMIC_RELAXED) != 0;
+}
+
+/// All threads of a grid ask at once, and the block's scope lets the L1 cache answer.
+bool launch_had_failed() noexcept {
+  if (!launch_can_fail())
+    return false;
+  void* const claimed = __kernelc_in_scope(&__kernelc_watched_failure->claimed, fence_scope_block);
+  return __atomic_load_n(static_cast<std::uint32_t*>(claimed), __ATOMIC_RELAXED) != 0;
 }
 
 [[noreturn]] void end_thread() noexcept { __kernelc_exit(); }

@@ -48,6 +48,18 @@ namespace gpu = kernelc;
   *x = gpu::load_hinted<gpu::cache_hint::read_only>(local + index);
 }
 
+// A kernel that cannot fail does not look for a failure after the barrier.
+// CHECK-LABEL: .entry grid(
+// CHECK-NOT: ld.relaxed.cta
+// CHECK-LABEL: .entry failing_grid(
+// CHECK: ld.relaxed.cta
+[[kernel]] void grid() { gpu::sync_grid(); }
+[[kernel]] void failing_grid(bool fails) {
+  if (fails)
+    __builtin_abort();
+  gpu::sync_grid();
+}
+
 // No input shares a register with what an earlier instruction writes.
 // CHECK-LABEL: .entry early_writes(
 // CHECK: mov.b32 [[RESULT:%r[0-9]+]], 1; add.s32 [[RESULT]], [[RESULT]],

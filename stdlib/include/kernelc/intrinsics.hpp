@@ -5,6 +5,7 @@
 #include <kernelc/atomics.hpp>
 #include <kernelc/config.hpp>
 #include <kernelc/detail/abi.hpp>
+#include <kernelc/detail/waiting.hpp>
 
 #include <cstddef>
 #include <span>
@@ -98,7 +99,12 @@ namespace detail {
 
 /// Waits until all threads of the grid have arrived or exited, and shows this thread what they wrote. A
 /// launch with more blocks than `max_resident_blocks` is a `launch_error`.
-[[gnu::always_inline]] inline void sync_grid() { __kernelc_sync_grid(); }
+[[gnu::always_inline]] inline void sync_grid() {
+  __kernelc_sync_grid();
+  // A loop around this call could go on for ever without the failed thread's share of the work.
+  if (detail::parallel::launch_had_failed())
+    detail::parallel::end_thread();
+}
 
 /// False on the CPU device and on the host. In device code it is a constant, so the other branch is dropped.
 [[gnu::always_inline]] inline bool on_gpu() { return __kernelc_on_gpu(); }

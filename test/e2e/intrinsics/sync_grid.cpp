@@ -1,6 +1,8 @@
 // The barrier of a whole grid: with threads and blocks that end early or fail, on streams and in graphs.
 // RUN: %kernelc -O1 %s -o %t
 // RUN: %run %t
+// RUN: %kernelc -g %s -o %t.debug
+// RUN: %cpu %t.debug
 #include "check.hpp"
 
 #include <kernelc/graph.hpp>
@@ -67,6 +69,18 @@ void check_dwindling(unsigned failing_block) {
   CHECK(counted == expected);
 }
 
+/// Only the first thread can end the loop.
+[[kernel]] void count_down(int& left, int failing_at) {
+  while (left != 0) {
+    gpu::sync_grid();
+    if (gpu::global_id() == 0) {
+      assert(left != failing_at);
+      --left;
+    }
+    gpu::sync_grid();
+  }
+}
+
 int main() {
   const int most = gpu::max_resident_blocks(rotate, 16);
   for (const int blocks : {1, 3, most}) {
@@ -81,6 +95,11 @@ int main() {
   check_dwindling(~0U);
   CHECK_THROWS(gpu::kernel_error, "block != failing_block", check_dwindling(5));
   check_dwindling(~0U);
+
+  int left = 4;
+  CHECK_THROWS(gpu::kernel_error, "left != failing_at", gpu::launch(count_down, gpu::config{3, 40}, left, 2));
+  gpu::launch(count_down, gpu::config{3, 40}, left, -1);
+  CHECK_EQ(left, 0);
 
   // Grids that run at the same time have a barrier each.
   const gpu::config small{6, 64};

@@ -6,6 +6,8 @@ namespace kernelc::detail::parallel {
 // The device support library defines these for device code. The first is a constant there.
 bool launch_can_fail() noexcept;
 bool launch_has_failed() noexcept;
+/// Cheaper, but sure to see only a failure that came before the last `sync_grid`.
+bool launch_had_failed() noexcept;
 [[noreturn]] void end_thread() noexcept;
 
 inline void end_if_failed() {
