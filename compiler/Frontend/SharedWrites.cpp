@@ -18,9 +18,22 @@ using namespace clang;
 
 namespace kernelc {
 
+/// Whether its class is the standard library's or kernelc's, whose operators mean what they usually do.
 static bool isStandardClass(const Expr &Object) {
   const CXXRecordDecl *Class = Object.IgnoreParenImpCasts()->getType()->getAsCXXRecordDecl();
-  return Class && Class->isInStdNamespace();
+  return Class &&
+         (Class->isInStdNamespace() || StringRef(Class->getQualifiedNameAsString()).starts_with("kernelc::"));
+}
+
+/// The operand of `*pointer` or `pointer->`, unless a class of the program's own gives that its meaning.
+static const Expr *findPointer(const Expr &E) {
+  if (const auto *Builtin = dyn_cast<UnaryOperator>(&E); Builtin && Builtin->getOpcode() == UO_Deref)
+    return Builtin->getSubExpr();
+  const auto *Call = dyn_cast<CXXOperatorCallExpr>(&E);
+  return Call && llvm::is_contained({OO_Star, OO_Arrow}, Call->getOperator()) && Call->getNumArgs() == 1 &&
+                 isStandardClass(*Call->getArg(0))
+             ? Call->getArg(0)
+             : nullptr;
 }
 
 /// The two sides of `array[index]`, unless a class of the program's own gives that its meaning.
@@ -44,9 +57,10 @@ static std::string nameOfShared(const Expr &Target, const FunctionDecl &Lambda) 
                            (Variable->hasGlobalStorage() || Variable->getDeclContext() != &Lambda);
     return IsOutside ? Variable->getNameAsString() : "";
   }
-  if (const auto *Unary = dyn_cast<UnaryOperator>(Plain); Unary && Unary->getOpcode() == UO_Deref) {
-    const std::string Pointer = nameOfShared(*Unary->getSubExpr(), Lambda);
-    return Pointer.empty() ? "" : "*" + Pointer;
+  if (const Expr *Operand = findPointer(*Plain)) {
+    const std::string Pointer = nameOfShared(*Operand, Lambda);
+    const auto *Call = dyn_cast<CXXOperatorCallExpr>(Plain);
+    return Pointer.empty() || (Call && Call->getOperator() == OO_Arrow) ? Pointer : "*" + Pointer;
   }
   if (const auto [Array, Index] = splitSubscript(*Plain); Array) {
     const std::optional<llvm::APSInt> Known = Index->getIntegerConstantExpr(Lambda.getASTContext());
@@ -74,6 +88,8 @@ static bool isPlainValue(QualType Type, const Expr &Write) {
   const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
   if (!Class)
     return !Type->isAtomicType() && !Type.isVolatileQualified();
+  if (Class->isEmpty()) // Such as that of `std::ignore`.
+    return false;
   if (Class->isInStdNamespace())
     return !Class->getName().contains("atomic");
   const auto *Call = dyn_cast<CallExpr>(&Write);

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <complex>
 #include <execution>
+#include <memory>
 #include <span>
+#include <tuple>
 
 namespace gpu = kernelc;
 
@@ -58,6 +60,14 @@ void races_in_other_forms(std::span<double> x, double* total, std::vector<double
   std::for_each(gpu::par, x.begin(), x.end(), [&](double value) { *total += value; });
 }
 
+void races_through_classes(gpu::buffer<double>& kept, gpu::resident<point>& centre, std::unique_ptr<int>& count) {
+  gpu::parallel_for(kept.size(), [&](std::size_t i) {
+    kept[0] += kept[i];   // expected-warning {{variable 'kept[0]'}} expected-note {{}}
+    centre->x += kept[i]; // expected-warning {{variable 'centre->x'}} expected-note {{}}
+    ++*count;             // expected-warning {{variable '*count'}} expected-note {{}}
+  });
+}
+
 struct atomic_sum {
   void operator+=(double step) { gpu::atomic_add(value, step); }
   double value;
@@ -76,6 +86,7 @@ void no_races(std::span<double> x, std::atomic<int>& count, std::atomic_flag& lo
     count += 1;
     safe += own;
     has_run = true;
+    std::ignore = own;
     own = i == 0 ? ++sum : 0;
     if (i == 0)
       sum += own;
