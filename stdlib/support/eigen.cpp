@@ -45,4 +45,13 @@ KERNELC_IN_CALLER void* aligned_realloc(void* old, std::size_t size, std::size_t
   return fresh;
 }
 
+template <bool IsAligned>
+void* conditional_aligned_realloc(void* old, std::size_t size, std::size_t old_size);
+
+/// The same for a matrix with `DontAlign`.
+template <>
+KERNELC_IN_CALLER void* conditional_aligned_realloc<false>(void* old, std::size_t size, std::size_t old_size) {
+  return aligned_realloc(old, size, old_size);
+}
+
 } // namespace Eigen::internal
