@@ -59,6 +59,14 @@ static std::optional<format::constant_extent> findLiteralWithNulls(const GlobalV
   return std::nullopt;
 }
 
+/// What a `std::source_location` points to. Clang makes it, so no declaration gives its size.
+static std::optional<format::constant_extent> findSourceLocation(const GlobalVariable &V) {
+  if (!V.isConstant() || !V.hasPrivateLinkage() || !V.getName().starts_with(".constant"))
+    return std::nullopt;
+  const std::uint64_t Size = V.getDataLayout().getTypeAllocSize(V.getValueType());
+  return format::constant_extent{Size, Size};
+}
+
 static void addOtherName(Function &F, StringRef Name) {
   if (F.isDeclarationForLinker() || F.getParent()->getNamedValue(Name))
     return;
@@ -90,6 +98,8 @@ void addToHost(const HostAdditions &Additions, Module &Host) {
       Symbols.emplace_back(Known->second.key(), &V);
     else if (const std::optional<format::constant_extent> Literal = findLiteralWithNulls(V))
       Symbols.emplace_back(Literal->key(), &V);
+    else if (const std::optional<format::constant_extent> Location = findSourceLocation(V))
+      Symbols.emplace_back(Location->key(), &V);
   }
   if (!Additions.LinkMarker.empty()) {
     // Linking without the device link then fails, rather than the first launch.

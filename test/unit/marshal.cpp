@@ -128,7 +128,7 @@ TEST_F(Marshal, SendWalkerListsARawPointerThatLandsNowhere) {
 TEST_F(Marshal, ReturnWalkerFollowsOnlyOwners) {
   sample root{.viewed = cells};
   show(root.viewed);
-  return_walker walk(subject, view, {}, graph, visited);
+  return_walker walk(subject, view, {}, {}, graph, visited);
   walk_from(walk, root);
   EXPECT_TRUE(has_piece_at(root.owned.data()));
   EXPECT_FALSE(has_piece_at(cells.data()));
@@ -138,7 +138,7 @@ TEST_F(Marshal, ReturnWalkerFollowsOnlyOwners) {
 TEST_F(Marshal, ReturnWalkerRefusesStorageThatTheDeviceDoesNotHave) {
   sample root;
   show(std::span(&root, 1));
-  return_walker walk(subject, view, {}, graph, visited);
+  return_walker walk(subject, view, {}, {}, graph, visited);
   walk.add_root(address_of(&root), sample_type);
   EXPECT_THROW(walk.run(), marshal_error);
 }

@@ -6,16 +6,27 @@
 
 #include "marshal/find/device_walker.hpp"
 
+#include <set>
+#include <span>
+
 namespace kernelc::detail {
 
 class return_walker final : public device_walker {
 public:
-  /// Objects within `image` have a host address already.
-  return_walker(const walk_subject& subject, device_view& view, address_range image, object_graph& graph,
-                visited_set& visited)
-      : device_walker(subject, view, graph, visited), image_(image) {}
+  /// Objects within `image` have a host address already. `strays` are those that went up.
+  return_walker(const walk_subject& subject, device_view& view, address_range image,
+                std::span<const stray> strays, object_graph& graph, visited_set& visited)
+      : device_walker(subject, view, graph, visited), image_(image) {
+    for (const stray& sent : strays)
+      if (sent.cause == stray::function && format::is_symbol_key(sent.value))
+        false_keys_.insert(sent.value);
+  }
 
 private:
+  void visit_function(address at, address value) override {
+    if (!false_keys_.contains(value))
+      device_walker::visit_function(at, value);
+  }
   /// A stand-in outside the image was taken from a resident, so its object is no root.
   bool brings_shared_object(address stand_in) override { return stand_in != 0 && !image_.contains(stand_in); }
   void visit_device_handle(const type_table&, place) override {}
@@ -25,6 +36,8 @@ private:
   }
 
   const address_range image_;
+  /// Values of the host's function pointers that only look like the device's, such as -1.
+  std::set<address> false_keys_;
 };
 
 } // namespace kernelc::detail

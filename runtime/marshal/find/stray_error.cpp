@@ -61,7 +61,8 @@ std::string describe(const stray& found, bool is_resident) {
   case stray::function:
     return "points to a function that was not compiled for the device. Take the function's address "
            "in a file that kernelc compiles into the same program or library as the kernel. If "
-           "you did, it uses what a GPU cannot do; call it directly from a kernel to see what";
+           "you did, it uses what a GPU cannot do; call it directly from a kernel to see what. If only "
+           "the host calls it, mark the member [[host_only]]";
   case stray::erased_contents:
     return "holds an object whose type was not compiled for the device. Put it into the " + found.type->name +
            " in the file that has the kernel";

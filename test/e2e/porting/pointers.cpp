@@ -2,6 +2,7 @@
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
 #include "check.hpp"
+#include "same_on_device.hpp"
 
 #include <kernelc/kernelc.hpp>
 
@@ -12,6 +13,7 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <source_location>
 #include <string>
 #include <vector>
 
@@ -31,14 +33,15 @@ void unfollowed_pointers_keep_their_values() {
   const auto on_heap = std::make_unique<double>(2);
   int on_stack = 0;
   void* const tag = reinterpret_cast<void*>(0x1234);
+  const auto sentinel = reinterpret_cast<void (*)()>(-1);
   std::vector<particle> all{{&on_stack, on_heap.get(), {1, 2}, 0, log_change},
-                            {tag, nullptr, {3}, 0, nullptr}};
+                            {tag, nullptr, {3}, 0, sentinel}};
   gpu::parallel_for(all.size(), [&](std::size_t i) {
     all[i].links[0] += 10;
     all[i].value = (all[i].table != nullptr ? 100 : 0) + (all[i].user_data == tag ? 1 : 0);
   });
   CHECK(all[0].user_data == &on_stack && all[0].table == on_heap.get() && all[0].on_change == log_change);
-  CHECK(all[1].user_data == tag);
+  CHECK(all[1].user_data == tag && all[1].on_change == sentinel);
   CHECK(all[0].value == 100 && all[1].value == 1 && all[1].links[0] == 13);
 
   struct keyed {
@@ -125,6 +128,9 @@ void constants_travel() {
   });
   CHECK(got == std::array<int, 7>{7 + 'a', 'y', 'e', 13, 11, 'e', 3});
   CHECK(chosen == colours[1]);
+
+  const std::source_location here = std::source_location::current();
+  check_same("a source_location", 5, [here](std::size_t i) { return here.line() + here.function_name()[i]; });
 }
 
 int twice(int x) { return 2 * x; }
