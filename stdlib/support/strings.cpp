@@ -95,6 +95,26 @@ void* memrchr(const void* bytes, int wanted, size_t count) {
   return nullptr;
 }
 
+void* rawmemchr(const void* bytes, int wanted) { return memchr(bytes, wanted, unlimited); }
+
+void* memmem(const void* bytes, size_t size, const void* wanted, size_t count) {
+  for (size_t start = 0; count <= size - start; ++start) {
+    if (memcmp(letters(bytes) + start, wanted, count) == 0)
+      return const_cast<char*>(letters(bytes) + start);
+  }
+  return nullptr;
+}
+
+void* mempcpy(void* to, const void* from, size_t count) {
+  return static_cast<char*>(__builtin_memcpy(to, from, count)) + count;
+}
+
+void* memccpy(void* to, const void* from, int last, size_t limit) {
+  const char* const found = letters(memchr(from, last, limit));
+  void* const end = mempcpy(to, from, found != nullptr ? found + 1 - letters(from) : limit);
+  return found != nullptr ? end : nullptr;
+}
+
 size_t strlen(const char* text) { return length(text); }
 size_t strnlen(const char* text, size_t limit) { return length(text, limit); }
 int strcmp(const char* x, const char* y) { return compare<true>(x, y); }
@@ -107,6 +127,11 @@ char* strrchr(const char* text, int wanted) {
 size_t strspn(const char* text, const char* set) { return run_length(text, set, true); }
 size_t strcspn(const char* text, const char* set) { return run_length(text, set, false); }
 char* stpcpy(char* to, const char* from) { return copy(to, from); }
+
+char* strchrnul(const char* text, int wanted) {
+  char* const found = strchr(text, wanted);
+  return found != nullptr ? found : strchr(text, 0);
+}
 
 char* strpbrk(const char* text, const char* set) {
   text += strcspn(text, set);
@@ -131,6 +156,10 @@ char* strncpy(char* to, const char* from, size_t count) {
   return to;
 }
 
+char* stpncpy(char* to, const char* from, size_t count) {
+  return strncpy(to, from, count) + length(from, count);
+}
+
 char* strncat(char* to, const char* from, size_t limit) {
   copy(to + length(to), from, limit);
   return to;
@@ -151,6 +180,13 @@ char* strtok_r(char* text, const char* separators, char** rest) {
   if (**rest != 0)
     *(*rest)++ = 0;
   return *token != 0 ? token : nullptr;
+}
+
+char* strsep(char** rest, const char* separators) {
+  char* const token = *rest;
+  if (token != nullptr && (*rest = strpbrk(token, separators)) != nullptr)
+    *(*rest)++ = 0;
+  return token;
 }
 
 char* strtok(char* text, const char* separators) {
@@ -240,6 +276,8 @@ int iscntrl(int c) { return between(c, 0, ' ' - 1) || c == '\x7f'; }
 int isprint(int c) { return between(c, ' ', '~'); }
 int isgraph(int c) { return between(c, '!', '~'); }
 int ispunct(int c) { return isgraph(c) - isalnum(c); }
+int isascii(int c) { return between(c, 0, '\x7f'); }
+int toascii(int c) { return c & '\x7f'; }
 int toupper(int c) { return islower(c) != 0 ? c - 'a' + 'A' : c; }
 int tolower(int c) { return isupper(c) != 0 ? c - 'A' + 'a' : c; }
 }

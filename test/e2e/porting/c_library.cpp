@@ -5,6 +5,7 @@
 // RUN: test "$(head -1 first)" = "$(head -1 second)" && test "$(tail -1 first)" != "$(tail -1 second)"
 // RUN: %cpu env KERNELC_PRINTF=1K %t flood 2>&1 | FileCheck %s --check-prefix=FLOOD
 #include "check.hpp"
+#include "same_on_device.hpp"
 
 #include <kernelc/kernelc.hpp>
 
@@ -127,6 +128,27 @@ void errno_and_strings() {
   for (std::size_t i = 0; i < texts.size(); ++i)
     CHECK(out[i] == examine(i));
   CHECK(out[0][0] == 0 && out[1][0] == ERANGE && out[2][0] == ERANGE);
+
+  const auto extensions = [&](std::size_t i) {
+    const char* const text = texts[i].c_str();
+    const std::size_t size = texts[i].size();
+    char copy[32]{};
+    const auto place = [](const void* found, const char* start) {
+      return found != nullptr ? static_cast<const char*>(found) - start : -1;
+    };
+    char* rest = copy;
+    return std::array<long, 10>{place(memmem(text, size, "99", 2), text),
+                                place(strchrnul(text, ','), text),
+                                place(rawmemchr(text, 0), text),
+                                place(memccpy(copy, text, 'e', size), copy),
+                                place(stpncpy(copy, text, 4), copy),
+                                place(mempcpy(copy, text, size + 1), copy),
+                                long(std::strlen(strsep(&rest, ",e"))),
+                                place(rest, copy),
+                                isascii(text[0] + 100) != 0,
+                                toascii(text[0] + 100)};
+  };
+  check_same("glibc's extensions", texts.size(), extensions);
 
   bool has_features = true;
   gpu::parallel_for(1, [&](std::size_t) {
