@@ -17,11 +17,11 @@ struct Fortified {
 };
 
 constexpr Fortified FortifiedFunctions[] = {
-    {"memcpy", 3},        {"memmove", 3},      {"memset", 3},  {"wmemcpy", 3},    {"wmemmove", 3},
-    {"wmemset", 3},       {"stpcpy", 2},       {"strcpy", 2},  {"strcat", 2},     {"wcscpy", 2},
-    {"strncpy", 3},       {"strncat", 3},      {"printf", 0},  {"sprintf", 1, 2}, {"vsprintf", 1, 2},
-    {"snprintf", 2, 2},   {"vsnprintf", 2, 2}, {"fprintf", 1}, {"vfprintf", 1},   {"vprintf", 0},
-    {"explicit_bzero", 2}, {"mempcpy", 3}, {"stpncpy", 3}};
+    {"memcpy", 3},         {"memmove", 3},      {"memset", 3},  {"wmemcpy", 3},    {"wmemmove", 3},
+    {"wmemset", 3},        {"stpcpy", 2},       {"strcpy", 2},  {"strcat", 2},     {"wcscpy", 2},
+    {"strncpy", 3},        {"strncat", 3},      {"printf", 0},  {"sprintf", 1, 2}, {"vsprintf", 1, 2},
+    {"snprintf", 2, 2},    {"vsnprintf", 2, 2}, {"fprintf", 1}, {"vfprintf", 1},   {"vprintf", 0},
+    {"explicit_bzero", 2}, {"mempcpy", 3},      {"stpncpy", 3}};
 
 SmallVector<CallInst *> callsOf(Function *F) {
   SmallVector<CallInst *> Calls;

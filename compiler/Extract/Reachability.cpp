@@ -5,7 +5,6 @@
 
 #include "Extract/FailurePaths.h"
 #include "Extract/SupportLibrary.h"
-#include "Extract/Unwinding.h"
 #include "IR/IRHelpers.h"
 #include "Portable/Legality.h"
 #include "Unit/Mangling.h"
@@ -103,13 +102,6 @@ private:
     return !Live.VTableLoads.empty() || Live.Symbols.contains(M.getFunction("__kernelc_vtable_load"));
   }
 
-  void prepare(Function &F) {
-    if (F.isDeclaration() || !Prepared.insert(&F).second)
-      return;
-    removeUnwinding(F);
-    cutStreamsFromFailures(F);
-  }
-
   void visit(GlobalValue &Symbol) {
     if (auto *F = dyn_cast<Function>(&Symbol))
       return visit(*F);
@@ -133,7 +125,7 @@ private:
   }
 
   void visit(Function &F) {
-    prepare(F);
+    Failures.prepare(F);
     DenseSet<const LoadInst *> Dispatched;
     for (Instruction &I : instructions(F)) {
       auto *Call = dyn_cast<CallInst>(&I);
@@ -238,7 +230,7 @@ private:
     Callees.insert(&Root);
     for (std::size_t I = 0; I < Callees.size(); ++I) {
       Function &F = *Callees[I];
-      prepare(F);
+      Failures.prepare(F);
       if (isPlainlyUnsupported(F))
         return false;
       for (Instruction &Step : instructions(F))
@@ -291,7 +283,7 @@ private:
   const UnitFacts &Facts;
   TypeClosure Arguments;
   LiveCode Live;
-  DenseSet<const Function *> Prepared;
+  FailurePaths Failures;
   std::vector<GlobalVariable *> VTables;
   std::vector<SlotUse> Uses;
   std::size_t SignatureCount = 0;

@@ -7,6 +7,7 @@
 #include "Unit/Mangling.h"
 #include "Unit/Unit.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -63,6 +64,14 @@ static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
   emitCall(B, "__kernelc_throw", B.getVoidTy(), {Exception, B.CreateGlobalString(Name)});
 }
 
+/// A breakpoint or an invalid instruction, with which libraries stop at a failed assertion.
+static bool isTrapAssembly(const CallInst &Call) {
+  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Assembly && Call.getType()->isVoidTy() &&
+         is_contained({"int3", "int $$3", "int $$0x3", "int $$0x03", "ud2"},
+                      Assembly->getAsmString().trim(" \t\n;"));
+}
+
 /// Returns whether the call is now dead.
 static bool rewriteCall(CallInst &Call, const Function &Callee) {
   IRBuilder<> B(&Call);
@@ -114,10 +123,13 @@ void removeUnwinding(Function &F) {
   EliminateUnreachableBlocks(F);
   F.setPersonalityFn(nullptr);
 
-  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
-    if (auto *Call = dyn_cast<CallInst>(I);
-        Call && Call->getCalledFunction() && rewriteCall(*Call, *Call->getCalledFunction()))
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
+    auto *Call = dyn_cast<CallInst>(I);
+    if (Call && isTrapAssembly(*Call))
+      Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(F.getParent(), Intrinsic::trap));
+    if (Call && Call->getCalledFunction() && rewriteCall(*Call, *Call->getCalledFunction()))
       Call->eraseFromParent();
+  }
 }
 
 } // namespace kernelc

@@ -230,6 +230,12 @@ bool involvesStreamOrFile(StringRef Symbol) {
   return any_of(identifiersOf(Symbol), [](StringRef Identifier) { return is_contained(Names, Identifier); });
 }
 
+bool isLibraryWithoutSource(const GlobalValue &Symbol) {
+  const auto *F = dyn_cast<Function>(&Symbol);
+  return F && F->isDeclaration() && F->hasFnAttribute(SystemAttribute) &&
+         !F->hasFnAttribute(InlinePtxAttribute) && checkCallee(*F);
+}
+
 bool isPlainlyUnsupported(Function &F) {
   return checkCallee(F) || any_of(instructions(F), [](Instruction &I) {
            const auto *Call = dyn_cast<CallBase>(&I);

@@ -19,6 +19,9 @@ Illegal findIllegal(llvm::Module &M, const UnitFacts &Facts, llvm::ArrayRef<Kern
 /// Whether the symbol belongs to the streams of C or C++, or to a class that only they use.
 bool involvesStreamOrFile(llvm::StringRef Symbol);
 
+/// Whether a system header declares the symbol, and the device has no definition of it.
+bool isLibraryWithoutSource(const llvm::GlobalValue &Symbol);
+
 /// Whether the unoptimised `F` itself, not counting its callees, is sure to fail the check.
 bool isPlainlyUnsupported(llvm::Function &F);
 

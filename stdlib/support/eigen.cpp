@@ -50,7 +50,8 @@ void* conditional_aligned_realloc(void* old, std::size_t size, std::size_t old_s
 
 /// The same for a matrix with `DontAlign`.
 template <>
-KERNELC_IN_CALLER void* conditional_aligned_realloc<false>(void* old, std::size_t size, std::size_t old_size) {
+KERNELC_IN_CALLER void* conditional_aligned_realloc<false>(void* old, std::size_t size,
+                                                           std::size_t old_size) {
   return aligned_realloc(old, size, old_size);
 }
 

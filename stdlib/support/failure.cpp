@@ -140,6 +140,12 @@ extern "C" {
 [[noreturn]] KERNELC_IN_CALLER void _exit(int status) { fail_to_exit("_exit", status); }
 // NOLINTEND(readability-identifier-naming)
 [[noreturn]] KERNELC_IN_CALLER void quick_exit(int status) noexcept { fail_to_exit("quick_exit", status); }
+/// No handler can run on the device.
+KERNELC_IN_CALLER int raise(int signal) noexcept {
+  if (signal != 0)
+    fail_to_exit("raise", signal);
+  return 0;
+}
 [[noreturn]] KERNELC_IN_CALLER void __cxa_pure_virtual() { fail("a pure virtual function was called"); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_deleted_virtual() { fail("a deleted virtual function was called"); }
 [[noreturn]] KERNELC_IN_CALLER void __cxa_bad_cast() { fail("std::bad_cast"); }

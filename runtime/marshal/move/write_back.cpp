@@ -82,7 +82,8 @@ void write_back::prepare(const walk_subject& subject, device_view& view, visited
     const piece& origin = sent_.pieces[root_origins_[root]];
     return sent_paths.path(origin.parent, origin.via);
   };
-  return_walker walk({subject.tables, subject.name, &name_root}, view, layout_.range(), sent_.strays, found_, visited);
+  return_walker walk({subject.tables, subject.name, &name_root}, view, layout_.range(), sent_.strays, found_,
+                     visited);
   add_roots(walk, statics);
   walk.run();
   if (has_residents)
