@@ -55,7 +55,8 @@ set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
 target_link_libraries(kernelc_runtime INTERFACE $<${is_program}:$<TARGET_NAME:kernelc_runtime_static>>
                                                 $<$<NOT:${is_program}>:$<TARGET_NAME:kernelc_runtime_shared>>)
 target_link_libraries(kernelc_runtime_static INTERFACE -pthread ${CMAKE_DL_LIBS})
-target_link_options(kernelc_runtime_static INTERFACE "LINKER:--export-dynamic-symbol=*kernelc*")
+target_link_options(kernelc_runtime_static INTERFACE "LINKER:--export-dynamic-symbol=*kernelc*"
+                    "LINKER:--export-dynamic-symbol=__extendhfsf2" "LINKER:--export-dynamic-symbol=__trunc?f?f2")
 target_include_directories(kernelc_runtime INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
                                                      $<INSTALL_INTERFACE:include>)
 target_compile_features(kernelc_runtime INTERFACE cxx_std_20)

@@ -114,7 +114,8 @@ static std::vector<std::string> runtimeArguments(const Compilation &C, const Opt
     llvm::append_values(Added, "--push-state", "--as-needed", installedPath("lib/libkernelc.so"),
                         "--pop-state", "-rpath", installedPath("lib"));
   else
-    llvm::append_values(Added, installedPath("lib/libkernelc.a"), "--export-dynamic-symbol=*kernelc*");
+    llvm::append_values(Added, installedPath("lib/libkernelc.a"), "--export-dynamic-symbol=*kernelc*",
+                        "--export-dynamic-symbol=__extendhfsf2", "--export-dynamic-symbol=__trunc?f?f2");
   return Added;
 }
 
