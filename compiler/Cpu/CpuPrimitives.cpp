@@ -2,6 +2,7 @@
 // needs no more than those is written inline, and any other is a call of the runtime.
 #include "Cpu/CpuPrimitives.h"
 
+#include "Cpu/ActiveMask.h"
 #include "Cpu/ThreadLoops.h"
 #include "Cpu/ThreadState.h"
 #include "IR/Copies.h"
@@ -74,6 +75,7 @@ static void lower(Module &M, Primitive Which, Value *Thread) {
 }
 
 DenseMap<const Function *, std::uint32_t> lowerCpuPrimitives(Module &M) {
+  lowerActiveMask(M);
   SmallVector<GlobalVariable *> Hidden;
   for (GlobalVariable &V : M.globals())
     if (V.hasAttribute(SharedAttribute))

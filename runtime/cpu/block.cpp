@@ -82,7 +82,7 @@ struct device_thread {
   unsigned value = 0;
   unsigned source_lane = 0;
   unsigned result = 0;
-  const void* call_site = nullptr; ///< Of `active_mask`.
+  std::uint64_t route = 0; ///< Equal in the lanes that run a call of `active_mask` together.
   fiber stack;
   cpu_entry* entry = nullptr;
   const std::byte* arguments = nullptr;
@@ -328,12 +328,12 @@ void block_runner::complete_warp_operations(std::size_t index) {
     lanes.at_warp_operation &= ~gathered;
     lanes.ready |= gathered;
   }
-  // Once no other lane can catch up, those at the same call are the ones that run together.
+  // Once no other lane can catch up, those that came by the same route are the ones that run together.
   if (lanes.ready != 0)
     return;
   for_each_lane(asking_who_runs, [&](int lane) {
     device_thread& thread = lane_of(index, lane);
-    thread.result = lanes_alike(index, asking_who_runs, thread, &device_thread::call_site);
+    thread.result = lanes_alike(index, asking_who_runs, thread, &device_thread::route);
   });
   lanes.at_warp_operation &= ~asking_who_runs;
   lanes.ready = asking_who_runs;
@@ -390,8 +390,9 @@ unsigned __kernelc_cpu_match(unsigned mask, unsigned value) {
   return warp_operation(waiting_for::match, mask, value, 0);
 }
 
-[[gnu::noinline]] unsigned __kernelc_cpu_active_mask() {
-  calling_thread().call_site = __builtin_return_address(0);
+/// What the compiler makes of `active_mask`.
+extern "C" unsigned __kernelc_cpu_lanes_on_route(std::uint64_t route) {
+  calling_thread().route = route;
   return warp_operation(waiting_for::active_mask, 0, 0, 0);
 }
 

@@ -74,7 +74,7 @@ int value_in(unsigned lane) { return static_cast<int>(lane * 2654435761U); }
 }
 
 /// One lane draws the tickets of all that run with it.
-unsigned draw_ticket(unsigned& next) {
+[[gnu::noinline]] unsigned draw_ticket(unsigned& next) {
   const unsigned together = gpu::active_mask();
   const int leader = std::countr_zero(together);
   const unsigned first =
@@ -90,6 +90,12 @@ unsigned draw_ticket(unsigned& next) {
     tickets[thread] = 2 * draw_ticket(even);
   else if (thread < threads)
     tickets[thread] = 2 * draw_ticket(odd) + 1;
+}
+
+[[kernel]] void draw_in_turns(std::vector<unsigned>& counters) {
+  for (unsigned turn = 0; turn < counters.size(); ++turn)
+    if (gpu::thread_idx().x % 5 == turn)
+      draw_ticket(counters[turn]);
 }
 
 [[kernel]] void count(unsigned running, int& finished) {
@@ -129,4 +135,8 @@ int main() {
   std::ranges::sort(tickets);
   for (unsigned i = 0; i < threads; ++i)
     CHECK_EQ(tickets[i], i);
+
+  std::vector<unsigned> counters(5);
+  gpu::launch(draw_in_turns, gpu::config{1, threads}, counters);
+  CHECK(counters == std::vector<unsigned>(5, threads / 5));
 }
