@@ -111,7 +111,11 @@ private:
       Additions.Unit = writeUnit(Facts, Bitcode);
     if (Program->IsIncomplete)
       Additions.LinkMarker = linkMarker(Facts);
-    if (!Program->Module.kernels.empty() || !Program->Module.anchors.empty())
+    // What a `std::function` holds reaches kernels through the device link, and so needs no runtime here.
+    const bool NamesTypes = llvm::any_of(Facts.Tables.Anchors, [&](const format::anchor &Anchor) {
+      return !StringRef(Facts.Tables.Identities[Anchor.type]).starts_with(ErasedPrefix);
+    });
+    if (!Program->Module.kernels.empty() || NamesTypes)
       Additions.Registration = writeBitcode(*buildRegistration(std::move(*Program), Triple, Context));
   }
 

@@ -269,7 +269,6 @@ void TypeDescriber::fillErased(format::type &Out, std::string &Identity, const C
   if (Manager.Type.isNull() || Storage.Type.isNull() || (!IsAny && Invoker.Type.isNull()) ||
       Storage.Offset != (IsAny ? AnyStorageOffset : 0))
     return refuse(Out, diag::UnknownLayout());
-  HasErasedTypes = true;
   Out.kind = erased;
   Out.tag_offset = Manager.Offset;
   Out.fields.push_back({"", Manager.Offset, describe(Manager.Type)});

@@ -32,7 +32,6 @@ public:
 
   /// Describes a `std::function` or a `std::any` that has this manager, if it is one.
   std::optional<format::type_id> describeManaged(const clang::CXXMethodDecl &Manager);
-  bool hasErasedTypes() const { return HasErasedTypes; }
 
   std::string identity(clang::QualType Type);
   std::string spell(clang::QualType Type) const;
@@ -76,7 +75,6 @@ private:
   Exporter Export;
   TypeTables &Tables;
   bool MayBeTracked;
-  bool HasErasedTypes = false;
   std::unique_ptr<clang::MangleContext> Mangler;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, format::type_id> Known;
 };

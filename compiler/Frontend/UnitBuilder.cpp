@@ -284,11 +284,11 @@ private:
           Describer.describe(Variable.getType());
       });
       addAnchors();
-      if (Describer.hasErasedTypes())
-        forEachNew(Log.Managers, [&](const CXXMethodDecl &Manager) {
-          if (const std::optional<format::type_id> Contents = Describer.describeManaged(Manager))
-            Facts.Tables.Anchors.push_back({exportFunction(Manager, "contents of "), *Contents});
-        });
+      // A kernel of another file may be given what this one puts into a `std::function` or a `std::any`.
+      forEachNew(Log.Managers, [&](const CXXMethodDecl &Manager) {
+        if (const std::optional<format::type_id> Contents = Describer.describeManaged(Manager))
+          Facts.Tables.Anchors.push_back({exportFunction(Manager, "contents of "), *Contents});
+      });
       for (const CXXRecordDecl *Class : llvm::to_vector(Log.DynamicClasses))
         addClass(*Class);
       if (Opts.Check)

@@ -65,7 +65,7 @@ std::string describe(const stray& found, bool is_resident) {
            "the host calls it, mark the member [[host_only]]";
   case stray::erased_contents:
     return "holds an object whose type was not compiled for the device. Put it into the " + found.type->name +
-           " in the file that has the kernel";
+           " in a file that kernelc compiles into the same program or library as the kernel";
   case stray::refused_type:
     break;
   }
