@@ -1,6 +1,7 @@
 // Kernels that do little but call <cmath>, built once with kernelc's own math library and once with
-// libdevice. Each thread adds up a formula over a run of arguments. Those of a warp are spread over the whole
-// range, so a function that branches on its argument pays for every branch.
+// libdevice. Each thread adds up a formula over a run of arguments. Where those of a warp are scattered over
+// the whole range, a function that branches on its argument pays for every branch. Where they are alike, it
+// pays for one.
 #include "platform.hpp"
 
 #include <numbers>
@@ -37,16 +38,30 @@ template <class T, class Formula>
   sums[i] = arguments.sum(Formula{}, starts[2 * i], starts[2 * i + 1], count);
 }
 
+/// Where each thread's two arguments start, as fractions of their range.
+struct starting_points {
+  std::vector<float> host;
+  kernelc::buffer<float> device{host};
+};
+
+/// Each `group` neighbouring threads start at the same point.
+std::vector<float> random_starts(std::size_t group) {
+  std::vector<float> starts = bench::random_floats(2 * threads, 1);
+  for (std::size_t i = 0; i < starts.size(); ++i)
+    starts[i] = starts[i - i % (2 * group) + i % 2];
+  return starts;
+}
+
 template <class T, class Formula>
-void time_in(const std::string& name, range<T> arguments) {
-  static const std::vector<float> host = bench::random_floats(2 * threads, 1);
-  static const kernelc::buffer<float> starts(host);
+void time_in(const std::string& name, range<T> arguments, const starting_points& points) {
+  const auto& host = points.host;
+  const auto& starts = points.device;
   kernelc::buffer<T> sums(threads);
   const auto run = [&] { enqueue<add_up<T, Formula>>(threads / 64, 64, arguments, steps, starts, sums); };
   const auto run_and_wait = [&] { device_seconds(run); };
-  bench::warm_up(0.01, run_and_wait);
+  bench::warm_up(0.004, run_and_wait);
   wait_for_background_compilation();
-  bench::warm_up(0.01, run_and_wait);
+  bench::warm_up(0.004, run_and_wait);
   bench::report(name, bench::median(9, [&] { return device_seconds(run); }));
 
   const std::vector<T> got = download(sums, 64);
@@ -56,10 +71,22 @@ void time_in(const std::string& name, range<T> arguments) {
   }
 }
 
+const starting_points& scattered() {
+  static const starting_points points{random_starts(1)};
+  return points;
+}
+
+const starting_points& alike() {
+  static const starting_points points{random_starts(32)};
+  return points;
+}
+
 template <class Formula>
 void measure(const std::string& name, float low, float high, Formula) {
-  time_in<float, Formula>(name + " (float)", {low, high});
-  time_in<double, Formula>(name + " (double)", {low, high});
+  time_in<float, Formula>(name + " (float, scattered)", {low, high}, scattered());
+  time_in<float, Formula>(name + " (float, alike)", {low, high}, alike());
+  time_in<double, Formula>(name + " (double, scattered)", {low, high}, scattered());
+  time_in<double, Formula>(name + " (double, alike)", {low, high}, alike());
 }
 
 void measure_functions() {

@@ -11,6 +11,7 @@ SHAPES = ("rows", "list", "map", "chain")
 COUNTS = (100_000, 1_000_000)
 SUITE_HALVES = ("suite", "demanding")
 PLAN_TARGETS = {"chain": 0.7, "softmax": 0.7, "matmul": 0.7, "matmul_bf16": 0.7, "conv2d": 0.5, "conv2d_bf16": 0}
+MATH_CASES = ("float, scattered", "float, alike", "double, scattered", "double, alike")
 WHOLE_PROGRAMS = ("solver", "wave", "loops", "forced", "burgers")
 
 
@@ -81,7 +82,7 @@ def whole_rows(figures: Figures) -> Iterator[Row]:
 def math_rows(figures: Figures) -> Iterator[Row]:
     ratios = speedups(figures, "math_builtin", "math_libdevice")
     for name in dict.fromkeys(name.split()[0] for name in ratios):
-        yield [name, *(f"{ratios[f'{name} ({precision})']:.2f}" for precision in ("float", "double"))]
+        yield [name, *(f"{ratios[f'{name} ({case})']:.2f}" for case in MATH_CASES)]
 
 
 class Targets:
@@ -203,7 +204,7 @@ def render(figures: Figures) -> str:
     tables = (
         table([*whole_header, "speed-up over CUDA", "first run", "slowest run"], whole_rows(figures)),
         table([*kernel_header, "first launch, ours / nvcc"], kernel_rows(figures)),
-        table(["built-in math, speed-up over libdevice", "float", "double"], math_rows(figures)),
+        table(["built-in math, speed-up over libdevice", *MATH_CASES], math_rows(figures)),
         table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
         table(["what", "against", "ours / theirs", "result"], targets.rows),
         "".join(targets.missed),
