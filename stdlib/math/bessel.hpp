@@ -12,15 +12,29 @@ constexpr float bessel_wave_start = 2;
 
 enum class bessel_kind { first, second };
 
+template <class T>
+struct envelope {
+  T amplitude, shift;
+};
+
+/// What changes slowly in a wave, given t = 1 / x. Far out, short series in t^2 are enough.
+template <int Order, class T>
+envelope<T> bessel_envelope(T x, T t) {
+  using c = constants<T>;
+  if (is_within(x, 12))
+    return {polynomial(t - T(0.25), Order == 0 ? c::near_amplitude0 : c::near_amplitude1),
+            polynomial(t - T(0.25), Order == 0 ? c::near_phase0 : c::near_phase1)};
+  return {polynomial(t * t, Order == 0 ? c::far_amplitude0 : c::far_amplitude1),
+          polynomial(t * t, Order == 0 ? c::far_phase0 : c::far_phase1)};
+}
+
 template <int Order, class T>
 T bessel_wave(bessel_kind kind, T x) {
   using c = constants<T>;
   if (x == infinity<T>)
     return 0;
   const T t = reciprocal(x); // Nothing is lost if it is flushed to zero.
-  const T centred = t - T(0.25);
-  const T amplitude = Order == 0 ? polynomial(centred, c::amplitude0) : polynomial(centred, c::amplitude1);
-  const T shift = Order == 0 ? polynomial(centred, c::phase0) : polynomial(centred, c::phase1);
+  const auto [amplitude, shift] = bessel_envelope<Order>(x, t);
   // The phase is x + shift t - pi / 4, less a quadrant for order 1. The first kind has its cosine.
   const auto [rest, quadrant] = reduce_angle(x);
   const T shifted = fma(shift, t, rest);

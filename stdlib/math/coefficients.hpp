@@ -89,8 +89,8 @@ struct constants<float> {
                                             0x1.551492p-3F, -0x1.598596p-5F, -0x1.3c851p-7F,
                                             0x1.d16d3ap-8F, -0x1.11cfb2p-10F};
 
-  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-29.3.
-  static constexpr float stirling[] = {0x1.555546p-4F, -0x1.6a1b42p-9F};
+  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-31.1.
+  static constexpr float stirling[] = {0x1.555552p-4F, -0x1.6be202p-9F, 0x1.83747cp-11F};
 
   /// sin(pi x) / pi = x + x^3 P(x^2), to 2^-27.2.
   static constexpr float sine_of_turns[] = {-0x1.a51a5ap+0F, 0x1.9f993cp-1F, -0x1.8607dp-3F, 0x1.95019ap-6F};
@@ -103,13 +103,20 @@ struct constants<float> {
   static constexpr float y0[] = {-0x1.2e4d6ap-4F, 0x1.6bbcb2p-3F,  -0x1.075ad8p-6F,
                                  0x1.1a5808p-11F, -0x1.3d54ep-17F, 0x1.976878p-24F};
 
-  /// |j0(x) + i y0(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-24.8.
-  static constexpr float amplitude0[] = {0x1.970d1cp-1F,  -0x1.5c1c5p-6F,  -0x1.019514p-5F, 0x1.fd6b74p-6F,
-                                         -0x1.6a67a6p-7F, -0x1.a247c8p-6F, 0x1.16b518p-4F,  -0x1.e428dcp-5F};
+  /// |j0(x) + i y0(x)| sqrt(x) = P(1 / x - 1 / 4), to 2^-24.3.
+  static constexpr float near_amplitude0[] = {0x1.970d1ep-1F, -0x1.5c1b9ap-6F, -0x1.01b712p-5F,
+                                              0x1.fd4eeep-6F, -0x1.45ea26p-7F, -0x1.bb8378p-6F,
+                                              0x1.76fb0cp-5F};
 
-  /// arg(j0(x) + i y0(x)) = x - 1 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-24.9.
-  static constexpr float phase0[] = {-0x1.f1bbep-4F, 0x1.8eebc4p-6F, 0x1.b7c18ep-6F, -0x1.b39feep-5F,
-                                     0x1.5d5d2cp-5F, 0x1.31fe92p-5F, -0x1.e5fd8cp-4F};
+  /// (arg(j0(x) + i y0(x)) - x + 1 pi / 4) x = P(1 / x - 1 / 4), to 2^-26.2.
+  static constexpr float near_phase0[] = {-0x1.f1bbccp-4F, 0x1.8ee172p-6F, 0x1.b768cap-6F, -0x1.afdcbap-5F,
+                                          0x1.5c55dcp-5F,  0x1.706e12p-6F, -0x1.42b14p-4F};
+
+  /// |j0(x) + i y0(x)| sqrt(x) = P(1 / x^2), to 2^-25.1.
+  static constexpr float far_amplitude0[] = {0x1.988454p-1F, -0x1.988eaep-5F, 0x1.489722p-4F};
+
+  /// (arg(j0(x) + i y0(x)) - x + 1 pi / 4) x = P(1 / x^2), to 2^-30.6.
+  static constexpr float far_phase0[] = {-0x1.fffff2p-4F, 0x1.0a6bcep-4F, -0x1.88be5ap-3F};
 
   /// j1(x) = x P(x^2), to 2^-24.9.
   static constexpr float j1[] = {0x1p-1F, -0x1.ffffc2p-5F, 0x1.554c94p-9F, -0x1.c5886p-15F, 0x1.4ec97ap-21F};
@@ -118,13 +125,19 @@ struct constants<float> {
   static constexpr float y1[] = {-0x1.918662p-3F, 0x1.bd3984p-5F,   -0x1.835ccp-9F,
                                  0x1.2c900ep-14F, -0x1.0b3d7ap-20F, 0x1.2e86e2p-27F};
 
-  /// |j1(x) + i y1(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-24.7.
-  static constexpr float amplitude1[] = {0x1.9d0cc6p-1F, 0x1.1454p-4F,   0x1.c94e52p-4F,  -0x1.2128a8p-4F,
-                                         0x1.6db6ecp-8F, 0x1.f8d828p-5F, -0x1.b54026p-4F, 0x1.23871ep-4F};
+  /// |j1(x) + i y1(x)| sqrt(x) = P(1 / x - 1 / 4), to 2^-24.8.
+  static constexpr float near_amplitude1[] = {0x1.9d0cc6p-1F, 0x1.1453dep-4F, 0x1.c95776p-4F, -0x1.2124f6p-4F,
+                                              0x1.2f3446p-8F, 0x1.03f468p-4F, -0x1.55c8fep-4F};
 
-  /// arg(j1(x) + i y1(x)) = x - 3 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-24.3.
-  static constexpr float phase1[] = {0x1.769f6ep-2F,  -0x1.0fbf66p-4F, -0x1.674aaap-4F, 0x1.ef0098p-4F,
-                                     -0x1.d1b10ep-5F, -0x1.aed644p-4F, 0x1.c1d956p-3F};
+  /// (arg(j1(x) + i y1(x)) - x + 3 pi / 4) x = P(1 / x - 1 / 4), to 2^-25.5.
+  static constexpr float near_phase1[] = {0x1.769f68p-2F,  -0x1.0fbbf4p-4F, -0x1.672be2p-4F, 0x1.ec680ep-4F,
+                                          -0x1.d0a268p-5F, -0x1.5923a4p-4F, 0x1.4f4ee6p-3F};
+
+  /// |j1(x) + i y1(x)| sqrt(x) = P(1 / x^2), to 2^-25.1.
+  static constexpr float far_amplitude1[] = {0x1.988454p-1F, 0x1.3255eap-3F, -0x1.2cf1c2p-3F};
+
+  /// (arg(j1(x) + i y1(x)) - x + 3 pi / 4) x = P(1 / x^2), to 2^-30.0.
+  static constexpr float far_phase1[] = {0x1.7ffffcp-2F, -0x1.4fd6p-3F, 0x1.61f974p-2F};
 };
 
 template <>
@@ -231,6 +244,12 @@ struct constants<double> {
                                     0x1.71de3a457c1dcp-19, 0x1.ae64675ab6834p-26, 0x1.611a5p-33,
                                     0x1.b4c77p-41};
 
+  /// tanh(x) = x + x^3 P(x^2), to 2^-56.3.
+  static constexpr double tanh[] = {-0x1.55555555554f9p-2,  0x1.111111110a9a9p-3,  -0x1.ba1ba1b4f4643p-5,
+                                    0x1.664f4779419f4p-6,   -0x1.226e161654f69p-7, 0x1.d6cf26881f1dap-9,
+                                    -0x1.7d68991236e68p-10, 0x1.3365ep-11,         -0x1.df541p-13,
+                                    0x1.438e2p-14,          -0x1.0da1ap-16};
+
   /// -log(erfc(x)) = x + x P(x), to 2^-54.9.
   static constexpr double erf[] = {
       0x1.06eba8214db68p-3,   0x1.45f306dc9c8cdp-1,   0x1.a4f4e2a1aa77cp-4,   -0x1.39668590b4ba4p-6,
@@ -264,9 +283,10 @@ struct constants<double> {
       -0x1.c364f8131be8cp-13, 0x1.0c8ab33e70b3ep-13, -0x1.51cfdp-16,        -0x1.5038ep-20,
       0x1.306abp-20,          -0x1.aecbep-23,        0x1.2bf05p-28};
 
-  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-58.5.
-  static constexpr double stirling[] = {0x1.5555555555543p-4, -0x1.6c16c16b25137p-9, 0x1.a019fa1eb6aaap-11,
-                                        -0x1.380dp-11,        0x1.b68b8p-11,         -0x1.ac314p-10};
+  /// lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x, to 2^-56.0.
+  static constexpr double stirling[] = {0x1.5555555555516p-4,   -0x1.6c16c16a4606ep-9, 0x1.a019fa161f689p-11,
+                                        -0x1.380ffe2e0fd0ep-11, 0x1.b870fp-11,         -0x1.e63e8p-10,
+                                        0x1.47391p-8,           -0x1.41821p-7};
 
   /// sin(pi x) / pi = x + x^3 P(x^2), to 2^-60.2.
   static constexpr double sine_of_turns[] = {
@@ -290,25 +310,31 @@ struct constants<double> {
                                   -0x1.a6ee6dc974e19p-31, 0x1.2391ep-38,          -0x1.309dep-46,
                                   0x1.dba8cp-55};
 
-  /// |j0(x) + i y0(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-53.0.
-  static constexpr double amplitude0[] = {
-      0x1.970d1caeef719p-1,  -0x1.5c1aef59ca5c2p-6, -0x1.019a811bf4175p-5, 0x1.fc8597e7ce2bdp-6,
-      -0x1.66e282853d295p-7, -0x1.7a62d3b75b287p-6, 0x1.089643f5eb923p-4,  -0x1.87854b33fbbe3p-4,
-      0x1.31398c3a18001p-4,  0x1.3d73d12356d2bp-4,  -0x1.ed9b9603cecccp-2, 0x1.430f5p+0,
-      -0x1.25d0bp+1,         0x1.60a56p+1,          -0x1.841f3p+1,         -0x1.bfc3bp+0,
-      0x1.f3ff4p+6,          -0x1.aad89p+8,         -0x1.2f55cp+10,        0x1.34193p+12,
-      0x1.41a76p+14,         -0x1.0c205p+16,        -0x1.32028p+17,        0x1.09eb4p+19,
-      0x1.83608p+18,         -0x1.7d923p+20};
+  /// |j0(x) + i y0(x)| sqrt(x) = P(1 / x - 1 / 4), to 2^-54.3.
+  static constexpr double near_amplitude0[] = {
+      0x1.970d1caeef718p-1,  -0x1.5c1aef59ca69fp-6, -0x1.019a811bede48p-5, 0x1.fc8597e71ca77p-6,
+      -0x1.66e282c609c04p-7, -0x1.7a62d1dda463bp-6, 0x1.08964e3d0faa2p-4,  -0x1.8785c0a99bd3cp-4,
+      0x1.313286fe8ecfcp-4,  0x1.3db28685918f4p-4,  -0x1.ece45p-2,         0x1.41c7dp+0,
+      -0x1.2bd4cp+1,         0x1.83819p+1,          -0x1.c9af6p-1,         -0x1.7bc43p+3,
+      0x1.cb94cp+5,          -0x1.40a67p+7,         0x1.fef86p+7,          -0x1.5fd79p+7};
 
-  /// arg(j0(x) + i y0(x)) = x - 1 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-55.4.
-  static constexpr double phase0[] = {
-      -0x1.f1bbbedac1634p-4, 0x1.8ee3725fc2011p-6, 0x1.b6de75ab88809p-6,  -0x1.afb6f059a6d05p-5,
-      0x1.759b99e8db3f6p-5,  0x1.a0212fd7f55bp-7,  -0x1.1e91af4dd3baep-3, 0x1.4faba8b30fe54p-2,
-      -0x1.eebd8d1e4ca4fp-2, 0x1.3fb254e7525dap-2, 0x1.ba241ff5f05c5p-1,  -0x1.115f6cd1c8fafp+2,
-      0x1.6c73dp+3,          -0x1.75f32p+4,        0x1.514d1p+5,          -0x1.edb03p+3,
-      -0x1.a34f4p+8,         0x1.cc916p+9,         0x1.07542p+12,         -0x1.543bap+12,
-      -0x1.5b644p+16,        0x1.70389p+17,        0x1.0dd7ap+19,         -0x1.8d083p+20,
-      -0x1.8cb54p+19,        0x1.beec2p+21};
+  /// (arg(j0(x) + i y0(x)) - x + 1 pi / 4) x = P(1 / x - 1 / 4), to 2^-54.4.
+  static constexpr double near_phase0[] = {
+      -0x1.f1bbbedac162dp-4, 0x1.8ee3725fc1631p-6, 0x1.b6de75ab765d9p-6,  -0x1.afb6f057f209p-5,
+      0x1.759b99ff0d0fep-5,  0x1.a0212471b87f1p-7, -0x1.1e91b54d9a5cfp-3, 0x1.4fabeb100408cp-2,
+      -0x1.eebbbab41ae39p-2, 0x1.3f9b90d2e57ecp-2, 0x1.b9bfbp-1,          -0x1.11306p+2,
+      0x1.6eaacp+3,          -0x1.74f5fp+4,        0x1.2af97p+5,          -0x1.5809dp+4,
+      -0x1.8d25ap+7,         0x1.d81e5p+9,         -0x1.d197p+10,         0x1.65bcdp+10};
+
+  /// |j0(x) + i y0(x)| sqrt(x) = P(1 / x^2), to 2^-53.6.
+  static constexpr double far_amplitude0[] = {
+      0x1.9884533d43651p-1, -0x1.9884533d3d2acp-5, 0x1.524d949f5783p-4, -0x1.bb85ab4818e94p-2, 0x1.2a90dp+2,
+      -0x1.526c2p+6,        0x1.10954p+11,         -0x1.d4b4p+15,       0x1.02a34p+20};
+
+  /// (arg(j0(x) + i y0(x)) - x + 1 pi / 4) x = P(1 / x^2), to 2^-53.8.
+  static constexpr double far_phase0[] = {-0x1.ffffffffffcc9p-4, 0x1.0aaaaaa4d1186p-4, -0x1.ad331ae05c491p-3,
+                                          0x1.a34ce7b754ea4p+0,  -0x1.762acp+4,        0x1.fc6fap+8,
+                                          -0x1.8f57ap+13,        0x1.adb6cp+17};
 
   /// j1(x) = x P(x^2), to 2^-56.4.
   static constexpr double j1[] = {0x1p-1,
@@ -327,25 +353,31 @@ struct constants<double> {
                                   -0x1.f0ce2d02f6df9p-35, 0x1.2a4cbp-42,          -0x1.1425ep-50,
                                   0x1.84db2p-59};
 
-  /// |j1(x) + i y1(x)| = P(1 / x - 1 / 4) / sqrt(x), to 2^-54.3.
-  static constexpr double amplitude1[] = {
-      0x1.9d0cc6de39ad2p-1,  0x1.14539e00e2343p-4,  0x1.c947fa72c48bcp-4,  -0x1.20e36bc9afcd2p-4,
-      0x1.8281113d2d714p-8,  0x1.de6ad487c9b13p-5,  -0x1.c4162935ad0c7p-4, 0x1.0269e4d57d772p-3,
-      -0x1.bfed62c0bc45cp-5, -0x1.8cd241acacc95p-3, 0x1.7b2c90fe48f02p-1,  -0x1.aa8d1c7dfa0bbp+0,
-      0x1.582d28a83a974p+1,  -0x1.4ba97p+1,         0x1.4e3aep+0,          0x1.e5a3dp+2,
-      -0x1.2eb01p+7,         0x1.e4c02p+8,          0x1.5b0f9p+10,         -0x1.55429p+12,
-      -0x1.6f5bbp+14,        0x1.26faap+16,         0x1.689eep+17,         -0x1.2c67dp+19,
-      -0x1.d5ce9p+18,        0x1.b8911p+20};
+  /// |j1(x) + i y1(x)| sqrt(x) = P(1 / x - 1 / 4), to 2^-54.3.
+  static constexpr double near_amplitude1[] = {
+      0x1.9d0cc6de39ad2p-1,  0x1.14539e00e22bcp-4, 0x1.c947fa72c2302p-4,  -0x1.20e36bc973946p-4,
+      0x1.828111cb559ebp-8,  0x1.de6ad38a875fcp-5, -0x1.c416355546d04p-4, 0x1.026a2286c1068p-3,
+      -0x1.bfdc8f3cf7e04p-5, -0x1.8cf3d7a90b6p-3,  0x1.7abeaceae12f1p-1,  -0x1.a92537696db95p+0,
+      0x1.5f542p+1,          -0x1.72d03p+1,        -0x1.319b8p+0,         0x1.3110dp+4,
+      -0x1.27ddcp+6,         0x1.717e7p+7,         -0x1.1275ep+8,         0x1.68879p+7};
 
-  /// arg(j1(x) + i y1(x)) = x - 3 pi / 4 + P(1 / x - 1 / 4) / x, to 2^-55.3.
-  static constexpr double phase1[] = {
-      0x1.769f62f028283p-2,  -0x1.0fbce623216dp-4,  -0x1.66f6d8d96a6c7p-4, 0x1.ec7397450d372p-4,
-      -0x1.f82996c4fc25ap-5, -0x1.245fa0f735095p-4, 0x1.10c88f22ccb2dp-2,  -0x1.e9d7ee7a2df71p-2,
-      0x1.1aa15dbd5dce3p-1,  -0x1.7507d5185a01ap-4, -0x1.b802959636d1dp+0, 0x1.8c1823de137b3p+2,
-      -0x1.d1036p+3,         0x1.ac963p+4,          -0x1.527e8p+5,         -0x1.e08aap+2,
-      0x1.13decp+9,          -0x1.15f27p+10,        -0x1.3cee5p+12,        0x1.5c47dp+12,
-      0x1.a49adp+16,         -0x1.9a4e6p+17,        -0x1.5aa0bp+19,        0x1.d7221p+20,
-      0x1.25f5bp+20,         -0x1.1a8a8p+22};
+  /// (arg(j1(x) + i y1(x)) - x + 3 pi / 4) x = P(1 / x - 1 / 4), to 2^-54.3.
+  static constexpr double near_phase1[] = {
+      0x1.769f62f028282p-2,  -0x1.0fbce623213c2p-4, -0x1.66f6d8d96679dp-4, 0x1.ec739744291dbp-4,
+      -0x1.f82996dfed924p-5, -0x1.245f9f909985dp-4, 0x1.10c893646d261p-2,  -0x1.e9d82e7df87eap-2,
+      0x1.1a9ff8d4ab322p-1,  -0x1.74b1889e0a5cfp-4, -0x1.b7b62b2d77802p+0, 0x1.8befbp+2,
+      -0x1.d41d8p+3,         0x1.ab297p+4,          -0x1.21735p+5,         -0x1.03d38p-2,
+      0x1.1c128p+8,          -0x1.212a8p+10,        0x1.0fa76p+11,         -0x1.97d6bp+10};
+
+  /// |j1(x) + i y1(x)| sqrt(x) = P(1 / x^2), to 2^-53.8.
+  static constexpr double far_amplitude1[] = {
+      0x1.9884533d43651p-1, 0x1.32633e6deea63p-3, -0x1.3bf6582f383a8p-3, 0x1.48fa062041838p-1, -0x1.8b20cp+2,
+      0x1.a49ddp+6,         -0x1.46a4p+11,        0x1.13575p+16,         -0x1.2cf0dp+20};
+
+  /// (arg(j1(x) + i y1(x)) - x + 3 pi / 4) x = P(1 / x^2), to 2^-53.7.
+  static constexpr double far_phase1[] = {0x1.7ffffffffff06p-2,  -0x1.4ffffffc90981p-3, 0x1.7bccbea7357eap-2,
+                                          -0x1.2f41d47f89bcfp+1, 0x1.e852ap+4,          -0x1.39df3p+9,
+                                          0x1.def4bp+13,         -0x1.fc4f6p+17};
 };
 
 } // namespace kernelc::detail::math

@@ -62,11 +62,19 @@ T assemble_exp(T significand, int exponent, T x, T doubling) {
 /// product.
 inline float exp2_of_product(float x, const float (&factor)[2], int offset = 0) {
   constexpr float origin = rounder<float> + format<float>::bias;
-  const float biased =
-      __builtin_fminf(__builtin_fmaxf(fma(x, factor[0], origin), origin - 126), origin + 127);
+  // The exponent is kept within [-126, 127] as a fraction of that range.
+  const float fraction = hardware::saturate(fma(x, factor[0] / 253, 126.0F / 253));
+  const float biased = fma(fraction, 253, origin - 126);
   const float rest = fma(x, factor[1], fma(x, factor[0], origin - biased));
   return hardware::exp2(rest) *
          __builtin_bit_cast(float, (bits_of(biased) + offset) << format<float>::exponent_shift);
+}
+
+/// The value and exponent for which e^x = e^value 2^exponent, with the value near zero.
+inline scaled<double> reduce_exponent(double x) {
+  using c = constants<double>;
+  const auto [n, exponent] = nearest_integer(x, c::log2_e[0]);
+  return {fma(n, -c::ln2[1], fma(n, -c::ln2[0], x)), exponent};
 }
 
 inline double exp_near_zero(double x) { return fma(fma(polynomial(x, constants<double>::exp), x, 1), x, 1); }
@@ -78,9 +86,8 @@ T scaled_exp(T x, int offset) {
   if constexpr (is_float<T>) {
     return exp2_of_product(x, c::log2_e, offset);
   } else {
-    const auto [n, exponent] = nearest_integer(x, c::log2_e[0]);
-    const T reduced = fma(n, -c::ln2[1], fma(n, -c::ln2[0], x));
-    return assemble_exp(exp_near_zero(reduced), exponent + offset, x, c::ln2[0]);
+    const auto [rest, exponent] = reduce_exponent(x);
+    return assemble_exp(exp_near_zero(rest), exponent + offset, x, c::ln2[0]);
   }
 }
 

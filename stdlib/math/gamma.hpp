@@ -8,7 +8,7 @@
 
 namespace kernelc::detail::math {
 
-constexpr float stirling_start = 8;
+constexpr float stirling_start = 4.25;
 
 /// lgamma(a) - (a - 1/2) log(a) + a
 template <class T>
@@ -27,20 +27,26 @@ T sine_of_turns(T a) {
 /// For an x above -3/4.
 template <class T>
 T unreflected_lgamma(T x) {
+  if (x >= stirling_start)
+    return fma(x - T(0.5), log_of_normal<base::e>(x) - 1, stirling_rest(x) - T(0.5));
+
   // gamma(x) is gamma(2 + t) times or divided by the steps.
   T t = x - 1;
   T steps = x;
   if (x < T(0.25)) {
     t = x;
     steps = abs(fma(x, x, x));
-  } else if (x >= T(1.25) && x < stirling_start) {
-    for (steps = 1; t >= T(1.25); t -= 1)
-      steps *= t;
+  } else if (x >= T(1.25)) {
+    steps = 1;
+    for (int step = 0; step < 2; ++step) {
+      if (t >= T(1.25)) {
+        steps *= t;
+        t -= 1;
+      }
+    }
     t -= 1;
   }
   const T logarithm = log(steps);
-  if (x >= stirling_start)
-    return fma(x - T(0.5), logarithm - 1, stirling_rest(x) - T(0.5));
   return fma(t, polynomial(t, constants<T>::lgamma), x < T(1.25) ? 0 - logarithm : logarithm);
 }
 

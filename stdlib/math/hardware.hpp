@@ -14,6 +14,9 @@ float reciprocal_root(float x);
 double reciprocal(double x);
 double reciprocal_root(double x);
 
+/// Clamps to [0, 1], and makes a NaN 0. It becomes part of the instruction that computes `x`.
+float saturate(float x);
+
 // A double is a pair of registers, so these cost nothing.
 unsigned high_word(double x);
 unsigned low_word(double x);

@@ -33,11 +33,10 @@ T tanh(T x) {
     const T large = fma(reciprocal(hardware::exp2(a * (2 * constants<T>::log2_e[0])) + 1), -2, 1);
     return copysign(a < T(0.625) ? small : large, x);
   } else {
-    // m / (m + 2), corrected by a remainder that is free of the divisor's rounding.
-    const T m = moderate_expm1(2 * (a > 20 ? 20 : a));
-    const T inverse = rough_reciprocal(m + 2);
-    const T guess = m * inverse;
-    return copysign(fma(fma(-guess, m, fma(guess, -2, m)), inverse, guess), x);
+    if (is_within(x, 0.625))
+      return copysign(odd_polynomial(x, x * x, constants<T>::tanh), x);
+    const auto [rest, exponent] = reduce_exponent(a > 20 ? 40 : 2 * a);
+    return copysign(fma(reciprocal(fma(exp_near_zero(rest), power_of_two<T>(exponent), 1)), -2, 1), x);
   }
 }
 

@@ -20,6 +20,12 @@ T reduced_asin(T x) {
   return odd_polynomial(is_small ? abs(x) : half_sine, is_small ? x * x : half_rest, constants<T>::asin);
 }
 
+/// A float's two cases share their instructions. A double's root is dear enough to branch around.
+template <class T>
+bool skips_root(T x) {
+  return !is_float<T> && is_small_sine(x);
+}
+
 /// quarters pi / 2 + x, for 1 or 2 quarters.
 template <class T>
 T add_quarter_turns(int quarters, T x) {
@@ -29,6 +35,8 @@ T add_quarter_turns(int quarters, T x) {
 template <class T>
 T asin(T x) {
   using c = constants<T>;
+  if (skips_root(x))
+    return copysign(odd_polynomial(x, x * x, c::asin), x);
   const T reduced = reduced_asin(x);
   const T large = fma(reduced, -2, c::half_pi[0]) + c::half_pi[1];
   return copysign(is_small_sine(x) ? reduced : large, x);
@@ -36,6 +44,8 @@ T asin(T x) {
 
 template <class T>
 T acos(T x) {
+  if (skips_root(x))
+    return add_quarter_turns(1, -odd_polynomial(x, x * x, constants<T>::asin));
   const T reduced = copysign(reduced_asin(x), x);
   const T of_small = add_quarter_turns(1, -reduced);
   const T of_large = is_negative(x) ? add_quarter_turns(2, 2 * reduced) : 2 * reduced;

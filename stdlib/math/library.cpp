@@ -10,6 +10,7 @@ float rcp(float) asm("llvm.nvvm.rcp.approx.ftz.f");
 double rcp(double) asm("llvm.nvvm.rcp.approx.ftz.d");
 float rsqrt(float) asm("llvm.nvvm.rsqrt.approx.ftz.f");
 double rsqrt(double) asm("llvm.nvvm.rsqrt.approx.ftz.d");
+float sat(float) asm("llvm.nvvm.saturate.f");
 unsigned high(double) asm("llvm.nvvm.d2i.hi");
 unsigned low(double) asm("llvm.nvvm.d2i.lo");
 double join(unsigned, unsigned) asm("llvm.nvvm.lohi.i2d");
@@ -24,6 +25,7 @@ float hardware::reciprocal(float x) { return nvvm::rcp(x); }
 double hardware::reciprocal(double x) { return nvvm::rcp(x); }
 float hardware::reciprocal_root(float x) { return nvvm::rsqrt(x); }
 double hardware::reciprocal_root(double x) { return nvvm::rsqrt(x); }
+float hardware::saturate(float x) { return nvvm::sat(x); }
 unsigned hardware::high_word(double x) { return nvvm::high(x); }
 unsigned hardware::low_word(double x) { return nvvm::low(x); }
 double hardware::from_words(unsigned low, unsigned high) { return nvvm::join(low, high); }

@@ -42,6 +42,13 @@ T log_of_parts(T n, T f) {
   return fma(n, c::ln2[0], f + fma(u, w, n * c::ln2[1]));
 }
 
+/// The logarithm of x 2^offset, for a positive normal x. It is finite for an infinity.
+template <base Base, class T>
+T log_of_normal(T x, int offset = 0) {
+  const int n = nearest_exponent(x);
+  return log_of_parts<Base>(T(n + offset), add_to_exponent(x, -n) - 1);
+}
+
 /// The logarithm of what is zero, negative, infinite or a NaN.
 template <class T>
 T log_of_special(T x) {
@@ -52,10 +59,6 @@ T log_of_special(T x) {
 
 template <base Base, class T>
 T logarithm(T x) {
-  const auto of_normal = [](T normal, int offset) {
-    const int n = nearest_exponent(normal);
-    return log_of_parts<Base>(T(n + offset), add_to_exponent(normal, -n) - 1);
-  };
   if constexpr (is_float<T>) {
     // The hardware knows the special cases. Subnormals are brought close to 1, where its error is too small
     // to show in their logarithms, by a power of two whose own logarithm is nearly a float.
@@ -64,7 +67,7 @@ T logarithm(T x) {
                                   : Base == base::ten ? constants<double>::log10_2[0]
                                                       : constants<double>::ln2[0];
     const T unusual = fma(hardware::log2(x * power_of_two<T>(shift)), T(log_of_two), T(-shift * log_of_two));
-    const T usual = of_normal(x, 0);
+    const T usual = log_of_normal<Base>(x);
     return is_positive_normal(x) ? usual : unusual;
   } else {
     int offset = 0;
@@ -74,7 +77,7 @@ T logarithm(T x) {
       x *= 0x1p60;
       offset = -60;
     }
-    return of_normal(x, offset);
+    return log_of_normal<Base>(x, offset);
   }
 }
 

@@ -161,7 +161,8 @@ struct sample {
 template <class T>
 std::vector<T> special_values() {
   using limits = std::numeric_limits<T>;
-  const std::vector<double> thresholds = {0.25, 0.5, 0.5625, 0.75, 1, 1.25, 2, 8, 0x1p17, 0x1p40, 0x1p60};
+  const std::vector<double> thresholds = {0.25, 0.5,  0.5625, 0.625,  0.75,   1,     1.25,
+                                          2,    4.25, 12,     0x1p17, 0x1p40, 0x1p60};
   const std::vector<double> ties_and_odd = {1.5, 2.5, 3, 10, 0x1p23 + 1, 0x1p52 + 1};
   const std::vector<double> tiny = {0, limits::denorm_min(), 3 * limits::denorm_min(), limits::min()};
   const std::vector<double> huge = {limits::max(), limits::infinity(), limits::quiet_NaN()};

@@ -38,6 +38,7 @@ float log2(float x) {
   return static_cast<float>(exact + 0x1p-22 * noise(x));
 }
 
+float saturate(float x) { return std::fmin(std::fmax(x, 0.0F), 1.0F); }
 unsigned high_word(double x) { return std::bit_cast<std::uint64_t>(x) >> 32; }
 unsigned low_word(double x) { return static_cast<unsigned>(std::bit_cast<std::uint64_t>(x)); }
 double from_words(unsigned low, unsigned high) {
