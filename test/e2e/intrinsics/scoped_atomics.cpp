@@ -72,7 +72,23 @@ template <atomic_scope Scope>
     out = *reinterpret_cast<all_totals*>(bytes);
 }
 
+[[kernel]] void add_one(gpu::half& x, gpu::bfloat16& y) {
+  gpu::atomic_add(x, 1);
+  gpu::atomic_add(y, 1);
+}
+
+void test_signaling_nans() {
+  auto x = gpu::half::from_bits(0x7c01);
+  auto y = gpu::bfloat16::from_bits(0x7f81);
+  gpu::launch(add_one, gpu::config{1, 1}, x, y);
+  CHECK(x != x && y != y);
+  y = gpu::bfloat16::from_bits(0x7f81);
+  gpu::atomic_add(y, 1);
+  CHECK(y != y);
+}
+
 int main() {
+  test_signaling_nans();
   all_totals results[5];
   gpu::launch(with_scope<atomic_scope::block>, gpu::config{1, threads}, results[0]);
   gpu::launch(with_scope<atomic_scope::device>, gpu::config{3, threads / 3}, results[1]);
