@@ -2,6 +2,7 @@
 
 #include "Frontend/Algorithms.h"
 #include "Frontend/Attributes.h"
+#include "Frontend/CudaVariables.h"
 #include "Frontend/Diagnostics.h"
 #include "Frontend/TypeDescriber.h"
 #include "Support/Assert.h"
@@ -40,6 +41,13 @@ static bool ownsMemory(const format::type &T) {
                             T.kind);
 }
 
+/// Under nvcc, a kernel gets the bytes of an argument, and only the host runs its destructor.
+static bool isDestroyedOnHostAlone(const ParmVarDecl &Declared) {
+  ASTContext &Ctx = Declared.getASTContext();
+  return usesCudaSpellings(Ctx) && !Ctx.getSourceManager().isInSystemHeader(Declared.getLocation()) &&
+         !Declared.isDestroyedInCallee();
+}
+
 static std::string findParameterProblem(const ParmVarDecl &Declared, const format::parameter &Parameter,
                                         TypeDescriber &Describer, const TypeTables &Tables) {
   const QualType Type = Declared.getType();
@@ -51,7 +59,7 @@ static std::string findParameterProblem(const ParmVarDecl &Declared, const forma
   const bool Owns = holds(Tables, Parameter.type, [&](const format::type &Part) {
     return ownsMemory(Part) || (Part.trait && Type.isDestructedType());
   });
-  if (!Owns && !Type.isDestructedType())
+  if (!Owns && (!Type.isDestructedType() || isDestroyedOnHostAlone(Declared)))
     return "";
   const std::string Name = Describer.spell(Type.getUnqualifiedType());
   return (Owns ? diag::ParameterOwnsMemory : diag::ParameterHasDestructor)(Parameter.name, Name);

@@ -80,8 +80,8 @@ template <detail::atomic_number T>
   if constexpr (!detail::has_atomic_builtins && !std::is_integral_v<T>) {
     return detail::update_relaxed(*address, [value](auto old) { return old + value; });
   } else if constexpr (detail::atomic_float16<T>) {
-    // On x86, Clang's own loop compares a value that has been through a `float`. That changes a NaN's bits, and so
-    // the loop would never end.
+    // On x86, Clang's own loop compares a value that has been through a `float`. That changes a NaN's bits,
+    // and so the loop would never end.
     if (!__kernelc_on_gpu())
       return detail::update_relaxed(*address, [value](auto old) { return old + value; });
     using builtin = detail::builtin_float16<T>;

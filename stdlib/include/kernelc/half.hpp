@@ -90,6 +90,8 @@ public:
   }
 
 private:
+  friend Number;
+
   static constexpr bool is_half = FractionBits == half_fraction_bits;
 
   static constexpr std::uint16_t narrow(float value) noexcept {
@@ -131,11 +133,29 @@ struct float16_limits : std::numeric_limits<float> {
 /// IEEE 754's binary16: 11 significant bits, and values up to 65504.
 struct half : detail::float16<half, detail::half_fraction_bits> {
   using float16::float16;
+  half() = default;
+
+  // A volatile one can be read and written. As templates, these leave the type trivial.
+  template <std::same_as<volatile half> T>
+  half(T& other) noexcept : half(from_bits(other.bits_)) {} // NOLINT(google-explicit-constructor)
+  template <std::same_as<half> T>
+  void operator=(T value) volatile noexcept { // NOLINT(misc-unconventional-assign-operator)
+    bits_ = value.bits_;
+  }
 };
 
 /// The upper half of a `float`: 8 significant bits, and the same range.
 struct bfloat16 : detail::float16<bfloat16, detail::bfloat16_fraction_bits> {
   using float16::float16;
+  bfloat16() = default;
+
+  // A volatile one can be read and written. As templates, these leave the type trivial.
+  template <std::same_as<volatile bfloat16> T>
+  bfloat16(T& other) noexcept : bfloat16(from_bits(other.bits_)) {} // NOLINT(google-explicit-constructor)
+  template <std::same_as<bfloat16> T>
+  void operator=(T value) volatile noexcept { // NOLINT(misc-unconventional-assign-operator)
+    bits_ = value.bits_;
+  }
 };
 
 } // namespace kernelc

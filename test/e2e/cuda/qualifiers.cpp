@@ -158,6 +158,40 @@ void test_globals() {
   CHECK_EQ(calls, 2);
 }
 
+// Classes as nvcc takes them.
+
+struct view {
+  static inline int alive = 0;
+  int* data;
+
+  explicit view(int* elements) : data(elements) { ++alive; }
+  view(const view& other) : view(other.data) {}
+  ~view() { --alive; }
+};
+
+struct point {
+  int x, y;
+  __device__ point() {}
+  __device__ point(int both) : x(both), y(both) {}
+};
+
+__global__ void exchange_in_pairs(view out) {
+  __shared__ point points[2];
+  __shared__ volatile half halves[2];
+  points[threadIdx.x] = point(threadIdx.x + 1);
+  halves[threadIdx.x] = __float2half(10.F * threadIdx.x);
+  __syncthreads();
+  const half other = halves[1 - threadIdx.x];
+  out.data[threadIdx.x] = points[1 - threadIdx.x].y + __half2int_rn(other);
+}
+
+void test_classes() {
+  gpu::buffer<int> out(2);
+  gpu::launch(exchange_in_pairs, {1, 2}, view(out.data()));
+  CHECK(out.to_vector() == vector{12, 1});
+  CHECK_EQ(view::alive, 0);
+}
+
 // What only the device has.
 
 __global__ void architecture(int& out) {
@@ -172,6 +206,7 @@ int main() {
   test_indices();
   test_shared_memory();
   test_globals();
+  test_classes();
   int seen = 0;
   gpu::launch(architecture, {}, seen);
   CHECK_EQ(seen, 750);

@@ -101,4 +101,10 @@ int main() {
   bfloat16 x = 1.5F;
   gpu::launch(update, gpu::config{1, 1}, half(8.5), x);
   CHECK_EQ(float{x}, 4.125F);
+
+  volatile bfloat16 first = x, second = 0;
+  second = first;
+  first = bfloat16(2);
+  x = second;
+  CHECK_EQ(float{x + bfloat16(first)}, 6.125F);
 }
