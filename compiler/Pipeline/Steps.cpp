@@ -6,6 +6,7 @@
 #include "Extract/FailureWatch.h"
 #include "Gpu/Emulation.h"
 #include "Gpu/Entries.h"
+#include "Gpu/FailingTiles.h"
 #include "Gpu/GpuPrimitives.h"
 #include "Gpu/GridBarriers.h"
 #include "Gpu/LargeShared.h"
@@ -105,6 +106,14 @@ void reduceDebugInfo(Compilation &C, Code &K) {
     keepOnlyLineDirectives(*K.IR);
 }
 
+void protectFailingTiles(Compilation &C, Code &K) {
+  const DenseSet<const Function *> Declining = declineWarpgroups(*K.IR);
+  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels))
+    if (Declining.contains(K.IR->getFunction(Facts.Body)))
+      Kernel.Missed.emplace_back(
+          "no wgmma or bulk copies: a thread can fail between two operations on tiles");
+}
+
 void answerOnGpu(Compilation &, Code &K) {
   const bool IsGpu = K.Target == target_kind::gpu;
   auto Answer = [&](Primitive Question, unsigned ForGpu) {
@@ -147,7 +156,7 @@ void makeEntries(Compilation &C, Code &K) {
     Function &Body = *K.IR->getFunction(Facts.Body);
     if (K.Target != target_kind::cpu) {
       Kernel.Entries = buildEntries(Body, Kernel.Accesses, Facts);
-      Kernel.Missed = explainEntries(Kernel.Accesses, Facts);
+      append_range(Kernel.Missed, explainEntries(Kernel.Accesses, Facts));
       continue;
     }
     Kernel.Entries = planEntries(Body, Kernel.Accesses, Facts);

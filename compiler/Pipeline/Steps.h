@@ -13,6 +13,7 @@ void simplifyKernels(Compilation &C, Code &K);
 void checkKernels(Compilation &C, Code &K);
 void checkStacks(Compilation &C, Code &K);
 void bindPositionsAndGlobals(Compilation &C, Code &K);
+void protectFailingTiles(Compilation &C, Code &K);
 
 // The code for any target.
 void reduceDebugInfo(Compilation &C, Code &K);

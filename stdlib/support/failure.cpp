@@ -106,8 +106,16 @@ using kernelc::support::fail_formatted;
                  static_cast<std::size_t>(status < 0 ? -status : status));
 }
 
+/// The compiler tells these failures from others by this name.
+extern "C" [[noreturn, gnu::noinline, gnu::cold]] void __kernelc_fail_together(const char* where,
+                                                                               const char* reason) {
+  kernelc::support::fail_at(where, reason, "", "");
+}
+
 namespace kernelc::detail::tiles {
-[[noreturn]] KERNELC_IN_CALLER void reject(const char* reason) { support::fail(reason); }
+[[noreturn]] KERNELC_IN_CALLER void reject(const char* reason) {
+  __kernelc_fail_together(__kernelc_where(), reason);
+}
 } // namespace kernelc::detail::tiles
 
 extern "C" {

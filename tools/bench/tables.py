@@ -174,6 +174,13 @@ class Targets:
         for name, target in PLAN_TARGETS.items():
             self.faster(f"a plan's {name}", "PyTorch's best", f"plans:{name}", f"plans_torch.py:{name}", target)
 
+    def add_tiles(self) -> None:
+        for size in (4096, 8192):
+            ours, theirs = f"tiles:matmul_{size}", f"tiles_torch.py:matmul_{size}"
+            self.faster(f"bf16 product with bias and ReLU, {size}³", "cuBLAS's plain product", ours, theirs, 0.8)
+        self.faster("attention", "PyTorch's flash attention", "tiles:attention", "tiles_torch.py:attention", 0.8)
+        self.faster("attention", "cuDNN's", "tiles:attention", "tiles_torch.py:attention_cudnn", 0)
+
     def add_local(self) -> None:
         self.faster("compiling a file that sorts", "nvcc", "compile:sorting", "compile_nvcc:sorting", 2)
         for name in ("sort_32", "sort_structs", "scan"):
@@ -198,6 +205,7 @@ def render(figures: Figures) -> str:
     targets.add_tracking()
     targets.add_algorithms()
     targets.add_plans()
+    targets.add_tiles()
     targets.add_local()
     kernel_header = ["kernel", "kernelc", "nvcc", "speed-up", "over `__restrict__`", "over our pointers"]
     whole_header = ["program", "steps", "a step, tracked", "not tracked", "CUDA", "OpenMP"]

@@ -75,20 +75,27 @@ void test_chained_products() {
     }
 }
 
-// More blocks than fit at once, each with a loop that it enters several times. Some threads may fail in it.
+enum class failure : std::uint8_t { before_the_loop, in_the_body };
+
+// More blocks than fit at once, each with a loop that it enters twice. The threads from `failing_from` on fail.
+template <failure Where>
 [[kernel]] void square(matrix_view<const gpu::half> a, matrix_view<const gpu::half> b, matrix_view<float> out,
                        unsigned failing_from) {
+  const bool fails = gpu::thread_idx().x >= failing_from;
+  if (Where == failure::before_the_loop && fails)
+    throw std::runtime_error("as asked");
   gpu::tile<float, 64, 16> sum;
   for (int round = 0; round < 2; ++round)
     gpu::for_each_tile(gpu::across<64, 16>(a, static_cast<int>(gpu::block_idx().x) * 64),
                        gpu::down<16, 16>(b, 0), [&](const auto& left, const auto& right, int position) {
-                         if (gpu::thread_idx().x >= failing_from && position == 16)
-                           throw std::runtime_error("in the body");
+                         if (Where == failure::in_the_body && fails && position == 16)
+                           throw std::runtime_error("as asked");
                          sum.add_product(left, right);
                        });
   sum.store(out, static_cast<int>(gpu::block_idx().x) * 64, 0);
 }
 
+template <failure Where>
 void test_failures_and_many_blocks() {
   const unsigned blocks = gpu::current_device().kind() == gpu::device_kind::cuda ? 3000 : 2;
   const std::size_t rows = std::size_t{blocks} * 64;
@@ -98,12 +105,12 @@ void test_failures_and_many_blocks() {
   std::vector<float> out(rows * 16);
   const matrix_view a(left, rows, 128), b(right, 128, 16);
   const auto run = [&](unsigned threads, matrix_view<gpu::half> factor, unsigned failing_from) {
-    gpu::launch(square, {blocks, threads}, a, factor, matrix_view(out, rows, 16), failing_from);
+    gpu::launch(square<Where>, {blocks, threads}, a, factor, matrix_view(out, rows, 16), failing_from);
   };
-  CHECK_THROWS(gpu::kernel_error, "as many threads as its type says", run(256, b, 128));
+  CHECK_THROWS(gpu::kernel_error, "as many threads as its type says", run(256, b, 256));
   CHECK_THROWS(gpu::kernel_error, "differ in their length", run(128, b.part(0, 0, 127, 16), 128));
   for (const unsigned failing_from : {0, 96, 127})
-    CHECK_THROWS(gpu::kernel_error, "in the body", run(128, b, failing_from));
+    CHECK_THROWS(gpu::kernel_error, "as asked", run(128, b, failing_from));
   run(128, b, 128);
   for (std::size_t i = 0; i < out.size(); ++i)
     CHECK_EQ(out[i], i / 16 % 1000 * 256);
@@ -127,5 +134,6 @@ int main() {
   test_views();
   test_map_and_reduce();
   test_chained_products();
-  test_failures_and_many_blocks();
+  test_failures_and_many_blocks<failure::before_the_loop>();
+  test_failures_and_many_blocks<failure::in_the_body>();
 }

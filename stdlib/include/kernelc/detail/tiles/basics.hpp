@@ -12,7 +12,7 @@
 
 namespace kernelc::detail::tiles {
 
-/// A `kernel_error` in device code, and an `error` on the host.
+/// A `kernel_error` in device code, where all threads of the block must call it, and an `error` on the host.
 [[noreturn]] void reject(const char* reason);
 
 /// `mma.sync`, `ldmatrix` and `cp.async`.
@@ -49,11 +49,18 @@ template <class Result = void, class... Operands>
              "{ .reg .pred p; isspacep.global p, %1; selp.u32 %0, 1, 0, p; }", place) != 0;
 }
 
+/// A barrier that ends the block if one of its threads has failed or returned, since `wgmma` would then
+/// fault.
+[[gnu::always_inline]] inline void sync_whole_block() {
+  if (sync_threads_count(true) != block_dim().x)
+    reject("a thread has left a block whose other threads go on to work on tiles");
+}
+
 /// A barrier after which `wgmma` too sees what the threads wrote to shared memory.
 [[gnu::always_inline]] inline void publish_shared_memory() {
   if (has_warpgroups())
     ptx("fence.proxy.async.shared::cta;");
-  sync_threads();
+  sync_whole_block();
 }
 
 /// Neighbouring elements that one instruction moves. The place must be aligned to their whole size.

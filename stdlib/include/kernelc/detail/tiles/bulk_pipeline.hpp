@@ -3,7 +3,6 @@
 #pragma once
 
 #include <kernelc/detail/tiles/walk.hpp>
-#include <kernelc/detail/waiting.hpp>
 
 namespace kernelc::detail::tiles {
 
@@ -32,8 +31,9 @@ public:
                         __attribute__((always_inline)) { suits &= walk.suits_bulk_loads(); });
     if (!suits)
       return false;
-    ptx("fence.proxy.async;"); // The engine is to see what the threads wrote to the matrices.
-    sync_threads();
+    // The engine is to see what the threads wrote to the matrices, and to come after their use of the stages.
+    ptx("fence.proxy.async.global; fence.proxy.async.shared::cta;");
+    sync_whole_block();
     if (this_warp() == 0)
       set_up();
     sync_threads();
@@ -41,27 +41,27 @@ public:
   }
 
   [[gnu::always_inline]] void wait(int step) const {
-    for (parallel::patience waiting;
-         ptx<unsigned>("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-                       "selp.u32 %0, 1, 0, p; }",
-                       shared_address(state_.filled) + barrier_offset(step),
-                       static_cast<unsigned>(step) / Stages % 2) == 0;)
-      waiting.wait();
+    ptx("{ .reg .pred is_full; again: mbarrier.try_wait.parity.shared::cta.b64 is_full, [%0], %1;"
+        "@!is_full bra again; }",
+        shared_address(state_.filled) + barrier_offset(step), static_cast<unsigned>(step) / Stages % 2);
   }
 
   [[gnu::always_inline]] void leave(int step) {
     if (step + Stages >= steps_)
       return;
     sync_warp();
+    bool is_last = false;
     if (this_lane() == 0) {
       const bool have_all_left =
           ptx<unsigned>("{ .reg .b64 phase; .reg .pred p; mbarrier.arrive.shared::cta.b64 phase, [%1];"
                         "mbarrier.test_wait.shared::cta.b64 p, [%1], phase; selp.u32 %0, 1, 0, p; }",
                         shared_address(state_.left) + barrier_offset(step)) != 0;
       // Several warps may see that.
-      if (have_all_left && atomic_exchange(state_.last_refill[stage_of(step)], step) != step)
-        fill(step + Stages);
+      is_last = have_all_left && atomic_exchange(state_.last_refill[stage_of(step)], step) != step;
     }
+    sync_warp();
+    if (ballot(is_last) != 0 && is_elected())
+      fill(step + Stages);
     sync_warp();
   }
 
@@ -76,6 +76,11 @@ public:
   }
 
 private:
+  /// True in one lane. NVIDIA's assembler then starts a copy with one instruction, and otherwise with a loop.
+  [[gnu::always_inline]] static bool is_elected() {
+    return ptx<unsigned>("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }") != 0;
+  }
+
   [[gnu::always_inline]] static unsigned stage_of(int step) { return static_cast<unsigned>(step) % Stages; }
   [[gnu::always_inline]] static unsigned barrier_offset(int step) {
     return stage_of(step) * sizeof(std::uint64_t);
@@ -92,15 +97,12 @@ private:
                           __attribute__((always_inline)) { walk.describe(state_.maps[position]); });
     }
     sync_warp();
-    const std::uint64_t maps = state_.slot.maps;
+    const std::uint64_t maps = shuffle(state_.slot.maps, 0); // Now the assembler knows that all lanes agree.
     if (maps == 0)
       return;
-    for (std::size_t i = 0; i < Walks::count; ++i)
-      publish_map(maps + i * sizeof(tensor_map), state_.maps[i]);
-    for (std::size_t i = 0; i < Walks::count; ++i)
-      acquire_map(maps + i * sizeof(tensor_map));
+    publish_maps(maps, state_.maps);
     sync_warp();
-    if (this_lane() != 0)
+    if (!is_elected())
       return;
     for (int stage = 0; stage < Stages; ++stage) {
       ptx("mbarrier.init.shared::cta.b64 [%0], 1; mbarrier.init.shared::cta.b64 [%1], %2;",

@@ -38,11 +38,14 @@ inline constexpr std::size_t stored_together = (trades_pairs<Layout, T> ? 4 : 2)
 template <class Layout, class Storage, class T, class Convert>
 [[gnu::always_inline]] inline void store_whole(const Storage& values, const matrix_view<T>& target, int row,
                                                int column, Convert convert) {
+  // All are converted before any is written, so that no load of `convert` has to wait for a store.
+  typename Layout::template storage<T> converted;
+  Layout::for_each([&](int band, int i) __attribute__((always_inline)) {
+    converted[band][i] = static_cast<T>(convert(values[band][i], row + static_cast<int>(Layout::row(band, i)),
+                                                column + static_cast<int>(Layout::column(i))));
+  });
   const auto pair_at = [&](int band, int i) __attribute__((always_inline)) {
-    const int r = row + static_cast<int>(Layout::row(band, i));
-    const int c = column + static_cast<int>(Layout::column(i));
-    return std::array{static_cast<T>(convert(values[band][i], r, c)),
-                      static_cast<T>(convert(values[band][i + 1], r, c + 1))};
+    return std::array{converted[band][i], converted[band][i + 1]};
   };
   const auto start_of_row = [&](int band, int i) __attribute__((always_inline)) {
     return &target(row + static_cast<int>(Layout::row(band, i)), column);

@@ -71,19 +71,17 @@ template <int Rows, int Columns, class T>
       immediate(layout::panel_columns), immediate(Rows), immediate(unsigned_type), immediate(permutation));
 }
 
-/// A whole warp copies a map to its place in a slot.
-[[gnu::always_inline]] inline void publish_map(std::uint64_t place, const tensor_map& map) {
-  ptx("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], "
-      "128;",
-      place, shared_address(&map));
-}
-
-/// The same warp then makes the engine forget what the place held before. A barrier passes that on to the
-/// block.
-[[gnu::always_inline]] inline void acquire_map(std::uint64_t place) {
-  ptx("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"
-      "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;",
-      place);
+/// A whole warp copies maps to a slot, and makes the engine forget what that held before. A barrier passes
+/// this on to the block.
+template <std::size_t Count>
+[[gnu::always_inline]] inline void publish_maps(std::uint64_t slot, const tensor_map (&maps)[Count]) {
+  for (std::size_t i = 0; i < Count; ++i)
+    ptx("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], "
+        "128;",
+        slot + i * sizeof(tensor_map), shared_address(&maps[i]));
+  for (std::size_t i = 0; i < Count; ++i)
+    ptx("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;", slot + i * sizeof(tensor_map));
+  ptx("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;");
 }
 
 /// One thread starts to copy a tile. The bytes are counted on the `mbarrier` at `barrier` as they arrive.
