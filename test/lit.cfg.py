@@ -24,6 +24,7 @@ config.test_exec_root = str(build / "test")
 for name in ("HOME", "CUDA_HOME", "CUDA_VISIBLE_DEVICES", "CCACHE_DIR"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+config.environment["XDG_CACHE_HOME"] = str(build / "test/cache")
 # Debian keeps FileCheck in the first, and conda-forge in the second.
 llvm_tools = [config.llvm_bin_dir, os.path.join(config.llvm_bin_dir, "../libexec/llvm")]
 config.environment["PATH"] = os.pathsep.join([os.environ["PATH"], *llvm_tools])

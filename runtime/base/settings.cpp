@@ -2,6 +2,8 @@
 
 #include <kernelc/error.hpp>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <limits>
@@ -28,6 +30,14 @@ std::optional<bool> parse_switch(std::string_view text) {
 std::optional<entry_preference> parse_entry(std::string_view text) {
   using enum entry_preference;
   for (const auto& [name, value] : {std::pair("general", general), {"tuned", tuned}, {"merged", merged}})
+    if (text == name)
+      return value;
+  return std::nullopt;
+}
+
+std::optional<tuning_mode> parse_tuning(std::string_view text) {
+  using enum tuning_mode;
+  for (const auto& [name, value] : {std::pair("0", off), {"1", on}, {"trace", traced}})
     if (text == name)
       return value;
   return std::nullopt;
@@ -113,6 +123,23 @@ bool pooling_enabled() {
 bool specializing_enabled() {
   static const bool value = read("KERNELC_SPECIALIZE", true, parse_switch, "0 or 1");
   return value;
+}
+
+tuning_mode tuning() {
+  static const tuning_mode value = [] {
+    const tuning_mode asked = read("KERNELC_TUNE", tuning_mode::on, parse_tuning, "0, 1 or trace");
+    const char* trace = std::getenv("KERNELC_TRACE");
+    return asked == tuning_mode::on && trace != nullptr && trace == std::string_view("1")
+               ? tuning_mode::traced
+               : asked;
+  }();
+  return value;
+}
+
+bool is_under_profiler() {
+  return std::ranges::any_of(std::array{"CUDA_INJECTION64_PATH", "NV_NSIGHT_INJECTION_PORT_BASE",
+                                        "NV_SANITIZER_INJECTION_PORT_BASE"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
 }
 
 bool emulating_gpu() {

@@ -25,6 +25,12 @@ bool pooling_enabled();                          ///< KERNELC_POOL
 bool specializing_enabled();                     ///< KERNELC_SPECIALIZE
 bool emulating_gpu();                            ///< KERNELC_EMULATE_GPU
 
+enum class tuning_mode { off, on, traced };
+tuning_mode tuning(); ///< KERNELC_TUNE, and KERNELC_TRACE
+/// Whether one of NVIDIA's profilers or sanitizers has started the process, which distort the times of
+/// launches.
+bool is_under_profiler();
+
 enum class entry_preference { any, general, tuned, merged };
 entry_preference preferred_entry(); ///< KERNELC_ENTRY
 

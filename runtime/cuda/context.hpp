@@ -38,34 +38,46 @@ private:
   bool is_print_buffer_sized_ = false;
 };
 
-/// Stands around every use of the driver. It makes a context current, and restores the caller's. A thread
-/// that had none keeps this one, as it would with CUDA's runtime, which makes the next call cheaper.
-///
-/// While another library captures a graph, the driver by default forbids all threads to allocate, load code
-/// or ask about events, in case the graph depends on that. No graph depends on kernelc's doing so, so the
-/// scope lifts that ban for this thread.
-class context_scope {
+/// Makes a context current, and restores the caller's. A thread that had none keeps this one, as it would
+/// with CUDA's runtime, which makes the next call cheaper. This is enough for a launch of code that is
+/// loaded.
+class current_context {
 public:
-  explicit context_scope(handle wanted) {
+  explicit current_context(handle wanted) {
     driver.cuCtxGetCurrent(&previous_);
     if (previous_ == wanted)
       previous_ = nullptr;
     else
       driver.cuCtxSetCurrent(wanted);
-    driver.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
   }
-  explicit context_scope(context& wanted) : context_scope(wanted.get()) {}
-  context_scope(const context_scope&) = delete;
-  context_scope& operator=(const context_scope&) = delete;
-  ~context_scope() {
-    if (capture_mode_ != capture_relaxed)
-      driver.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
+  current_context(const current_context&) = delete;
+  current_context& operator=(const current_context&) = delete;
+  ~current_context() {
     if (previous_ != nullptr)
       driver.cuCtxSetCurrent.unchecked(previous_);
   }
 
 private:
   handle previous_ = nullptr;
+};
+
+/// Stands around every other use of the driver.
+///
+/// While another library captures a graph, the driver by default forbids all threads to allocate, load code
+/// or ask about events, in case the graph depends on that. No graph depends on kernelc's doing so, so the
+/// scope also lifts that ban for this thread.
+class context_scope : current_context {
+public:
+  explicit context_scope(handle wanted) : current_context(wanted) {
+    driver.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
+  }
+  explicit context_scope(context& wanted) : context_scope(wanted.get()) {}
+  ~context_scope() {
+    if (capture_mode_ != capture_relaxed)
+      driver.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
+  }
+
+private:
   int capture_mode_ = capture_relaxed;
 };
 

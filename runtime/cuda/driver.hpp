@@ -134,6 +134,7 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(function_max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                        \
   X(function_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                           \
   X(function_local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                             \
+  X(function_registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                                       \
   X(function_max_dynamic_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)
 
 #define KERNELC_DECLARE_CONSTANT(name, cuda_name, value) inline constexpr int name = value;

@@ -90,7 +90,8 @@ public:
     driver.cuMemsetD8Async(destination, byte, bytes, stream_);
   }
   void launch(const kernel_launch& work) override {
-    const use_scope scope(*this);
+    const current_context current(context_.get());
+    const std::unique_lock turn = follow_other_threads();
     if (work.function != nullptr)
       launch_user_function(work, stream_);
     else

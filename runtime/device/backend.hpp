@@ -49,6 +49,8 @@ struct kernel_launch {
   /// `target_kind::cpu`, the argument block. Copied before `launch` returns, so they need no alignment.
   std::span<const std::byte> parameters{};
   native_function* function = nullptr; ///< Instead of `kernel`; its parameters follow one another unpadded.
+  /// If set, a back end that runs an equivalent of `entry` says here which.
+  const format::entry** entry_used = nullptr;
 };
 
 class native_event {

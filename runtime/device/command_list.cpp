@@ -51,6 +51,7 @@ void command_list::enqueue_on(work_sink& sink) const {
     } else {
       const auto& launched = std::get<launch_command>(command);
       kernel_launch work = launched.work;
+      work.entry_used = nullptr;
       work.parameters = launched.parameters;
       sink.launch(work);
     }

@@ -31,4 +31,9 @@ inline bool takes_extent(const format::entry& entry) {
   return entry.transform.extent == format::launch_extent::grid_x;
 }
 
+/// Blocks can always be merged, since the entry is told how many there are. Threads must come out even.
+inline bool can_transform(const format::entry& entry, const config& asked) {
+  return takes_extent(entry) || extent_of(asked, entry.transform.extent) % entry.transform.divisor == 0;
+}
+
 } // namespace kernelc::detail

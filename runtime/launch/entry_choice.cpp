@@ -22,21 +22,18 @@ bool is_narrow(const config& asked) {
   return std::uint64_t{asked.grid.x} * asked.block.x < std::uint64_t{1} << 31;
 }
 
-/// Blocks can always be merged, since the entry is told how many there are. Threads must come out even.
-bool can_transform(const format::entry& entry, const config& asked) {
-  return takes_extent(entry) || extent_of(asked, entry.transform.extent) % entry.transform.divisor == 0;
-}
-
 bool merging_pays(const prepared_kernel& kernel, const format::entry& entry, const config& asked,
                   backend& device) {
   const double threads = 1.0 * asked.grid.x * asked.grid.y * asked.grid.z * threads_in(asked.block);
-  const double waves = threads / entry.transform.divisor / static_cast<double>(device.resident_threads());
+  const double wave = static_cast<double>(device.resident_threads()) * entry.transform.divisor;
+  // Streaming kernels are short, so they need more blocks to even out their ends.
+  if (threads < (takes_extent(entry) ? 2 : 0.5) * wave)
+    return false;
   const config real = transformed(asked, entry.transform);
   const unsigned block_threads = threads_in(real.block);
-  // Streaming kernels are short, so they need more blocks to even out their ends.
-  const bool fills_device = takes_extent(entry) ? waves >= 2 && asked.grid.x >= entry.transform.divisor
-                                                : waves >= 0.5 && block_threads % warp_threads == 0;
-  return fills_device && device.has_room_for(kernel.registered, entry, block_threads, real.shared_bytes);
+  const bool is_whole =
+      takes_extent(entry) ? asked.grid.x >= entry.transform.divisor : block_threads % warp_threads == 0;
+  return is_whole && device.has_room_for(kernel.registered, entry, block_threads, real.shared_bytes);
 }
 
 bool suits_launch(const prepared_kernel& kernel, const format::entry& entry, const config& asked,

@@ -155,7 +155,8 @@ bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments) 
     if (tentative_ != nullptr)
       tentative_->save_blocks(kernel_.code, blocks_.claims(), stream_);
     mark(launch_trace::uploaded, waits_);
-    stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, memo->refresh(arguments)});
+    stream_.launch(
+        {&kernel_.registered, &kernel_.target, entry_, shape_, memo->refresh(arguments), nullptr, &entry_});
     note_enqueued();
     mark(launch_trace::ran, waits_);
     if (waits_)
@@ -312,7 +313,7 @@ void launch_job::run(const std::optional<memo_key>& key, const launch_arguments&
   if (capture* recording = active_capture())
     for (const device_target& target : work_.graph.device_targets)
       recording->keep(pointer_to(target.range.begin));
-  stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, parameters});
+  stream_.launch({&kernel_.registered, &kernel_.target, entry_, shape_, parameters, nullptr, &entry_});
   note_enqueued();
 }
 

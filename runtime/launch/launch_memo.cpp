@@ -135,6 +135,7 @@ bool launch_memo::gather_evidence(const prepared_kernel& kernel, const object_gr
   }
 
   device_pointers_.clear();
+  valid_in_epoch_ = 0;
   for (const slot& pointer : graph.slots) {
     if (pointer.kind == slot_kind::hole) // Other threads may be writing it.
       return false;
@@ -173,13 +174,25 @@ bool launch_memo::matches(const memo_key& key, const launch_arguments& arguments
     if (checked.size != 0 &&
         std::memcmp(checked.bytes(arguments), evidence_.data() + checked.position, checked.size) != 0)
       return false;
-  // An address may have been freed, or may now be part of another allocation.
-  return std::ranges::all_of(device_pointers_, [](const device_pointer& pointer) {
+  return are_device_pointers_valid();
+}
+
+/// An address may have been freed, or may now be part of another allocation.
+bool launch_memo::are_device_pointers_valid() const {
+  const std::uint64_t epoch = device_memory_epoch();
+  if (epoch == valid_in_epoch_)
+    return true;
+  bool are_stable = true;
+  for (const device_pointer& pointer : device_pointers_) {
     const pointer_info now = classify(pointer_to(pointer.value));
-    return now.kind == memory_kind::device && !now.is_freed && now.tag == nullptr &&
-           address_of(now.base) == pointer.allocation.begin &&
-           address_of(now.base) + now.size == pointer.allocation.end;
-  });
+    if (now.kind != memory_kind::device || now.is_freed || now.tag != nullptr ||
+        address_of(now.base) != pointer.allocation.begin ||
+        address_of(now.base) + now.size != pointer.allocation.end)
+      return false;
+    are_stable = are_stable && now.is_stable;
+  }
+  valid_in_epoch_ = are_stable ? epoch : 0;
+  return true;
 }
 
 bool launch_memo::serves(const format::entry& entry) const {
@@ -205,13 +218,18 @@ launch_memo& memo_ring::make_room(const memo_key& key) {
 }
 
 launch_memo* memo_ring::find(const memo_key& key, const launch_arguments& arguments) {
-  auto found = std::ranges::find_if(
-      memos_, [&](const launch_memo& memo) { return memo.key() == key && memo.matches(key, arguments); });
-  if (found == memos_.end())
-    return nullptr;
-  if (const auto misses = large_misses_.find(key.kernel); misses != large_misses_.end())
-    misses->second = 1;
-  return &*found;
+  // A loop comes to its memos in the order in which it recorded them.
+  for (std::size_t tried = 0; tried < memos_.size(); ++tried) {
+    const std::size_t position = (last_found_ + tried) % memos_.size();
+    launch_memo& memo = memos_[position];
+    if (memo.key() != key || !memo.matches(key, arguments))
+      continue;
+    last_found_ = position;
+    if (const auto misses = large_misses_.find(key.kernel); misses != large_misses_.end())
+      misses->second = 1;
+    return &memo;
+  }
+  return nullptr;
 }
 
 bool memo_ring::is_worth_recording(const memo_key& key) {

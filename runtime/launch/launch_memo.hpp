@@ -97,6 +97,7 @@ private:
   static void for_each_source(const prepared_kernel& kernel, const object_graph& graph, address_range range,
                               Use use);
   bool gather_evidence(const prepared_kernel& kernel, const object_graph& graph, const effects& uses);
+  bool are_device_pointers_valid() const;
   void find_inputs(const prepared_kernel& kernel, const object_graph& graph, const effects& uses);
 
   memo_key key_;
@@ -105,6 +106,7 @@ private:
   std::vector<std::byte> evidence_;
   std::vector<address_range> structure_; ///< Where the evidence lay in the recorded launch.
   std::vector<device_pointer> device_pointers_;
+  mutable std::uint64_t valid_in_epoch_ = 0; ///< The `device_memory_epoch` in which those need no check.
   std::vector<heap_block> guessed_blocks_;
   std::vector<bool> is_output_; ///< By argument.
   kept_image image_;
@@ -132,6 +134,7 @@ public:
 private:
   std::array<launch_memo, 64> memos_;
   std::size_t next_ = 0;
+  std::size_t last_found_ = 0;
   std::size_t next_of_key_ = 0;
   std::unordered_map<const prepared_kernel*, std::size_t> large_misses_;
 };

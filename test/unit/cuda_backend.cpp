@@ -1,5 +1,6 @@
 // The CUDA back end against the stand-in for the driver.
 #include "cuda/driver.hpp"
+#include "device/foreign_capture.hpp"
 #include "device/stream_state.hpp"
 #include "fake_driver/control.hpp"
 #include "format/encoding.hpp"
@@ -18,6 +19,7 @@
 #include <sys/wait.h>
 
 #include <cstring>
+#include <filesystem>
 #include <numeric>
 #include <optional>
 #include <thread>
@@ -89,12 +91,12 @@ public:
   }
   ~test_kernel() { __kernelc_unregister(&record_); }
 
-  void enqueue(const stream& on, int* target, int amount, config shape = {}) const {
+  void enqueue(const stream& on, int* target, int amount, config shape = {}, std::size_t position = 0) const {
     const struct {
       int* target;
       int amount;
     } block{target, amount};
-    const detail::registered_kernel& kernel = detail::find_kernel(symbol_.address);
+    const detail::registered_kernel& kernel = detail::find_kernel(symbol_.address).module.kernels[position];
     detail::stream_state& stream = detail::state_of(on);
     const format::target& code = stream.device.native().target_for(kernel.module);
     stream.launch({&kernel, &code, &kernel.compiled_for(code).entries.back(), shape,
@@ -278,6 +280,7 @@ TEST_F(Cuda, NewestTargetThatRunsIsLoaded) {
   };
   EXPECT_EQ(chosen({gpu_target(75, ptx + "75"), gpu_target(80, ptx + "80"), gpu_target(90, ptx + "90")}),
             "80");
+  EXPECT_EQ(chosen({gpu_target(75, ptx + "75"), gpu_target(86, ".version 8.5\n" + ptx, "", true)}), "75");
   EXPECT_EQ(chosen({gpu_target(80, ptx + "80", ptx + "cubin")}), "cubin");
   EXPECT_EQ(chosen({gpu_target(75, ptx + "75", ptx + "cubin")}), "75");
   EXPECT_EQ(chosen({gpu_target(80, ptx + "80", "rejected")}), "80");
@@ -291,19 +294,42 @@ TEST_F(Cuda, NewestTargetThatRunsIsLoaded) {
   EXPECT_EQ(fake().modules, 0);
 }
 
-TEST_F(Cuda, EntryOfALargeFileIsCompiledAloneUnlessItStoresPointers) {
-  std::string text = ptx;
-  for (int i = 0; i < 2000; ++i)
-    text += ".visible .entry other_" + std::to_string(i) + "() { ret; }";
+TEST_F(Cuda, EntryIsCompiledAloneUnlessItCouldStoreAConstantsAddress) {
   auto target = buffer<int>::zeros(1);
   for (const bool stores_pointers : {false, true}) {
-    test_kernel kernel([&](format::module& module) {
-      module.targets[0].ptx = text;
-      module.targets[0].kernels[0].stores_pointers = stores_pointers;
-    });
-    kernel.enqueue(current_stream(), target.data(), 1);
-    EXPECT_EQ(kernel.last_text, stores_pointers ? text : ptx);
+    for (const std::string used : {"table", "nothing"}) {
+      test_kernel kernel([&](format::module& module) {
+        format::target& code = module.targets[0];
+        code.ptx =
+            ".version 7.8 .global .b8 table[4]; .entry add(.param .u64 a, .param .u32 b) { mov.u64 %rd1, " +
+            used + "; } .entry other() { mov.u64 %rd1, table; }";
+        code.kernels[0].stores_pointers = stores_pointers;
+        code.kernels[0].entries.insert(code.kernels[0].entries.begin(), code.kernels[0].entries[0])->symbol =
+            "other";
+      });
+      kernel.enqueue(current_stream(), target.data(), 1);
+      EXPECT_EQ(kernel.last_text.find("other") != std::string::npos, stores_pointers && used == "table");
+    }
   }
+}
+
+TEST_F(Cuda, OtherKernelsOfAFileAreCompiledBehindTheFirst) {
+  test_kernel kernel([](format::module& module) {
+    module.kernels.push_back(module.kernels[0]);
+    module.kernels[1].function += 16;
+    format::target& code = module.targets[0];
+    code.kernels.push_back(code.kernels[0]);
+    code.kernels[1].entries[0].symbol = "second";
+    code.ptx += ".visible .entry second(.param .u64 a, .param .u32 b) { ret; }";
+  });
+  auto target = buffer<int>::zeros(1);
+  kernel.enqueue(current_stream(), target.data(), 1);
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "second", kernel.last_text);
+  detail::wait_for_specialization();
+  const int compiled = fake().compilations;
+  kernel.enqueue(current_stream(), target.data(), 1, {}, 1);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "second", kernel.last_text);
+  EXPECT_EQ(fake().compilations, compiled);
 }
 
 TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {
@@ -399,10 +425,122 @@ TEST_F(Cuda, OnlyRecurringArgumentsAreSpecializedAndOnlySoMany) {
     launch(17);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "mov.b32 %r1, 0x11;", launch(17));
   EXPECT_EQ(launch(18), ptx);
-  for (int round = 0; round < 3600; ++round)
+  for (int round = 0; round < 4500; ++round)
     launch(round / 300);
-  EXPECT_EQ(fake().modules, 9);
+  EXPECT_EQ(fake().modules, 13);
   EXPECT_EQ(fake().compilations_that_block, blocking_before);
+}
+
+/// A kernel whose launches take a millisecond, but for those of its first entry and those in smaller blocks.
+class Tuning : public Cuda {
+protected:
+  Tuning() {
+    setenv("KERNELC_CACHE", cache.c_str(), 1);
+    fake().is_slow = false;
+  }
+  ~Tuning() override {
+    std::filesystem::remove_all(cache);
+    fake().is_slow = true;
+  }
+
+  static void add_entries(format::module& module) {
+    format::target& code = module.targets[0];
+    code.ptx += ".visible .entry quick(.param .u64 a, .param .u32 b) { ret; }";
+    std::vector<format::entry>& entries = code.kernels[0].entries;
+    entries[0].kind = format::entry_kind::tuned;
+    entries.insert(entries.begin(), entries[0])->symbol = "quick";
+  }
+
+  void load(const std::function<void(format::module&)>& change = add_entries) {
+    kernel.reset();
+    kernel.emplace(change);
+    fake().on_launch = [this, run = fake().on_launch](const fake_driver::launch& launch) {
+      EXPECT_EQ(launch.blocks * launch.block_threads, 1024U * 256);
+      last = launch.name + " " + std::to_string(launch.block_threads);
+      fake().milliseconds += (launch.name == "quick" ? 0.8 : 1) * (launch.block_threads == 128 ? 0.9 : 1);
+      return run(launch);
+    };
+  }
+
+  /// Returns whether the launch was one of an unsettled search.
+  bool launch(const stream& on = current_stream()) {
+    const std::uint64_t before = detail::launches_while_tuning();
+    kernel->enqueue(on, target.data(), 1, {1024, 256});
+    detail::wait_for_specialization();
+    return detail::launches_while_tuning() != before;
+  }
+
+  /// Returns the number of launches.
+  int settle() {
+    launch();
+    int launches = 2;
+    while (launch() && launches < 1000)
+      ++launches;
+    return launches;
+  }
+
+  const std::filesystem::path cache =
+      std::filesystem::temp_directory_path() / ("kernelc-tuning-" + std::to_string(getpid()));
+  std::optional<test_kernel> kernel;
+  std::string last;
+  buffer<int> target = (use_fake_driver(), buffer<int>::zeros(1));
+};
+
+TEST_F(Tuning, KeepsTheFastestAndRemembersIt) {
+  load();
+  const int events = fake().events;
+  const int launches = settle();
+  EXPECT_LT(launches, 200);
+  EXPECT_EQ(last, "quick 128");
+  EXPECT_EQ(fake().events, events);
+  EXPECT_EQ(target.to_vector()[0], launches);
+
+  load();
+  EXPECT_EQ(settle(), 3);
+  EXPECT_EQ(last, "quick 128");
+  EXPECT_EQ(fake().modules, 2);
+
+  for (const auto& file : std::filesystem::directory_iterator(cache / "tuning"))
+    resize_file(file, file.file_size() - 1);
+  load();
+  EXPECT_GT(settle(), 3);
+  EXPECT_EQ(last, "quick 128");
+}
+
+TEST_F(Tuning, NeverWaitsForALaunch) {
+  load();
+  fake().is_slow = true;
+  for (int count = 0; count < 100; ++count)
+    launch();
+  EXPECT_EQ(*target.data(), 0);
+}
+
+TEST_F(Tuning, GraphsGetTheBestSoFarAndAreNotTimed) {
+  load();
+  const stream captured({.blocking = false});
+  for (launch(); launch() && last != "quick 256";) {
+  }
+  void* made = nullptr;
+  driver.cuStreamBeginCapture(captured.native_handle(), 0);
+  for (int count = 0; count < 100; ++count) {
+    const detail::foreign_capture_scope scope(detail::state_of(captured));
+    launch(captured);
+    EXPECT_EQ(last, "add 256");
+  }
+  driver.cuStreamEndCapture(captured.native_handle(), &made);
+  driver.cuGraphDestroy(made);
+  settle();
+  EXPECT_EQ(last, "quick 128");
+}
+
+TEST_F(Tuning, AGridThatWasResidentStaysSo) {
+  fake().active_blocks = [](const std::string& text) { return text == ptx ? 103 : 102; };
+  load([](format::module& module) { module.targets[0].kernels[0].needs.cooperates = true; });
+  for (int count = 0; count < 60; ++count) {
+    launch();
+    EXPECT_EQ(kernel->last_text, ptx);
+  }
+  fake().active_blocks = nullptr;
 }
 
 TEST_F(Cuda, UnreadableModuleNamesTheCause) {

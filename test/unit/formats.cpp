@@ -1,6 +1,6 @@
 // What the runtime parses: modules, PTX and settings.
 #include "base/settings.hpp"
-#include "cuda/code/ptx.hpp"
+#include "cuda/ptx/variant.hpp"
 #include "format/encoding.hpp"
 
 #include <gtest/gtest.h>
@@ -90,7 +90,7 @@ constexpr std::string_view ptx = R"(.version 7.8
 )";
 
 TEST(Ptx, FindsEntriesAndTheirParameters) {
-  const auto entries = cuda::ptx::find_entries(ptx);
+  const auto entries = cuda::ptx::outline(ptx).entries();
   ASSERT_EQ(entries.size(), 2U);
   EXPECT_TRUE(entries[0].parameter_sizes.empty());
   EXPECT_EQ(entries[1].name, "k");
@@ -106,7 +106,7 @@ TEST(Ptx, ConstantsAreExtendedAsTheLoadsWould) {
         "{ mov.b64 %rd2, 0xfffffffffffffffe; }", "mov.b64 %rd3, 0xfffffffe;", "[k_param_1+2];",
         "mov.b16 %rs1, 0xff80;", "mov.u32 %r3, 8;", ".maxntid 256, 1, 1\n{"})
     EXPECT_PRED_FORMAT2(IsSubstring, part, variant.text);
-  EXPECT_PRED_FORMAT2(IsNotSubstring, "other", variant.text);
+  EXPECT_PRED_FORMAT2(IsSubstring, "mov.u32 %r9, %ntid.x;", variant.text);
   EXPECT_FALSE(cuda::ptx::make_variant(ptx, "in_comment", {}));
 }
 

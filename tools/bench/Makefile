@@ -7,7 +7,7 @@ HEADERS := $(notdir $(wildcard $(VPATH)*.hpp))
 KERNELC = $(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --runtime=shared -s
 NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 
-PROGRAMS := plans tiles algorithms suite suite_pointers demanding demanding_pointers calls forms scale whole whole_untracked tracking allocation allocation_tracked
+PROGRAMS := plans tiles algorithms suite suite_pointers demanding demanding_pointers calls launches first_launches first_launches.ptx forms scale whole whole_untracked tracking allocation allocation_tracked
 # libdevice comes with the toolkit.
 PROGRAMS += math_builtin $(if $(shell command -v nvcc),math_libdevice)
 TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict demanding_nvcc demanding_nvcc_restrict calls_nvcc whole_nvcc
@@ -22,11 +22,13 @@ $(PROGRAMS): $(PREFIX)/bin/kernelc $(wildcard $(PREFIX)/lib/kernelc/*.bc) $(PREF
   $(shell find $(PREFIX)/include/kernelc/ -type f)
 endif
 
-algorithms suite demanding calls forms scale allocation: %: %.cpp $(HEADERS)
+algorithms suite demanding calls launches first_launches forms scale allocation: %: %.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
 # `pack` puts the two examples beside it.
 tiles: tiles.cpp matmul.cpp attention.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
+first_launches.ptx: first_launches.cpp $(HEADERS)
+	$(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --emit=ptx $< -o $@
 plans: plans.cpp $(HEADERS) $(PREFIX)/lib/libkernelc_plans.a
 	$(KERNELC) $< -o $@
 suite_pointers demanding_pointers: %_pointers: %.cpp $(HEADERS)

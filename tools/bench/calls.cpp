@@ -50,7 +50,6 @@ void time_device_calls() {
   replay();
   bench::require(y.to_vector().back() == bench::graph_length, "graph");
   bench::report("graph", bench::steady_seconds(501, replay));
-  bench::report("enqueue", bench::enqueue_seconds(enqueue, wait));
 
   const std::size_t before = allocations;
   for (int i = 0; i < bench::enqueue_batch; ++i)

@@ -54,7 +54,6 @@ void time_driver_calls() {
   replay();
   bench::require(download(y, n).back() == bench::graph_length, "graph");
   bench::report("graph", bench::steady_seconds(501, replay));
-  bench::report("enqueue", bench::enqueue_seconds(enqueue, wait));
 }
 
 void add_through(float* device_x, float* device_y, const std::vector<float>& x, std::vector<float>& y) {

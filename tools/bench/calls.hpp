@@ -14,21 +14,6 @@ inline constexpr int graph_length = 100;
 /// Few enough that the driver's queue does not fill, which would time the device instead of the call.
 inline constexpr int enqueue_batch = 200;
 
-/// The host's time for one `enqueue`.
-template <class Enqueue, class Wait>
-double enqueue_seconds(Enqueue enqueue, Wait wait) {
-  const auto batch = [&] {
-    const double total = seconds([&] {
-      for (int i = 0; i < enqueue_batch; ++i)
-        enqueue();
-    });
-    wait();
-    return total / enqueue_batch;
-  };
-  warm_up(0.5, batch);
-  return median(201, batch);
-}
-
 /// Times `add(x, y)`, which has to do `y += x`.
 template <class Add>
 void time_addition(const std::string& name, std::size_t count, int samples, Add add) {

@@ -41,7 +41,8 @@ inline void synchronize() {
   check(cudaDeviceSynchronize());
 }
 
-inline void wait_for_background_compilation() {}
+inline std::uint64_t launches_while_tuning() { return 0; }
+inline void wait_for_specialization() {}
 
 template <class F>
 double device_seconds(F&& work) {
@@ -81,7 +82,7 @@ inline void enqueue_fill(void* to, int byte, std::size_t bytes) {
 
 inline void synchronize() { kernelc::current_stream().synchronize(); }
 
-inline void wait_for_background_compilation() { kernelc::detail::wait_for_specialization(); }
+using kernelc::detail::launches_while_tuning, kernelc::detail::wait_for_specialization;
 
 template <class F>
 double device_seconds(F&& work) {

@@ -4,6 +4,7 @@
 #include "platform.hpp"
 
 #include <functional>
+#include <numeric>
 
 using bench::near;
 using bench::quick;
@@ -37,19 +38,15 @@ class suite {
 public:
   void run() {
     for (const benchmark& each : all_)
-      bench::report(each.name + ".first", launch_and_check(each));
-    bench::warm_up(1.0, [&] {
-      for (const benchmark& each : all_)
-        each.enqueue();
-      synchronize();
-    });
-    for (const benchmark& each : all_) {
-      time_batch(each);
-      wait_for_background_compilation();
-      bench::report(each.name, bench::median(9, [&] { return time_batch(each); }));
-      // Again, because what runs by now may be another variant of the kernel.
+      bench::report(each.name + ".first", launch_once(each));
+    // A kernel's early launches and its last may run different code, so both are checked.
+    for (const benchmark& each : all_)
       launch_and_check(each);
-    }
+    time_until_tuned();
+    for (const benchmark& each : all_)
+      bench::report(each.name, bench::median(9, [&] { return time_batch(each); }));
+    for (const benchmark& each : all_)
+      launch_and_check(each);
   }
 
 protected:
@@ -73,20 +70,42 @@ private:
     return total / launches;
   }
 
+  /// The kernels take turns, until none is being tuned. Reports the mean time of each one's launches until it
+  /// had settled, trials included.
+  void time_until_tuned() {
+    std::vector<std::vector<double>> times(all_.size());
+    std::vector<std::size_t> unsettled(all_.size());
+    std::iota(unsettled.begin(), unsettled.end(), 0);
+    while (!unsettled.empty()) {
+      std::erase_if(unsettled, [&](std::size_t i) {
+        const std::uint64_t before = launches_while_tuning();
+        times[i].push_back(time_batch(all_[i]));
+        return launches_while_tuning() == before;
+      });
+      wait_for_specialization();
+    }
+    for (std::size_t i = 0; i < all_.size(); ++i)
+      bench::report(all_[i].name + ".tuning",
+                    std::reduce(times[i].begin(), times[i].end()) / times[i].size());
+  }
+
   /// Returns how long the host waited for the launch.
-  double launch_and_check(const benchmark& each) {
+  double launch_once(const benchmark& each) {
     enqueue_fill(each.counts != nullptr ? static_cast<void*>(each.counts->data()) : out_.data(), each.fill,
                  each.outputs * sizeof(float));
     synchronize();
-    const double waited = bench::seconds([&] {
+    return bench::seconds([&] {
       each.enqueue();
       synchronize();
     });
+  }
+
+  void launch_and_check(const benchmark& each) {
+    launch_once(each);
     if (each.counts != nullptr)
       compare(each, download(*each.counts, each.outputs));
     else
       compare(each, download(out_, each.outputs));
-    return waited;
   }
 
   /// Every output must have been written; an even spread of them is computed again on the host.

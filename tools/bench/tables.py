@@ -44,8 +44,18 @@ def kernel_speedups(figures: Figures, build: str = "_nvcc") -> dict[str, float]:
     return {name: ratio for half in SUITE_HALVES for name, ratio in speedups(figures, half, half + build).items()}
 
 
+def tuning_speedups(figures: Figures) -> dict[str, float]:
+    """Of each kernel's launches before its tuning had settled, against nvcc."""
+    return {
+        name: figures[half + "_nvcc"][name] / figures[half][name + ".tuning"]
+        for half in SUITE_HALVES
+        for name in speedups(figures, half, half + "_nvcc")
+    }
+
+
 def kernel_rows(figures: Figures) -> Iterator[Row]:
     others = [kernel_speedups(figures, build) for build in ("_nvcc", "_nvcc_restrict", "_pointers")]
+    others.append(tuning_speedups(figures))
     for half in SUITE_HALVES:
         for name in speedups(figures, half, half + "_nvcc"):
             ours, theirs = figures[half], figures[half + "_nvcc"]
@@ -115,8 +125,11 @@ class Targets:
     def add_kernels(self) -> None:
         if ratios := kernel_speedups(self.figures):
             worst = min(ratios, key=lambda name: ratios[name])
-            self.at_least("kernels, geometric mean", "nvcc -O3", "", geometric_mean(ratios), 1.25)
-            self.at_least("kernels, the worst", "nvcc -O3", worst, ratios[worst], 0.97)
+            self.at_least("kernels, geometric mean", "nvcc -O3", "", geometric_mean(ratios), 1.35)
+            self.at_least("kernels, the worst", "nvcc -O3", worst, ratios[worst], 0.98)
+        if ratios := tuning_speedups(self.figures):
+            worst = min(ratios, key=lambda name: ratios[name])
+            self.at_least("kernels while tuning, the worst", "nvcc -O3", worst, ratios[worst], 0.9)
         for form in ("vector", "span", "parallel_for"):
             self.faster(f"saxpy as {form}", "raw pointers", f"forms:{form}", "forms:pointer", 0.97)
         triad, copy = self.get("suite:triad"), self.get("suite:memcpy")
@@ -134,7 +147,6 @@ class Targets:
     def add_calls(self) -> None:
         for what, against, ours, theirs, target in (
             ("transform_reduce, 2^28 floats", "CUB", "reduce", "reduce", 0.97),
-            ("launch_async on buffers", "cuLaunchKernel", "enqueue", "enqueue", 1 / 1.10),
             ("replay of 100 kernels", "cuGraphLaunch", "graph", "graph", 1 / 1.05),
             ("launch, 1,024 host floats", "allocate, copy, launch, copy, free", "small", "small", 5),
             ("launch, 1,024 host floats", "the same, buffers kept", "small", "small.kept", 1),
@@ -142,6 +154,11 @@ class Targets:
             ("100,000 rows of 64 floats", "an allocation and a copy a row", "rows", "rows", 100),
         ):
             self.faster(what, against, f"calls:{ours}", f"calls_nvcc:{theirs}", target)
+        for what, name in (("launch_async on buffers", "straight"), ("the same, for a kernel with a loop", "tuned")):
+            self.faster(what, "cuLaunchKernel", f"launches:{name}", "launches:driver", 1 / 1.05)
+        for what, name in (("a first launch", "first"), ("the first launches of four kernels", "all")):
+            whole_file = "first_launches first_launches.ptx:file"
+            self.faster(what, "compiling their file", f"first_launches:{name}", whole_file, 2)
         self.at_most("heap allocations a launch_async", "calls:enqueue.allocations", 0)
         self.at_most("staging for 256 MB vectors", "calls:large.staging", 128 * 2**20, lambda n: f"{n / 2**20:.0f} MB")
         self.at_most("transfers for 100,000 rows", "calls:rows.transfers", 16)
@@ -211,7 +228,7 @@ def render(figures: Figures) -> str:
     whole_header = ["program", "steps", "a step, tracked", "not tracked", "CUDA", "OpenMP"]
     tables = (
         table([*whole_header, "speed-up over CUDA", "first run", "slowest run"], whole_rows(figures)),
-        table([*kernel_header, "first launch, ours / nvcc"], kernel_rows(figures)),
+        table([*kernel_header, "while tuning", "first launch, ours / nvcc"], kernel_rows(figures)),
         table(["built-in math, speed-up over libdevice", *MATH_CASES], math_rows(figures)),
         table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
         table(["what", "against", "ours / theirs", "result"], targets.rows),

@@ -1,18 +1,30 @@
-// The one thread that runs the JIT compiler for launches that do not wait for it.
+// The threads that run the JIT compiler for launches that do not wait for it.
 #pragma once
 
-#include <cstddef>
+#include <atomic>
 #include <memory>
 
 namespace kernelc::detail::cuda {
 
-struct background_job {
-  std::shared_ptr<void> subject;
-  void (*run)(void* subject, std::size_t argument) noexcept = nullptr;
-  std::size_t argument = 0;
+class background_task {
+public:
+  /// Compiles at most one thing, since a process that exits waits for it. True if there is more to do.
+  virtual bool step() noexcept = 0;
+
+  /// It is waiting or running. A task is dropped, with work left, when the thread that asked for it ends.
+  std::atomic<bool> is_queued = false;
+
+protected:
+  ~background_task() = default;
 };
 
-/// False if the queue is full or the process is exiting.
-bool run_in_background(background_job job) noexcept;
+enum class urgency { soon, when_idle };
+
+/// Does nothing if the task is queued already, the queue is full or the process is exiting. `owner` keeps the
+/// task alive. Allocates nothing but the first thread.
+void run_in_background(const std::weak_ptr<const void>& owner, background_task& task, urgency when) noexcept;
+
+/// How many tasks can run at once.
+unsigned background_threads() noexcept;
 
 } // namespace kernelc::detail::cuda

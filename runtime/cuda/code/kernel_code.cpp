@@ -2,9 +2,11 @@
 
 #include "base/settings.hpp"
 #include "cuda/code/module_code.hpp"
+#include "cuda/ptx/reshape.hpp"
 #include "device/launch_transform.hpp"
 #include "device/stacks.hpp"
 
+#include <algorithm>
 #include <cassert>
 
 namespace kernelc::detail::cuda {
@@ -21,6 +23,7 @@ loaded_function& entry_code::load(std::size_t tier) {
   const std::lock_guard lock(mutex_);
   if (owners_[tier])
     return *owners_[tier];
+  const context_scope scope(context_);
   module_code& file = module_code::of(context_, kernel_.module);
   std::shared_ptr<loaded_module> code = tier == 0
                                             ? file.load(kernel_, entry_.symbol)
@@ -28,9 +31,14 @@ loaded_function& entry_code::load(std::size_t tier) {
   if (!code)
     return *owners_[0]; // Whose launch says what the limit is.
   auto function = std::make_unique<loaded_function>(std::move(code), entry_.symbol);
-  // A variant could need more registers, and then not hold a grid that the launch has accepted.
-  if (tier == 0 && specializing_enabled() && !kernel_.compiled_for(file.target()).needs.syncs_grid)
-    specializer_ = specializer::make(context_, kernel_, file.target(), entry_, function->local_bytes());
+  // A variant's frames could differ from those that the stacks are sized for. And it could need more
+  // registers, and then not hold a cooperative grid that the launch has accepted.
+  const format::compiled_kernel& compiled = kernel_.compiled_for(file.target());
+  if (tier == 0 && specializing_enabled() && !compiled.needs.stack && !compiled.needs.syncs_grid &&
+      std::ranges::all_of(compiled.entries, [&](const format::entry& each) {
+        return file.can_stand_alone(compiled, each.symbol);
+      }))
+    tuner_ = std::make_unique<tuner>(context_, kernel_, entry_, *function);
   owners_[tier] = std::move(function);
   tiers_[tier].store(owners_[tier].get(), std::memory_order_release);
   return *owners_[tier];
@@ -52,6 +60,7 @@ std::unique_lock<std::mutex> entry_code::hold_stacks(const kernel_launch& work, 
   const format::needs& needs = kernel_.compiled_for(*work.target).needs;
   if (!needs.stack)
     return {};
+  const context_scope scope(context_);
   return context_.stacks.hold(
       code.local_bytes() + stack_bytes_for(needs, context_.properties) + needs.stack_margin_bytes, stream);
 }
@@ -61,21 +70,40 @@ void entry_code::prepare(const kernel_launch& work) {
 }
 
 void entry_code::launch(const kernel_launch& work, handle stream) {
-  const config shape = transformed(work.shape, entry_.transform);
-  loaded_function* function = &for_block(threads_in(shape.block));
-  if (loaded_function* special = specializer_ ? specializer_->choose(shape.block, work.parameters) : nullptr)
-    function = special;
+  if (tiers_[0].load(std::memory_order_acquire) == nullptr)
+    load(0);
+  const auto run = [&](const variant* code) { enqueue(work, code, stream); };
+  if (search* tuning = tuner_ ? tuner_->find(work.shape, work.parameters) : nullptr)
+    tuning->launch(work.shape, stream, launcher(run));
+  else
+    run(nullptr);
+}
 
-  parameter_list parameters(entry_.inputs.size() + 2);
-  for (const format::input& input : entry_.inputs)
+void entry_code::enqueue(const kernel_launch& work, const variant* code, handle stream) {
+  const format::entry& entry = code != nullptr ? *code->entry : entry_;
+  const config seen = transformed(work.shape, entry.transform);
+  const bool is_reshaped = code != nullptr && code->way.block;
+  const std::optional<config> shape = is_reshaped ? ptx::reshaped(seen, *code->way.block) : seen;
+  if (!shape)
+    return enqueue(work, nullptr, stream);
+  loaded_function& function = code != nullptr ? *code->function : for_block(threads_in(seen.block));
+
+  parameter_list parameters(entry.inputs.size() + 5);
+  for (const format::input& input : entry.inputs)
     parameters.add(work.parameters.data() + input.position);
-  if (entry_.block_address_position != format::no_offset)
-    parameters.add(work.parameters.data() + entry_.block_address_position);
-  if (takes_extent(entry_))
-    parameters.add(reinterpret_cast<const std::byte*>(&work.shape.grid.x));
-  const std::unique_lock stacks = hold_stacks(work, *function, stream);
-  function->launch(kernel_.info.name, shape, parameters.data(), stream,
-                   kernel_.compiled_for(*work.target).needs.syncs_grid);
+  if (entry.block_address_position != format::no_offset)
+    parameters.add(work.parameters.data() + entry.block_address_position);
+  if (takes_extent(entry))
+    parameters.add(&work.shape.grid.x);
+  if (is_reshaped) {
+    for (const unsigned* extent : {&seen.grid.x, &seen.grid.y, &seen.grid.z})
+      parameters.add(extent);
+  }
+  const std::unique_lock stacks = hold_stacks(work, function, stream);
+  function.launch(kernel_.info.name, *shape, parameters.data(), stream,
+                  kernel_.compiled_for(*work.target).needs.syncs_grid);
+  if (work.entry_used != nullptr)
+    *work.entry_used = &entry;
 }
 
 bool entry_code::has_room(unsigned threads, std::size_t shared_bytes) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/code/loaded_code.hpp"
-#include "cuda/code/specializer.hpp"
+#include "cuda/tuning/tuner.hpp"
 #include "module/registry.hpp"
 
 #include <deque>
@@ -24,6 +24,8 @@ public:
 
 private:
   loaded_function& load(std::size_t tier);
+  /// Through the plain code if `code` is null.
+  void enqueue(const kernel_launch& work, const variant* code, handle stream);
   std::unique_lock<std::mutex> hold_stacks(const kernel_launch& work, const loaded_function& code,
                                            handle stream);
 
@@ -35,7 +37,7 @@ private:
   std::array<std::atomic<loaded_function*>, 3> tiers_{};
   std::mutex mutex_;
   std::array<std::unique_ptr<loaded_function>, 3> owners_;
-  std::shared_ptr<specializer> specializer_;    ///< Set before the first tier, if at all.
+  std::unique_ptr<tuner> tuner_;                ///< Set before the first tier, if at all.
   std::atomic<std::uint64_t> last_verdict_ = 0; ///< Of `has_room`: its arguments, and the lowest bit.
 };
 

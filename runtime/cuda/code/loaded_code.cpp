@@ -67,6 +67,11 @@ loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, co
   module_.set(made);
 }
 
+std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::string& ptx,
+                                                    const std::string& origin) {
+  return std::make_shared<loaded_module>(owner, compile_ptx(owner, ptx, origin), origin);
+}
+
 loaded_function::loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol)
     : module_(std::move(module)) {
   const loading_timer timer;
@@ -77,6 +82,7 @@ loaded_function::loaded_function(std::shared_ptr<loaded_module> module, const st
     return static_cast<unsigned>(value);
   };
   max_threads_ = attribute(function_max_threads);
+  registers_ = attribute(function_registers);
   local_bytes_ = attribute(function_local_bytes);
   static_shared_bytes_ = attribute(function_shared_bytes);
   dynamic_shared_limit_ = max_static_shared_bytes - std::min(max_static_shared_bytes, static_shared_bytes_);

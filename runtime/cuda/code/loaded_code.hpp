@@ -25,6 +25,10 @@ private:
   owned module_;
 };
 
+/// Compiles and loads PTX while other threads go on launching.
+std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::string& ptx,
+                                                    const std::string& origin);
+
 class loaded_function {
 public:
   loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol);
@@ -35,6 +39,7 @@ public:
   int active_blocks(unsigned block_threads, std::size_t shared_bytes);
 
   unsigned max_threads() const noexcept { return max_threads_; }
+  unsigned registers() const noexcept { return registers_; }
   std::size_t local_bytes() const noexcept { return local_bytes_; }
 
 private:
@@ -43,6 +48,7 @@ private:
   std::shared_ptr<loaded_module> module_;
   handle function_ = nullptr;
   unsigned max_threads_;
+  unsigned registers_;
   std::size_t local_bytes_;
   std::size_t static_shared_bytes_;
   std::atomic<std::size_t> dynamic_shared_limit_;
@@ -53,7 +59,7 @@ class parameter_list {
 public:
   explicit parameter_list(std::size_t count) : large_(count > small_size ? count : 0) {}
 
-  void add(const std::byte* value) noexcept { data()[size_++] = const_cast<std::byte*>(value); }
+  void add(const void* value) noexcept { data()[size_++] = const_cast<void*>(value); }
   void** data() noexcept { return large_.empty() ? small_.data() : large_.data(); }
 
 private:

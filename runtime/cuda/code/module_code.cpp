@@ -1,15 +1,21 @@
 #include "cuda/code/module_code.hpp"
 
+#include "base/loading_timer.hpp"
+#include "base/settings.hpp"
+#include "cuda/ptx/variant.hpp"
+#include "cuda/ptx/version.hpp"
+
 #include <kernelc/error.hpp>
+
+#include <tuple>
 
 namespace kernelc::detail::cuda {
 namespace {
 
-/// Loading a module may wait for running kernels, so a file that compiles quickly is loaded in one go.
-constexpr std::size_t largest_always_whole = std::size_t{48} << 10;
-/// An entry is compiled alone if, with the tables and functions that all share, it is at most this part of
-/// the file.
-constexpr std::size_t parts_worth_splitting = 4;
+// These bound the work that goes into entries which may never run, and how long an exit may have to wait for
+// it.
+constexpr std::size_t most_entries_ahead = 96;
+constexpr std::size_t most_bytes_ahead = std::size_t{64} << 10; ///< Of one entry's PTX.
 
 unsigned architecture_of(const context& owner) {
   return static_cast<unsigned>(owner.properties.compute_major * 10 + owner.properties.compute_minor);
@@ -31,17 +37,23 @@ bool runs_on(const format::target& target, unsigned card) {
   return target.architecture / 10 == card / 10 && suffix_of(target) == "f";
 }
 
-/// The one for the newest architecture that the GPU can run.
+/// The one for the newest architecture that the GPU can run, preferring those whose PTX the driver can read.
+/// Any other is chosen only so that its machine code is tried, or the driver says what it lacks.
 const format::target& best_target(const context& owner, const format::module& module) {
   const unsigned card = architecture_of(owner);
+  int driver_version = 0;
+  driver.cuDriverGetVersion(&driver_version);
+  const auto merit = [&](const format::target& target) {
+    return std::tuple(ptx::oldest_driver_for(target.ptx) <= driver_version, target.architecture,
+                      target.is_exact);
+  };
   const format::target* best = nullptr;
   std::string targets;
   for (const format::target& target : module.targets) {
     if (target.kind != format::target_kind::gpu)
       continue;
     targets += " sm_" + std::to_string(target.architecture) + suffix_of(target);
-    if (runs_on(target, card) && (best == nullptr || target.architecture > best->architecture ||
-                                  (target.architecture == best->architecture && target.is_exact)))
+    if (runs_on(target, card) && (best == nullptr || merit(target) > merit(*best)))
       best = &target;
   }
   if (best != nullptr)
@@ -55,54 +67,121 @@ const format::target& best_target(const context& owner, const format::module& mo
 
 module_code& module_code::of(context& owner, const registered_module& module) {
   return module.code[owner.table_position].get<module_code>(
-      [&] { return std::make_unique<module_code>(owner, module.info); });
+      [&] { return std::make_unique<module_code>(owner, module); });
 }
 
-module_code::module_code(context& owner, const format::module& module)
-    : context_(owner), module_(module), target_(best_target(owner, module)) {}
+module_code::module_code(context& owner, const registered_module& module)
+    : context_(owner), module_(module), target_(best_target(owner, module.info)) {}
+
+const ptx::outline& module_code::outline() {
+  std::call_once(is_outlined_, [&] { outline_.emplace(target_.ptx); });
+  return *outline_;
+}
+
+bool module_code::can_stand_alone(const format::compiled_kernel& kernel, std::string_view symbol) {
+  return !kernel.stores_pointers || !outline().uses_constants(symbol);
+}
+
+module_code::part& module_code::part_for(std::string_view symbol) {
+  const std::lock_guard lock(mutex_);
+  return parts_[symbol];
+}
 
 std::shared_ptr<loaded_module> module_code::load(const registered_kernel& kernel, std::string_view symbol) {
-  const std::lock_guard lock(mutex_);
-  if (!whole_ && !has_machine_code() && text().size() > largest_always_whole &&
-      can_stand_alone(kernel.compiled_for(target_)))
-    if (const auto alone = extract(symbol, 0);
-        alone && alone->text.size() <= text().size() / parts_worth_splitting)
-      return std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.info.name + "'");
-  if (!whole_)
-    whole_ = load_whole();
-  return whole_;
+  if (std::shared_ptr<loaded_module> whole = load_machine_code())
+    return whole;
+  std::call_once(has_looked_ahead_, [&] { compile_others_ahead(kernel); });
+  if (!can_stand_alone(kernel.compiled_for(target_), symbol))
+    return load_sharers_of_constants();
+  part& own = part_for(symbol);
+  std::unique_lock lock(own.mutex, std::defer_lock);
+  {
+    const loading_timer timer;
+    lock.lock();
+  }
+  if (!own.loaded) {
+    const std::string code = own.cubin.empty() ? outline().extract(symbol) : std::exchange(own.cubin, {});
+    own.loaded = std::make_shared<loaded_module>(context_, code, "kernel '" + kernel.info.name + "'");
+  }
+  return own.loaded;
 }
 
 std::shared_ptr<loaded_module> module_code::load_bounded(const registered_kernel& kernel,
                                                          std::string_view symbol, unsigned threads) {
-  const std::lock_guard lock(mutex_);
-  const std::optional<ptx::variant> alone = extract(symbol, threads);
+  const std::optional<ptx::variant> alone =
+      ptx::make_variant(outline().extract(symbol), symbol, {.max_threads = threads});
   return alone ? std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.info.name + "'")
                : nullptr;
 }
 
-std::optional<ptx::variant> module_code::extract(std::string_view symbol, unsigned max_threads) {
-  if (entries_.empty())
-    entries_ = ptx::find_entries(text());
-  return ptx::make_variant(text(), entries_, symbol, {.max_threads = max_threads});
+/// Null if there is none that this GPU and its driver take. It runs only within its major version.
+std::shared_ptr<loaded_module> module_code::load_machine_code() {
+  if (target_.cubin.empty() || target_.architecture / 10 != architecture_of(context_) / 10)
+    return nullptr;
+  const std::lock_guard lock(machine_code_.mutex);
+  try {
+    if (!machine_code_.loaded && !is_machine_code_refused_)
+      machine_code_.loaded = std::make_shared<loaded_module>(context_, target_.cubin,
+                                                             "the kernels of '" + module_.info.source + "'");
+  } catch (const driver_error&) { // It also needs a driver as new as its toolkit.
+    if (target_.ptx.empty())
+      throw;
+    is_machine_code_refused_ = true;
+  }
+  return machine_code_.loaded;
 }
 
-std::shared_ptr<loaded_module> module_code::load_whole() {
-  const std::string origin = "the kernels of '" + module_.source + "'";
-  if (has_machine_code()) {
-    try {
-      return std::make_shared<loaded_module>(context_, target_.cubin, origin);
-    } catch (const driver_error&) { // It also needs a driver as new as its toolkit.
-      if (target_.ptx.empty())
-        throw;
+std::shared_ptr<loaded_module> module_code::load_sharers_of_constants() {
+  const std::lock_guard lock(sharers_.mutex);
+  if (sharers_.loaded)
+    return sharers_.loaded;
+  std::vector<std::string_view> symbols;
+  for (const format::compiled_kernel& kernel : target_.kernels) {
+    for (const format::entry& entry : kernel.entries) {
+      if (!can_stand_alone(kernel, entry.symbol))
+        symbols.push_back(entry.symbol);
     }
   }
-  return std::make_shared<loaded_module>(context_, target_.ptx, origin);
+  sharers_.loaded = std::make_shared<loaded_module>(context_, outline().extract(symbols),
+                                                    "the kernels of '" + module_.info.source + "'");
+  return sharers_.loaded;
 }
 
-/// Machine code runs only within its major version.
-bool module_code::has_machine_code() const noexcept {
-  return !target_.cubin.empty() && target_.architecture / 10 == architecture_of(context_) / 10;
+/// Kernels tend to run in the order in which they are written. Most launches take the first entry that
+/// changes nothing of the grid, and large ones an entry before that.
+void module_code::compile_others_ahead(const registered_kernel& running) {
+  if (!specializing_enabled())
+    return;
+  const std::size_t count = target_.kernels.size();
+  for (std::size_t distance = 1; distance < count && upcoming_.size() < most_entries_ahead; ++distance) {
+    const format::compiled_kernel& kernel = target_.kernels[(running.position + distance) % count];
+    for (const format::entry& entry : kernel.entries) {
+      upcoming_.emplace_back(&kernel, entry.symbol);
+      if (entry.transform.divisor == 1)
+        break;
+    }
+  }
+  while (compilers_.size() < std::min<std::size_t>(upcoming_.size(), background_threads()))
+    run_in_background(module_.weak_from_this(), compilers_.emplace_back(*this), urgency::when_idle);
+}
+
+bool module_code::compile_next() noexcept {
+  const std::size_t position = next_upcoming_++;
+  if (position >= upcoming_.size())
+    return false;
+  try {
+    const auto [kernel, symbol] = upcoming_[position];
+    const std::string source = outline().extract(symbol);
+    part& own = part_for(symbol);
+    const std::unique_lock lock(own.mutex, std::try_to_lock);
+    if (lock && !own.loaded && source.size() <= most_bytes_ahead && can_stand_alone(*kernel, symbol)) {
+      const context_scope scope(context_);
+      own.cubin = compile_ptx(context_, source, "a kernel");
+    }
+    return true;
+  } catch (const std::exception&) {
+    return false; // A launch of that kernel will say what is wrong.
+  }
 }
 
 } // namespace kernelc::detail::cuda

@@ -1,7 +1,7 @@
 #include "cuda/code/user_module.hpp"
 
 #include "cuda/code/loaded_code.hpp"
-#include "cuda/code/ptx.hpp"
+#include "cuda/ptx/outline.hpp"
 #include "device/live_streams.hpp"
 
 #include <kernelc/error.hpp>
@@ -51,8 +51,9 @@ class user_module final : public native_module {
 public:
   user_module(context& owner, const std::string& text)
       : module_(new loaded_module(owner, text, "PTX"), unload_when_idle) {
-    for (ptx::entry& item : ptx::find_entries(text))
-      entries_[std::string(item.name)].sizes = std::move(item.parameter_sizes);
+    const ptx::outline parsed(text);
+    for (const ptx::entry& item : parsed.entries())
+      entries_[std::string(item.name)].sizes = item.parameter_sizes;
   }
 
   std::shared_ptr<native_function> find(const std::string& name) override {

@@ -23,8 +23,10 @@ memory_handle::~memory_handle() {
 }
 
 void memory_handle::set_tag(void* tag) const noexcept {
-  if (owner_ != nullptr)
-    owner_->tag = tag;
+  if (owner_ == nullptr)
+    return;
+  owner_->tag = tag;
+  ++memory_pool::epoch;
 }
 
 memory_handle memory_handle::share() const noexcept {
@@ -61,6 +63,8 @@ pointer_info classify(const void* address) {
     result.device = foreign->device_index == current.index ? &current : &device_at(foreign->device_index);
   return result;
 }
+
+std::uint64_t device_memory_epoch() noexcept { return memory_pool::epoch.load(std::memory_order_acquire); }
 
 memory_handle share_allocation(const void* address) {
   return memory_handle(memory_pool::instance().share(address));

@@ -4,6 +4,7 @@
 #include "device/backend.hpp"
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace kernelc::detail {
@@ -62,11 +63,16 @@ struct pointer_info {
   device_state* device = nullptr; ///< Null if every device can use it.
   void* tag = nullptr;
   bool is_freed = false; ///< It lies in the pool: the pointer dangles.
+  /// All of this stays true of the address until `device_memory_epoch` changes.
+  bool is_stable = false;
 };
 
 /// What `address` points into, or one past. Allocates nothing. Asks the driver, which takes a fraction of a
 /// microsecond, about whatever kernelc did not allocate.
 pointer_info classify(const void* address);
+
+/// Changes whenever device memory that kernelc knows is freed, tagged or borrowed. Never zero.
+std::uint64_t device_memory_epoch() noexcept;
 
 /// A share in the live allocation of kernelc's that holds `address`, or an empty handle.
 memory_handle share_allocation(const void* address);

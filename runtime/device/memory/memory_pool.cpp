@@ -200,6 +200,8 @@ void memory_pool::release(allocation* block, stream_state* only_user) noexcept {
     assert(!block->is_freed && block->raw_shares == 0 && home.used >= block->capacity);
     block->is_freed = true;
     block->tag = nullptr;
+    if (block->use == memory_use::device)
+      ++epoch;
     block->last_stream = only_user != nullptr ? only_user->id : 0;
     // Blocks that are never reused wait in bin 0, which `evict` empties first.
     bin& target = home.bins.find(block->source == allocation::origin::pooled ? block->capacity : 0)->second;
@@ -271,6 +273,7 @@ void memory_pool::measure(const device_state& device, memory_info& result) {
 }
 
 void memory_pool::forget(allocation* block) noexcept {
+  ++epoch;
   if (block->source == allocation::origin::borrowed)
     std::erase(borrowed_, block);
   else
@@ -282,6 +285,7 @@ allocation* memory_pool::add_foreign(device_state& device, allocation::origin so
   std::unique_ptr<allocation> block(
       new allocation{device, memory_use::device, source, static_cast<std::byte*>(base), bytes, bytes});
   const std::lock_guard lock(mutex_);
+  ++epoch;
   if (source == allocation::origin::borrowed) {
     borrowed_.push_back(block.get());
   } else {
@@ -351,7 +355,9 @@ std::optional<pointer_info> memory_pool::describe(const void* address) {
                       .size = block->size,
                       .device = block->use == memory_use::device ? &block->device : nullptr,
                       .tag = block->tag,
-                      .is_freed = block->is_freed};
+                      .is_freed = block->is_freed,
+                      .is_stable = block->use == memory_use::device && !block->is_freed &&
+                                   address < block->base + block->size};
 }
 
 bool memory_pool::starts_block(const void* address) {

@@ -53,6 +53,8 @@ struct memory_request {
 class memory_pool {
 public:
   static memory_pool& instance();
+  /// See `device_memory_epoch`.
+  static inline constinit std::atomic<std::uint64_t> epoch = 1;
 
   /// With one share. Throws `out_of_memory`.
   allocation* allocate(device_state& device, const memory_request& request);

@@ -13,6 +13,7 @@ struct launch {
   const std::string& name;
   unsigned block_threads;
   void** parameters;
+  unsigned blocks;
 };
 
 struct control {
@@ -28,6 +29,10 @@ struct control {
   void* next_address = nullptr;
   /// The largest block of code that has no `.maxntid`.
   int max_threads = 1024;
+  /// What events read when they are recorded. `on_launch` may advance it.
+  double milliseconds = 0;
+  /// How many blocks of a module's code fit on a multiprocessor, if that is to depend on the code.
+  std::function<int(const std::string& module_text)> active_blocks;
   /// Called for each launch; returns what the kernel does when it runs.
   std::function<std::function<void()>(const launch&)> on_launch;
 
@@ -41,6 +46,7 @@ struct control {
   std::size_t peak_pinned_bytes = 0;
   std::size_t stack_size = 1024;
   std::size_t print_buffer_size = std::size_t{1} << 20;
+  std::atomic<int> compilations = 0;
   /// Modules that were loaded as PTX, which the driver compiles while all launches wait.
   std::atomic<int> compilations_that_block = 0;
 };

@@ -64,6 +64,7 @@ struct object {
   context* owner = nullptr;
   std::shared_ptr<queue> work{}; ///< A stream's, or the one that an event was recorded in.
   std::size_t position = 0;
+  double milliseconds = 0;
   unsigned flags = 0;
   int priority = 0;
   bool is_stream = false;
@@ -288,10 +289,12 @@ result load(handle* out, const void* image, char* log) {
   std::string text = static_cast<const char*>(image);
   if (const result code = check_ptx(text, log); code != success)
     return code;
-  if (text.starts_with(linked_mark))
+  if (text.starts_with(linked_mark)) {
     text.erase(0, linked_mark.size());
-  else
+  } else {
+    ++the.control.compilations;
     ++the.control.compilations_that_block;
+  }
   make(out, the.control.modules).text = text;
   if (const char* prefix = std::getenv("FAKE_DRIVER_SAVES_PTX"))
     std::ofstream(prefix + std::to_string(the.control.modules) + ".ptx") << text;
@@ -546,6 +549,7 @@ result cuEventRecord(handle event, handle stream) {
   marker.in_capture = target.in_capture;
   marker.was_captured = !target.in_capture.expired();
   marker.work = target.work;
+  marker.milliseconds = the.control.milliseconds;
   return marker.was_captured ? success : give(&marker.position, live_queue(stream).end());
 }
 result cuEventQuery(handle event) {
@@ -562,7 +566,7 @@ result cuEventElapsedTime(float* elapsed, handle start, handle stop) {
   ENTER_CONTEXT();
   require(((get(start).flags | get(stop).flags) & event_disable_timing) == 0,
           "an event without timing is timed");
-  return give(elapsed, 1);
+  return give(elapsed, get(stop).milliseconds - get(start).milliseconds + 0.001);
 }
 
 result cuGraphInstantiateWithFlags(handle* out, handle graph, unsigned long long) {
@@ -610,6 +614,7 @@ result cuLinkAddData_v2(handle linker, int, void* ptx, std::size_t size, const c
 }
 result cuLinkComplete(handle linker, void** cubin, std::size_t* size) {
   ENTER_CONTEXT();
+  ++the.control.compilations;
   *size = get(linker).text.size();
   return give(cubin, get(linker).text.data());
 }
@@ -643,19 +648,22 @@ result cuFuncSetAttribute(handle function, int, int value) {
   ENTER_CONTEXT();
   return give(&static_cast<object*>(function)->dynamic_shared, value);
 }
-result cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, handle, int threads, std::size_t) {
+result cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, handle function, int threads, std::size_t) {
   ENTER_CONTEXT();
+  if (the.control.active_blocks)
+    return give(blocks, the.control.active_blocks(static_cast<object*>(function)->module->text));
   return give(blocks, 1024 / threads);
 }
-result cuLaunchKernel(handle function, unsigned, unsigned, unsigned, unsigned x, unsigned y, unsigned z,
-                      unsigned shared, handle stream, void** parameters, void**) {
+result cuLaunchKernel(handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
+                      unsigned y, unsigned z, unsigned shared, handle stream, void** parameters, void**) {
   ENTER_CONTEXT();
   const object& entry = *static_cast<object*>(function);
   require(get(entry.module).owner == current, "a function is launched in another context");
   if (shared > static_cast<unsigned>(entry.dynamic_shared))
     return error_invalid_value;
   return the.control.on_launch
-             ? enqueue(stream, the.control.on_launch({entry.module->text, entry.text, x * y * z, parameters}))
+             ? enqueue(stream, the.control.on_launch({entry.module->text, entry.text, x * y * z, parameters,
+                                                      grid_x * grid_y * grid_z}))
              : success;
 }
 result cuLaunchCooperativeKernel(handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
