@@ -59,6 +59,11 @@ template <class T, class Update>
   return old;
 }
 
+template <class T>
+[[gnu::always_inline]] inline bool is_nan(T value) {
+  return value != value; // NOLINT(misc-redundant-expression)
+}
+
 #if __clang_major__ >= 17
 inline constexpr bool has_atomic_builtins = true;
 
@@ -106,7 +111,7 @@ template <detail::atomic_number T>
     return __atomic_fetch_min(address, value, __ATOMIC_RELAXED);
   else
     return detail::update_relaxed(*address,
-                                  [value](auto old) { return value < old || old != old ? value : old; });
+                                  [value](auto old) { return value < old || detail::is_nan(old) ? value : old; });
 }
 
 /// Like `std::fmax`, it prefers a number to a NaN.
@@ -121,7 +126,7 @@ template <detail::atomic_number T>
     return __atomic_fetch_max(address, value, __ATOMIC_RELAXED);
   else
     return detail::update_relaxed(*address,
-                                  [value](auto old) { return value > old || old != old ? value : old; });
+                                  [value](auto old) { return value > old || detail::is_nan(old) ? value : old; });
 }
 
 template <detail::atomic_integer T>
