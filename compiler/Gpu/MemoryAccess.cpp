@@ -44,6 +44,20 @@ static void emitAsyncCopy(const PrimitiveCopy &Copy, Instruction &At) {
   B.CreateIntrinsic(asyncIntrinsic(Copy), Operands);
 }
 
+/// Hints apply to global memory alone. Locals and shared memory are never read-only, since the kernel fills
+/// them. Address-space inference usually folds the test.
+///
+/// Moves `B` into the branch for global memory. Returns the address as it is there, and the end of the other
+/// branch.
+static std::pair<Value *, Instruction *> branchIfGlobal(IRBuilderBase &B, Value *Address) {
+  Instruction *Global = nullptr;
+  Instruction *Elsewhere = nullptr;
+  Value *IsGlobal = B.CreateIntrinsic(Intrinsic::nvvm_isspacep_global, Address);
+  SplitBlockAndInsertIfThenElse(IsGlobal, B.GetInsertPoint(), &Global, &Elsewhere);
+  B.SetInsertPoint(Global);
+  return {B.CreateAddrSpaceCast(Address, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL)), Elsewhere};
+}
+
 static StringRef cacheOperator(int Mode) {
   switch (Mode & ~detail::copy_mode_hints_store) {
   case detail::copy_mode_l2_only:
@@ -59,11 +73,12 @@ static StringRef cacheOperator(int Mode) {
   }
 }
 
-/// LLVM has no cache operators, so the access is inline PTX, such as `ld.cs.v2.b32 {$0, $1}, [$2];`. The
-/// other side of the copy is a local, which then lives in registers.
-static void emitHintedCopy(const PrimitiveCopy &Copy, Instruction &At) {
-  IRBuilder<> B(&At);
-  const bool IsStore = Copy.Mode & detail::copy_mode_hints_store;
+static bool isStore(const PrimitiveCopy &Copy) { return Copy.Mode & detail::copy_mode_hints_store; }
+
+/// LLVM has no cache operators, so the access is inline PTX, such as `ld.global.cs.v2.b32 {$0, $1}, [$2];`.
+/// The other side of the copy is a local, which then lives in registers.
+static void emitWithCacheOperator(IRBuilderBase &B, const PrimitiveCopy &Copy, Value *Global) {
+  const bool IsStore = isStore(Copy);
   const unsigned Words = divideCeil(Copy.Bytes, 4);
   Type *Word = Copy.valueType()->getScalarType();
   Type *Register = Copy.Bytes < 4 ? B.getInt16Ty() : Word;
@@ -80,10 +95,11 @@ static void emitHintedCopy(const PrimitiveCopy &Copy, Instruction &At) {
     if (IsStore)
       Operands.push_back(B.CreateZExt(B.CreateLoad(Word, WordOf(Copy.From, Index)), Register));
   }
-  Operands.push_back(IsStore ? Copy.To : Copy.From);
+  Operands.push_back(Global);
 
-  const std::string Form = cacheOperator(Copy.Mode).str() + (Words > 1 ? ".v" + std::to_string(Words) : "") +
-                           ".b" + std::to_string(Word->getIntegerBitWidth());
+  const std::string Form = "global." + cacheOperator(Copy.Mode).str() +
+                           (Words > 1 ? ".v" + std::to_string(Words) : "") + ".b" +
+                           std::to_string(Word->getIntegerBitWidth());
   const std::string Data = Words > 1 ? "{" + join(Names, ", ") + "}" : Names.front();
   const std::string Address = "[$" + std::to_string(Words) + "]";
   const std::string Text =
@@ -105,26 +121,28 @@ static void emitHintedCopy(const PrimitiveCopy &Copy, Instruction &At) {
   }
 }
 
-/// The back end reads an invariant address through the read-only cache. Only global memory can be invariant:
-/// the kernel itself fills its locals and shared memory. Address-space inference usually folds the test.
-static void emitReadOnlyLoad(const PrimitiveCopy &Copy, Instruction &At) {
-  IRBuilder<> B(&At);
-  Instruction *Global = nullptr;
-  Instruction *Other = nullptr;
-  SplitBlockAndInsertIfThenElse(B.CreateIntrinsic(Intrinsic::nvvm_isspacep_global, Copy.From),
-                                At.getIterator(), &Global, &Other);
-  emitPlainCopy(Copy, Align(Copy.Bytes), *Other);
-  B.SetInsertPoint(Global);
-  Value *From = B.CreateAddrSpaceCast(Copy.From, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL));
-  LoadInst *Load = B.CreateAlignedLoad(Copy.valueType(), From, Align(Copy.Bytes));
+/// The back end reads an invariant address through the read-only cache.
+static void emitReadOnlyLoad(IRBuilderBase &B, const PrimitiveCopy &Copy, Value *Global) {
+  LoadInst *Load = B.CreateAlignedLoad(Copy.valueType(), Global, Align(Copy.Bytes));
   Load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(B.getContext(), {}));
   B.CreateAlignedStore(Load, Copy.To, Align(Copy.Bytes));
 }
 
+static void emitHintedCopy(const PrimitiveCopy &Copy, Instruction &At) {
+  IRBuilder<> B(&At);
+  const auto [Global, Elsewhere] = branchIfGlobal(B, isStore(Copy) ? Copy.To : Copy.From);
+  emitPlainCopy(Copy, Align(Copy.Bytes), *Elsewhere);
+  if (Copy.Mode == detail::copy_mode_read_only)
+    emitReadOnlyLoad(B, Copy, Global);
+  else
+    emitWithCacheOperator(B, Copy, Global);
+}
+
 /// The back end has this instruction only from PTX 8.0 on, though it is much older.
 static Value *emitPrefetch(IRBuilderBase &B, CallInst &Call) {
-  CallInst *Hint = B.CreateCall(InlineAsm::get(Call.getFunctionType(), "prefetch.L2 [$0];", "l", true),
-                                Call.getArgOperand(0));
+  Value *Global = branchIfGlobal(B, Call.getArgOperand(0)).first;
+  FunctionType *Signature = FunctionType::get(B.getVoidTy(), Global->getType(), false);
+  CallInst *Hint = B.CreateCall(InlineAsm::get(Signature, "prefetch.global.L2 [$0];", "l", true), Global);
   Hint->setOnlyAccessesInaccessibleMemory();
   return Hint;
 }
@@ -137,8 +155,6 @@ void lowerMemoryAccess(Module &M, unsigned Architecture) {
       emitPlainCopy(Copy, Align(Copy.Bytes), Call);
     else if (Copy.Mode == detail::copy_mode_async)
       emitAsyncCopy(Copy, Call);
-    else if (Copy.Mode == detail::copy_mode_read_only)
-      emitReadOnlyLoad(Copy, Call);
     else
       emitHintedCopy(Copy, Call);
     return nullptr;

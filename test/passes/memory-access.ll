@@ -14,8 +14,8 @@ define void @async(ptr %to, ptr %from) {
   ret void
 }
 
-; CHECK: asm sideeffect "ld.cs.v2.b32 {$0, $1}, [$2];"
-; OLD: asm sideeffect "ld.cs.v2.b32
+; CHECK: asm sideeffect "ld.global.cs.v2.b32 {$0, $1}, [$2];"
+; OLD: asm sideeffect "ld.global.cs.v2.b32
 define void @streaming(ptr %to, ptr %from) {
   call void @__kernelc_copy(i32 3, ptr %to, ptr %from, i32 8, i32 8)
   ret void

@@ -25,8 +25,8 @@ namespace gpu = kernelc;
 // CHECK: cp.async.cg.shared.global {{.*}}, 16;
 // CHECK: cp.async.commit_group;
 // CHECK: cp.async.wait_group 0;
-// CHECK: ld.cs.b32
-// CHECK: st.wt.b32
+// CHECK: ld.global.cs.b32
+// CHECK: st.global.wt.b32
 [[kernel]] void copies(const float* in, float* out) {
   [[shared]] alignas(16) float tile[128];
   gpu::copy_async<16>(tile + 4 * gpu::lane_id(), in + 4 * gpu::lane_id());

@@ -110,8 +110,8 @@ template <detail::atomic_number T>
   if constexpr (detail::has_atomic_builtins && !detail::atomic_float16<T>)
     return __atomic_fetch_min(address, value, __ATOMIC_RELAXED);
   else
-    return detail::update_relaxed(*address,
-                                  [value](auto old) { return value < old || detail::is_nan(old) ? value : old; });
+    return detail::update_relaxed(
+        *address, [value](auto old) { return value < old || detail::is_nan(old) ? value : old; });
 }
 
 /// Like `std::fmax`, it prefers a number to a NaN.
@@ -125,8 +125,8 @@ template <detail::atomic_number T>
   if constexpr (detail::has_atomic_builtins && !detail::atomic_float16<T>)
     return __atomic_fetch_max(address, value, __ATOMIC_RELAXED);
   else
-    return detail::update_relaxed(*address,
-                                  [value](auto old) { return value > old || detail::is_nan(old) ? value : old; });
+    return detail::update_relaxed(
+        *address, [value](auto old) { return value > old || detail::is_nan(old) ? value : old; });
 }
 
 template <detail::atomic_integer T>

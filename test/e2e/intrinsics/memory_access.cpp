@@ -101,6 +101,21 @@ void check_hints(std::vector<T> in) {
         gpu::load_hinted<cache_hint::read_only>(&common[index]);
 }
 
+/// Hints may be given for memory of every kind.
+[[kernel]] void hint_everywhere(std::array<int, 8> by_value, int index, int& out) {
+  static constexpr int table[] = {3, 1, 4, 1, 5};
+  [[shared]] int common[8];
+  int local[8] = {};
+  gpu::prefetch(nullptr), gpu::prefetch(&by_value), gpu::prefetch(table), gpu::prefetch(common),
+      gpu::prefetch(local);
+  gpu::store_hinted<cache_hint::write_through>(&common[index],
+                                               gpu::load_hinted<cache_hint::last_use>(&by_value[index]));
+  gpu::store_hinted<cache_hint::streaming>(&local[index],
+                                           gpu::load_hinted<cache_hint::l2_only>(&table[index]));
+  out = 10 * gpu::load_hinted<cache_hint::streaming>(&common[index]) +
+        gpu::load_hinted<cache_hint::all_levels>(&local[index]);
+}
+
 [[kernel]] void copy_part(const int& in, std::ptrdiff_t valid_bytes, int& out) {
   [[shared]] int staged;
   gpu::copy_async<4>(&staged, &in, valid_bytes);
@@ -143,6 +158,8 @@ int main(int argc, char**) {
   int total = 0;
   gpu::launch(read_own, gpu::config{1, 1}, std::array<int, 64>{5, 6, 7}, 2, total);
   CHECK_EQ(total, 20407);
+  gpu::launch(hint_everywhere, gpu::config{1, 1}, std::array<int, 8>{5, 6, 7}, 2, total);
+  CHECK_EQ(total, 74);
 
   CHECK_EQ(part_of(0x04030201, 3), 0x030201);
   CHECK_EQ(part_of(0x04030201, -4), 0);
