@@ -1,6 +1,7 @@
 // `for_each_tile`, the loop that loads later tiles while its body works on the present ones.
 #pragma once
 
+#include <kernelc/attributes.hpp>
 #include <kernelc/detail/tiles/bulk_pipeline.hpp>
 
 namespace kernelc {
@@ -15,7 +16,7 @@ consteval int stages_within(unsigned stage_bytes, unsigned kilobytes, int most) 
 /// Shared memory of its own for each `Loop`. A target keeps only the size that it uses.
 template <class Loop, std::size_t Bytes>
 [[gnu::always_inline]] inline std::byte* stage_memory() {
-  [[shared]] alignas(1024) std::byte stages[Bytes];
+  KERNELC_SHARED alignas(1024) std::byte stages[Bytes];
   return stages;
 }
 
@@ -76,7 +77,7 @@ template <int MostStages, class Body, class... Each>
   auto engine = [&]() __attribute__((always_inline)) {
     if constexpr (all::are_in_memory) {
       using pipeline = bulk_pipeline<ring::with_warpgroups, all>;
-      [[shared]] typename pipeline::state_type state;
+      KERNELC_SHARED typename pipeline::state_type state;
       return pipeline(state, ring::stage(0), sources, steps);
     } else {
       return no_pipeline();

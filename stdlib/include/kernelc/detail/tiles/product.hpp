@@ -1,6 +1,7 @@
 // Checks the factors of a product, and picks the fastest implementation that the target has for them.
 #pragma once
 
+#include <kernelc/attributes.hpp>
 #include <kernelc/detail/tiles/plain_product.hpp>
 #include <kernelc/detail/tiles/warp_product.hpp>
 #include <kernelc/detail/tiles/warpgroup_product.hpp>
@@ -45,7 +46,7 @@ template <arithmetic Kind, class Layout, bool MayUseTensorCores, class Sums, cla
   using held = typename Left::layout;
   constexpr int depth = step_bytes / sizeof(T);
   using staged = shared_factor<T, Left::outer, depth, true>;
-  [[shared]] shared_tile<T, Left::outer, depth> scratch;
+  KERNELC_SHARED shared_tile<T, Left::outer, depth> scratch;
   std::byte* const storage = access::storage(scratch);
 
   KERNELC_DETAIL_NO_UNROLL
