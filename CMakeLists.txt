@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(
   kernelc
   VERSION 0.1.0
@@ -24,6 +24,14 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
 set(kernelc_warnings -Wall -Wextra)
 if(KERNELC_WERROR)
   list(APPEND kernelc_warnings -Werror)
+endif()
+
+# libstdc++ 11 calls functions that it has itself deprecated, and Clang 22 warns of that wherever `std::pmr` is used.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <version>\n int main() { static_assert(_GLIBCXX_RELEASE > 11); }"
+                          KERNELC_HAS_LIBSTDCXX_12)
+if(NOT KERNELC_HAS_LIBSTDCXX_12)
+  list(APPEND kernelc_warnings -Wno-deprecated-declarations)
 endif()
 
 include(tools/cmake/FindToolchain.cmake)

@@ -24,10 +24,11 @@ function(add_kernel_library name)
   target_link_libraries(${name} PUBLIC kernelc::runtime)
   # For clangd, which reads the command without its launcher. kernelc drops the option.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-attributes>)
+  # Before 3.25, CMake takes no generator expression in a launcher.
   if(TARGET kernelc_support) # kernelc is being built within this project.
     add_dependencies(${name} kernelc kernelc_support)
-    set(compiler "$<TARGET_FILE:kernelc::kernelc>")
-  else() # Before 3.25, CMake takes no generator expression in a launcher.
+    set(compiler "${kernelc_BINARY_DIR}/bin/kernelc")
+  else()
     get_target_property(compiler kernelc::kernelc LOCATION)
   endif()
 
