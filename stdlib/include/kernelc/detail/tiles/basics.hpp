@@ -63,18 +63,25 @@ template <class Result = void, class... Operands>
   sync_whole_block();
 }
 
+/// A copy takes its alignment from the types of its pointers, and keeps it through every pass.
+template <std::size_t Bytes>
+struct alignas(Bytes) aligned_bytes {
+  std::byte bytes[Bytes];
+};
+
 /// Neighbouring elements that one instruction moves. The place must be aligned to their whole size.
 template <class T, std::size_t Count>
 [[gnu::always_inline]] inline std::array<T, Count> load_together(const void* place) {
   std::array<T, Count> values;
-  __builtin_memcpy(static_cast<void*>(&values), __builtin_assume_aligned(place, sizeof(values)),
-                   sizeof(values));
+  using whole = aligned_bytes<sizeof(values)>;
+  __builtin_memcpy(static_cast<void*>(&values), static_cast<const whole*>(place), sizeof(whole));
   return values;
 }
 
 template <class T, std::size_t Count>
 [[gnu::always_inline]] inline void store_together(void* place, const std::array<T, Count>& values) {
-  __builtin_memcpy(__builtin_assume_aligned(place, sizeof(values)), &values, sizeof(values));
+  using whole = aligned_bytes<sizeof(values)>;
+  __builtin_memcpy(static_cast<whole*>(place), &values, sizeof(whole));
 }
 
 template <class T>

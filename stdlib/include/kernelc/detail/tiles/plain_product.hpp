@@ -14,15 +14,29 @@ template <arithmetic Kind, class Sum, class T>
     return static_cast<Sum>(value); // NOLINT(bugprone-signed-char-misuse): they are numbers.
 }
 
-/// `Positions` neighbouring outer positions by `Depth`, in as few loads as the factor's layout allows.
+/// `Positions` neighbouring outer positions by `Depth`, in as few loads as the factor's layout allows. `k` is a
+/// multiple of `Depth`. The first position is `further + own`, where `own` is its remainder by 8.
+///
+/// An addition for each load would take a tenth of the product's time. So each address is one of a few values
+/// that depend on `own` and `k`, plus a constant.
 template <arithmetic Kind, class Sum, int Positions, int Depth, class Factor>
-[[gnu::always_inline]] inline auto load_patch(Factor factor, unsigned position, unsigned k) {
+[[gnu::always_inline]] inline auto load_patch(Factor factor, unsigned further, unsigned own, unsigned k) {
+  using layout = typename Factor::layout;
   constexpr bool along = Factor::is_along_depth;
+  constexpr int length = along ? Depth : Positions;
   std::array<std::array<Sum, Depth>, Positions> patch;
   KERNELC_DETAIL_UNROLL
-  for (int line = 0; line < (along ? Positions : Depth); ++line) {
-    constexpr int length = along ? Depth : Positions;
-    const auto values = factor.template load<length>(position + (along ? line : 0), k + (along ? 0 : line));
+  for (unsigned line = 0; line < (along ? Positions : Depth); ++line) {
+    const std::byte* place = factor.storage;
+    if constexpr (along) {
+      place = place + factor.offset(own + line, k) + further * layout::panel_width;
+    } else {
+      // The two offsets combine by exclusive or, which is a sum outside the bits that both may have.
+      constexpr unsigned both = layout::offset(8 - Depth, 0) % layout::panel_width | 31;
+      const unsigned fixed = layout::offset(line, further);
+      place = place + (factor.offset(own, k) ^ (fixed & both)) + (fixed & ~both);
+    }
+    const auto values = load_together<typename Factor::value_type, length>(place);
     KERNELC_DETAIL_UNROLL
     for (int i = 0; i < length; ++i)
       patch[along ? line : i][along ? i : line] = widen<Kind, Sum>(values[i]);
@@ -30,28 +44,33 @@ template <arithmetic Kind, class Sum, int Positions, int Depth, class Factor>
   return patch;
 }
 
+/// Sums over `Depth` positions from `k` on.
+template <arithmetic Kind, class Layout, int Depth, class Sums, class Left, class Right>
+[[gnu::always_inline]] inline void add_plain_step(Sums& sums, Left left, Right right, unsigned k) {
+  using sum = typename Sums::value_type::value_type;
+  std::array<std::array<sum, Depth>, 2 * Layout::bands> rows;
+  KERNELC_DETAIL_UNROLL
+  for (int r = 0; r < 2 * Layout::bands; ++r)
+    rows[r] = load_patch<Kind, sum, 1, Depth>(left, Layout::first_row(r / 2) + r % 2 * 8, this_lane() / 4, k)[0];
+  KERNELC_DETAIL_UNROLL
+  for (int block = 0; block < Layout::in_band; block += 4) {
+    const auto columns = load_patch<Kind, sum, 2, Depth>(right, block * 2, Layout::column(0), k);
+    KERNELC_DETAIL_UNROLL
+    for (int d = 0; d < Depth; ++d) {
+      KERNELC_DETAIL_UNROLL
+      for (int i = 0; i < 4 * Layout::bands; ++i)
+        sums[i / 4][block + i % 4] += rows[i / 2][d] * columns[i % 2][d];
+    }
+  }
+}
+
 template <arithmetic Kind, class Layout, class Sums, class Left, class Right>
 [[gnu::always_inline]] inline void add_plain_product(Sums& sums, Left left, Right right) {
-  using sum = typename Sums::value_type::value_type;
   // The other types come here only where speed is not expected, and short code compiles sooner.
   constexpr int depth = Kind == arithmetic::f32 ? 4 : 1;
   KERNELC_DETAIL_NO_UNROLL
-  for (unsigned k = 0; k < Left::depth; k += depth) {
-    std::array<std::array<sum, depth>, 2 * Layout::bands> rows;
-    KERNELC_DETAIL_UNROLL
-    for (int r = 0; r < 2 * Layout::bands; ++r)
-      rows[r] = load_patch<Kind, sum, 1, depth>(left, Layout::row(r / 2, r % 2 * 2), k)[0];
-    KERNELC_DETAIL_UNROLL
-    for (int block = 0; block < Layout::in_band; block += 4) {
-      const auto columns = load_patch<Kind, sum, 2, depth>(right, Layout::column(block), k);
-      KERNELC_DETAIL_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        KERNELC_DETAIL_UNROLL
-        for (int i = 0; i < 4 * Layout::bands; ++i)
-          sums[i / 4][block + i % 4] += rows[i / 2][d] * columns[i % 2][d];
-      }
-    }
-  }
+  for (unsigned k = 0; k < Left::depth; k += depth)
+    add_plain_step<Kind, Layout, depth>(sums, left, right, k);
 }
 
 } // namespace kernelc::detail::tiles

@@ -7,6 +7,9 @@
 
 #include <kernelc/detail/tiles/matrix.hpp>
 
+#include <algorithm>
+#include <numeric>
+
 namespace kernelc {
 namespace detail::tiles {
 
@@ -60,46 +63,97 @@ struct access {
   }
 };
 
-/// Calls `copy(place, row, column)` for this thread's share of the tile's chunks.
-template <class T, int Rows, int Columns, class Copy>
-[[gnu::always_inline]] inline void for_each_chunk(std::byte* storage, Copy copy) {
+/// Calls `put(place, fetch(row, column))` for this thread's share of the tile's chunks, and fetches `Batch` of
+/// them before it puts the first. A thread goes down the same columns, so what depends only on those is computed
+/// once.
+template <class T, int Rows, int Columns, unsigned Batch, class Fetch, class Put>
+[[gnu::always_inline]] inline void for_each_chunk(std::byte* storage, Fetch fetch, Put put) {
   using layout = shared_layout<T, Rows, Columns>;
-  constexpr unsigned chunks_in_row = layout::row_bytes / chunk_bytes;
+  constexpr unsigned in_chunk = chunk_bytes / sizeof(T);
+  constexpr unsigned abreast = std::gcd(Columns / in_chunk, warp_size);
+  const unsigned rows_at_once = block_dim().x / abreast;
+  const bool is_even = Rows % (Batch * rows_at_once) == 0; // A constant in a kernel that has a `tile`.
   KERNELC_DETAIL_NO_UNROLL
-  for (unsigned chunk = this_thread(); chunk < Rows * chunks_in_row; chunk += block_dim().x) {
-    const unsigned row = chunk / chunks_in_row;
-    const unsigned column = chunk % chunks_in_row * (chunk_bytes / sizeof(T));
-    copy(storage + layout::offset(row, column), row, column);
+  for (unsigned left = 0; left < Columns; left += abreast * in_chunk) {
+    const unsigned column = left + this_thread() % abreast * in_chunk;
+    KERNELC_DETAIL_NO_UNROLL
+    for (unsigned top = 0; top < Rows; top += Batch * rows_at_once) {
+      std::array<decltype(fetch(0U, 0U)), Batch> fetched;
+      KERNELC_DETAIL_UNROLL
+      for (unsigned i = 0; i < Batch; ++i)
+        if (const unsigned row = top + i * rows_at_once + this_thread() / abreast; is_even || row < Rows)
+          fetched[i] = fetch(row, column);
+      KERNELC_DETAIL_UNROLL
+      for (unsigned i = 0; i < Batch; ++i)
+        if (const unsigned row = top + i * rows_at_once + this_thread() / abreast; is_even || row < Rows)
+          put(storage + layout::offset(row, column), fetched[i]);
+    }
   }
+}
+
+/// For a matrix in global memory whose chunks are aligned.
+template <class T, int Rows, int Columns, class View>
+[[gnu::always_inline]] inline void start_copies(std::byte* storage, const View& source, int row, int column) {
+  if (contains_tile<Rows, Columns>(source, row, column)) {
+    const T* const corner = &source(row, column);
+    return for_each_chunk<T, Rows, Columns, 4>(
+        storage,
+        [&](unsigned down, unsigned across)
+            __attribute__((always_inline)) { return corner + (down * source.stride() + across); },
+        [](std::byte* place, const T* chunk) __attribute__((always_inline)) {
+          ptx("cp.async.cg.shared.global [%0], [%1], 16;", shared_address(place), chunk);
+        });
+  }
+  using part = std::span<const T>;
+  for_each_chunk<T, Rows, Columns, 1>(
+      storage,
+      [&](unsigned down, unsigned across) __attribute__((always_inline)) {
+        constexpr int in_chunk = chunk_bytes / sizeof(T);
+        const int r = advance(row, down);
+        const int c = advance(column, across);
+        return contains(source, r, c) ? part(&source(r, c), std::min(source.columns() - c, in_chunk))
+                                      : part(source.data(), 0);
+      },
+      [](std::byte* place, part inside) __attribute__((always_inline)) {
+        ptx("cp.async.cg.shared.global [%0], [%1], 16, %2;", shared_address(place), inside.data(),
+            static_cast<unsigned>(inside.size_bytes()));
+      });
+}
+
+/// Fills a tile with `element(down, across)`, by way of the threads' registers.
+template <class T, int Rows, int Columns, unsigned Batch, class Element>
+[[gnu::always_inline]] inline void gather(std::byte* storage, Element element) {
+  using chunk = std::array<T, chunk_bytes / sizeof(T)>;
+  for_each_chunk<T, Rows, Columns, Batch>(
+      storage,
+      [&](unsigned down, unsigned across) __attribute__((always_inline)) {
+        chunk values;
+        KERNELC_DETAIL_UNROLL
+        for (unsigned i = 0; i < values.size(); ++i)
+          values[i] = element(down, across + i);
+        return values;
+      },
+      [](std::byte* place, const chunk& values) __attribute__((always_inline)) { store_together(place, values); });
 }
 
 /// Starts to fill a tile from (`row`, `column`) of a matrix, with zeros for what lies outside it.
 template <class T, int Rows, int Columns, class Matrix>
 [[gnu::always_inline]] inline void start_load(std::byte* storage, const Matrix& source, int row, int column) {
-  constexpr int in_chunk = chunk_bytes / sizeof(T);
   if constexpr (view_of<Matrix, T>) {
     if (has_warp_products() && !source.empty() && is_aligned<chunk_bytes>(source, column) &&
-        is_global(source.data())) {
-      for_each_chunk<T, Rows, Columns>(storage, [&](std::byte* place, unsigned down,
-                                                    unsigned across) __attribute__((always_inline)) {
-        const int r = advance(row, down);
-        const int c = advance(column, across);
-        const bool is_inside = contains(source, r, c);
-        const int count = !is_inside ? 0 : source.columns() - c < in_chunk ? source.columns() - c : in_chunk;
-        ptx("cp.async.cg.shared.global [%0], [%1], 16, %2;", shared_address(place),
-            is_inside ? &source(r, c) : source.data(), static_cast<unsigned>(count * sizeof(T)));
-      });
-      return;
-    }
+        is_global(source.data()))
+      return start_copies<T, Rows, Columns>(storage, source, row, column);
   }
-  for_each_chunk<T, Rows, Columns>(
-      storage, [&](std::byte* place, unsigned down, unsigned across) __attribute__((always_inline)) {
-        std::array<T, in_chunk> values;
-        KERNELC_DETAIL_UNROLL
-        for (unsigned i = 0; i < in_chunk; ++i)
-          values[i] = element_or(source, advance(row, down), advance(column, across + i), T{});
-        store_together(place, values);
-      });
+  // With no test around each element, a chunk's elements share what depends only on their row. A thread has 16
+  // of them under way at once.
+  if (contains_tile<Rows, Columns>(source, row, column))
+    gather<T, Rows, Columns, sizeof(T)>(storage, [&](unsigned down, unsigned across) __attribute__((always_inline)) {
+      return static_cast<T>(source(row + static_cast<int>(down), column + static_cast<int>(across)));
+    });
+  else
+    gather<T, Rows, Columns, 1>(storage, [&](unsigned down, unsigned across) __attribute__((always_inline)) {
+      return element_or(source, advance(row, down), advance(column, across), T{});
+    });
 }
 
 /// Makes one group of the loads that this thread has started since the last call.
