@@ -13,11 +13,18 @@ foreach(source IN LISTS plans_sources)
     list(APPEND plans_objects "${source}")
     continue()
   endif()
+  # Later cards have tensor cores, and an instruction that rounds to bf16.
+  set(targets sm_75)
+  if(name MATCHES "^tiled_")
+    set(targets sm_75,sm_80,sm_90a)
+  elseif(name STREQUAL "interpreter")
+    set(targets sm_75,sm_80)
+  endif()
   add_custom_command(
     OUTPUT "${object}"
     COMMAND "${CMAKE_COMMAND}" -E env "KERNELC_HOST_COMPILER=${CMAKE_CXX_COMPILER}"
-            $<TARGET_FILE:kernelc> -O2 -fPIC ${for_tests} ${kernelc_warnings} "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -MD -MF "${object}.d"
-            -c "${source}" -o "${object}"
+            $<TARGET_FILE:kernelc> -O2 -fPIC --gpu-arch=${targets} ${for_tests} ${kernelc_warnings}
+            "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" -MD -MF "${object}.d" -c "${source}" -o "${object}"
     DEPENDS "${source}" kernelc kernelc_support "${PROJECT_BINARY_DIR}/lib/kernelc/support.bc"
     DEPFILE "${object}.d"
     COMMENT "Building the plan operations ${name}.o"

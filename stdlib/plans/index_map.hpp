@@ -3,31 +3,43 @@
 
 #include <kernelc/plans/value.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 
 namespace kernelc::detail::builtin {
 
-/// Divides numbers below 2^63 by multiplying them with a reciprocal, since a GPU has no integer division.
+/// Divides by multiplying with a reciprocal, since a GPU has no integer division. No number may use the
+/// highest bit of a `Word`.
+template <class Word>
 class divider {
 public:
-  divider() = default;
-  explicit divider(std::size_t divisor);
+  /// Zero counts as one: nothing is ever divided by the extent of an empty array.
+  explicit divider(Word divisor) {
+    divisor = std::max(divisor, Word{1});
+    shift_ = std::bit_width(divisor - 1);
+    reciprocal_ = static_cast<Word>(((wide{1} << (bits - 1 + shift_)) + divisor - 1) / divisor);
+  }
 
-  [[nodiscard]] std::size_t quotient(std::size_t dividend) const {
-    return static_cast<std::size_t>((static_cast<__uint128_t>(dividend * 2) * reciprocal_) >> 64U) >> shift_;
+  [[nodiscard]] Word quotient(Word dividend) const {
+    return static_cast<Word>((wide{dividend * 2} * reciprocal_) >> bits) >> shift_;
   }
 
 private:
-  std::uint64_t reciprocal_ = std::uint64_t{1} << 63U; ///< 2^(63 + shift) / divisor, rounded up.
-  unsigned shift_ = 0;
+  using wide = std::conditional_t<sizeof(Word) == 4, std::uint64_t, __uint128_t>;
+  static constexpr unsigned bits = std::numeric_limits<Word>::digits;
+
+  Word reciprocal_;
+  unsigned shift_;
 };
 
 struct strided_axis {
   std::size_t extent = 1;
   std::size_t stride = 0;
-  divider by_extent;
+  divider<std::size_t> by_extent{1};
 
   /// Takes this axis, the fastest that is left, out of `index`, and returns its part of the offset.
   std::size_t split_off(std::size_t& index) const {

@@ -5,6 +5,7 @@
 #include "program.hpp"
 
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 
 namespace kernelc::detail::builtin {
@@ -167,6 +168,14 @@ std::int32_t quotient(std::int32_t a, std::int32_t b) {
   return b == -1 ? static_cast<std::int32_t>(-static_cast<std::uint32_t>(a)) : a / b;
 }
 
+/// A GPU divides zero on a slow path, and `relu` leaves many zeros.
+template <class T>
+T real_quotient(T a, T b) {
+  const bool is_zero = a == 0 && std::abs(b) >= std::numeric_limits<T>::min();
+  const T divided = (is_zero ? 1 : a) / b;
+  return is_zero ? a * divided : divided;
+}
+
 void compute_own(element_function function, lanes<std::int32_t>& a, lanes<std::int32_t>& b) {
   if (function == element_function::divide)
     map_in_turns<2>(a, b, quotient);
@@ -185,7 +194,7 @@ void compute_own(element_function function, lanes<T>& a, lanes<T>& b) {
   case element_function::ceil:
     return map(a, b, [](T x, T) { return std::ceil(x); });
   case element_function::divide:
-    return map_in_turns<several>(a, b, [](T x, T y) { return x / y; });
+    return map_in_turns<several>(a, b, real_quotient<T>);
   case element_function::sqrt:
     return map_in_turns<several>(a, b, [](T x, T) { return std::sqrt(x); });
   case element_function::exp:

@@ -1,6 +1,7 @@
-// The matrix product. A block makes a 64 by 64 tile of the result from panels in shared memory, and each of
-// its threads keeps 4 by 4 of that in registers.
-#include "builtin.hpp"
+// The matrix product, and its kernel for all that tiled_matmul.cpp does not take: small products of floats,
+// f64 and i32. A block makes 64 by 64 of the result from panels in shared memory, and each of its threads
+// keeps 4 by 4 of that in registers.
+#include "product.hpp"
 
 namespace kernelc::detail::builtin {
 namespace {
@@ -9,15 +10,9 @@ constexpr unsigned side = 16; // of a block, in threads, and the depth of a pane
 constexpr unsigned each = 4;
 constexpr unsigned tile = side * each;
 
-struct product_layout {
-  index_map a_matrix; ///< Which matrix of each operand makes a matrix of the result.
-  index_map b_matrix;
-  std::size_t m, n, k;
-};
-
 template <class T>
-[[kernel]] void multiply_tiles(product_layout layout, std::span<const T> a, std::span<const T> b,
-                               std::span<T> c) {
+[[kernel]] void multiply_panels(product_layout layout, std::span<const T> a, std::span<const T> b,
+                                std::span<T> c) {
   using ring = wrapping<working<T>>;
   [[shared]] ring a_panel[side][tile + 1];
   [[shared]] ring b_panel[side][tile];
@@ -75,17 +70,31 @@ requirements check(const signature& applied) {
   return {.result = {type, std::move(result)}};
 }
 
-void enqueue(const invocation& call) {
+product_layout layout_of(const invocation& call) {
   const shape& a = call.signature.operands[0].shape;
   const shape& b = call.signature.operands[1].shape;
   const shape batch = leading_axes(call.result_type.shape);
-  const product_layout layout{broadcast_map(leading_axes(a), batch), broadcast_map(leading_axes(b), batch),
-                              a[a.size() - 2], b.back(), a.back()};
-  const std::size_t tiles =
-      call.result_type.size() / (layout.m * layout.n) * divide_up(layout.m, tile) * divide_up(layout.n, tile);
+  const std::size_t m = a[a.size() - 2];
+  const std::size_t matrices = call.result_type.size() / (m * b.back());
+  // With one matrix on the right, those on the left are one tall matrix.
+  if (std::ranges::all_of(leading_axes(b), [](std::size_t extent) { return extent == 1; }))
+    return {index_map({}, {}), index_map({}, {}), 1, matrices * m, b.back(), a.back()};
+  return {broadcast_map(leading_axes(a), batch),
+          broadcast_map(leading_axes(b), batch),
+          matrices,
+          m,
+          b.back(),
+          a.back()};
+}
+
+void enqueue(const invocation& call) {
+  const product_layout layout = layout_of(call);
+  if (enqueue_tiled_product(call, layout))
+    return;
   with_type(call.result_type.dtype, [&]<class T> {
-    launch_async(call.stream, multiply_tiles<T>, config{.grid = tiles, .block = {side, side}}, layout,
-                 call.operand<T>(0), call.operand<T>(1), call.result<T>());
+    launch_async(call.stream, multiply_panels<T>,
+                 config{.grid = layout.tiles(tile, tile), .block = {side, side}}, layout, call.operand<T>(0),
+                 call.operand<T>(1), call.result<T>());
   });
 }
 

@@ -1,16 +1,7 @@
 // Strides, broadcasting and axes.
 #include "builtin.hpp"
 
-#include <bit>
-
 namespace kernelc::detail::builtin {
-
-divider::divider(std::size_t divisor) {
-  if (divisor <= 1) // Nothing is ever divided by the extent of an empty array.
-    return;
-  shift_ = std::bit_width(divisor - 1);
-  reciprocal_ = static_cast<std::uint64_t>(((__uint128_t{1} << (63 + shift_)) + divisor - 1) / divisor);
-}
 
 index_map::index_map(const shape& extents, const shape& strides) {
   for (std::size_t axis = extents.size(); axis-- > 0;) {

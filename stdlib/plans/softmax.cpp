@@ -22,7 +22,7 @@ constexpr unsigned run_length = 16 / sizeof(T);
 
 struct row_layout {
   std::size_t rows, length, stride;
-  divider by_stride;
+  divider<std::size_t> by_stride;
   unsigned group; ///< Threads for each row: a power of two up to a warp, or else the whole block.
 };
 

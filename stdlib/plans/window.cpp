@@ -1,43 +1,11 @@
 // Convolution and pooling: a window slides over images, and one thread makes each element of the result.
-#include "builtin.hpp"
+// Most convolutions run in tiled_conv.cpp instead.
+#include "window.hpp"
 
 #include <limits>
 
 namespace kernelc::detail::builtin {
 namespace {
-
-/// How the window moves along the rows or the columns.
-struct sweep {
-  std::size_t extent, window, stride, padding, dilation;
-
-  [[nodiscard]] std::size_t reach() const { return ((window - 1) * dilation) + 1; }
-  [[nodiscard]] std::size_t places() const { return ((extent + (2 * padding) - reach()) / stride) + 1; }
-  /// Wraps around in the leading padding, so that one comparison with `extent` finds both margins.
-  [[nodiscard]] std::size_t at(std::size_t place, std::size_t tap) const {
-    return (place * stride) + (tap * dilation) - padding;
-  }
-};
-
-struct geometry {
-  sweep rows, columns;
-
-  [[nodiscard]] std::size_t pixels() const { return rows.extent * columns.extent; }
-  [[nodiscard]] std::size_t taps() const { return rows.window * columns.window; }
-  [[nodiscard]] std::size_t places() const { return rows.places() * columns.places(); }
-
-  /// Calls `visit(pixel, tap)` wherever the window at `place` covers the image.
-  template <class Visit>
-  void for_each_tap(std::size_t place, const Visit& visit) const {
-    const std::size_t row_place = place / columns.places();
-    const std::size_t column_place = place % columns.places();
-    for (std::size_t i = 0; i < rows.window; ++i) {
-      const std::size_t row = rows.at(row_place, i);
-      for (std::size_t j = 0; j < columns.window && row < rows.extent; ++j)
-        if (const std::size_t column = columns.at(column_place, j); column < columns.extent)
-          visit((row * columns.extent) + column, (i * columns.window) + j);
-    }
-  }
-};
 
 template <class T>
 [[kernel]] void convolve(geometry layout, std::size_t channels_in, std::size_t channels_out,
@@ -73,7 +41,7 @@ template <class T>
   result[i] = static_cast<T>(averages ? total / static_cast<working<T>>(count) : total);
 }
 
-sweep checked(sweep axis) {
+sweep<std::size_t> checked(sweep<std::size_t> axis) {
   constexpr std::size_t limit = std::size_t{1} << 31U;
   require(axis.window != 0 && axis.stride != 0 && axis.dilation != 0, "a window, stride or dilation is zero");
   require((axis.window | axis.stride | axis.padding | axis.dilation) < limit,
@@ -108,10 +76,13 @@ requirements check_conv(const signature& applied) {
 }
 
 void enqueue_conv(const invocation& call) {
+  const geometry layout = conv_geometry(call.signature);
+  if (enqueue_tiled_conv(call, layout))
+    return;
   const shape& filters = call.signature.operands[1].shape;
   with_real_type(call.result_type.dtype, [&]<class T> {
-    launch_async(call.stream, convolve<T>, cover(call.result_type.size()), conv_geometry(call.signature),
-                 filters[1], filters[0], call.operand<T>(0), call.operand<T>(1), call.result<T>());
+    launch_async(call.stream, convolve<T>, cover(call.result_type.size()), layout, filters[1], filters[0],
+                 call.operand<T>(0), call.operand<T>(1), call.result<T>());
   });
 }
 
@@ -119,7 +90,7 @@ geometry pool_geometry(const signature& applied) {
   const auto& options = applied.options<plans::pool_options>();
   const auto along = [&](std::size_t axis) {
     const std::size_t window = options.window[axis];
-    const sweep result =
+    const sweep<std::size_t> result =
         checked({applied.operands[0].shape[2 + axis], window,
                  options.stride[axis] == 0 ? window : options.stride[axis], options.padding[axis], 1});
     require(result.padding < window && result.extent != 0, "a window would cover nothing but padding");

@@ -14,8 +14,8 @@ template <arithmetic Kind, class Sum, class T>
     return static_cast<Sum>(value); // NOLINT(bugprone-signed-char-misuse): they are numbers.
 }
 
-/// `Positions` neighbouring outer positions by `Depth`, in as few loads as the factor's layout allows. `k` is a
-/// multiple of `Depth`. The first position is `further + own`, where `own` is its remainder by 8.
+/// `Positions` neighbouring outer positions by `Depth`, in as few loads as the factor's layout allows. `k` is
+/// a multiple of `Depth`. The first position is `further + own`, where `own` is its remainder by 8.
 ///
 /// An addition for each load would take a tenth of the product's time. So each address is one of a few values
 /// that depend on `own` and `k`, plus a constant.
@@ -51,7 +51,8 @@ template <arithmetic Kind, class Layout, int Depth, class Sums, class Left, clas
   std::array<std::array<sum, Depth>, 2 * Layout::bands> rows;
   KERNELC_DETAIL_UNROLL
   for (int r = 0; r < 2 * Layout::bands; ++r)
-    rows[r] = load_patch<Kind, sum, 1, Depth>(left, Layout::first_row(r / 2) + r % 2 * 8, this_lane() / 4, k)[0];
+    rows[r] =
+        load_patch<Kind, sum, 1, Depth>(left, Layout::first_row(r / 2) + r % 2 * 8, this_lane() / 4, k)[0];
   KERNELC_DETAIL_UNROLL
   for (int block = 0; block < Layout::in_band; block += 4) {
     const auto columns = load_patch<Kind, sum, 2, Depth>(right, block * 2, Layout::column(0), k);

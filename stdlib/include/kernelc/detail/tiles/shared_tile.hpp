@@ -63,9 +63,9 @@ struct access {
   }
 };
 
-/// Calls `put(place, fetch(row, column))` for this thread's share of the tile's chunks, and fetches `Batch` of
-/// them before it puts the first. A thread goes down the same columns, so what depends only on those is computed
-/// once.
+/// Calls `put(place, fetch(row, column))` for this thread's share of the tile's chunks, and fetches `Batch`
+/// of them before it puts the first. A thread goes down the same columns, so what depends only on those is
+/// computed once.
 template <class T, int Rows, int Columns, unsigned Batch, class Fetch, class Put>
 [[gnu::always_inline]] inline void for_each_chunk(std::byte* storage, Fetch fetch, Put put) {
   using layout = shared_layout<T, Rows, Columns>;
@@ -133,7 +133,8 @@ template <class T, int Rows, int Columns, unsigned Batch, class Element>
           values[i] = element(down, across + i);
         return values;
       },
-      [](std::byte* place, const chunk& values) __attribute__((always_inline)) { store_together(place, values); });
+      [](std::byte* place, const chunk& values)
+          __attribute__((always_inline)) { store_together(place, values); });
 }
 
 /// Starts to fill a tile from (`row`, `column`) of a matrix, with zeros for what lies outside it.
@@ -144,12 +145,13 @@ template <class T, int Rows, int Columns, class Matrix>
         is_global(source.data()))
       return start_copies<T, Rows, Columns>(storage, source, row, column);
   }
-  // With no test around each element, a chunk's elements share what depends only on their row. A thread has 16
-  // of them under way at once.
+  // With no test around each element, a chunk's elements share what depends only on their row. A thread has
+  // 16 of them under way at once.
   if (contains_tile<Rows, Columns>(source, row, column))
-    gather<T, Rows, Columns, sizeof(T)>(storage, [&](unsigned down, unsigned across) __attribute__((always_inline)) {
-      return static_cast<T>(source(row + static_cast<int>(down), column + static_cast<int>(across)));
-    });
+    gather<T, Rows, Columns, sizeof(T)>(
+        storage, [&](unsigned down, unsigned across) __attribute__((always_inline)) {
+          return static_cast<T>(source(row + static_cast<int>(down), column + static_cast<int>(across)));
+        });
   else
     gather<T, Rows, Columns, 1>(storage, [&](unsigned down, unsigned across) __attribute__((always_inline)) {
       return element_or(source, advance(row, down), advance(column, across), T{});

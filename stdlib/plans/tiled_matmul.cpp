@@ -1,0 +1,85 @@
+// The matrix product on tiles: with the tensor cores for 16-bit elements, and without for large ones of
+// floats.
+#include "product.hpp"
+#include "tiling.hpp"
+
+namespace kernelc::detail::builtin {
+namespace {
+
+// A thread holds 8 rows by 16 columns of floats, which takes few loads for each multiplication.
+using for_floats = tiling<128, 64, 32, 64, 2>;
+using large = tiling<128, 256, 64, 256, 4>;
+using small = tiling<64, 64, 64, 128, 4>;
+
+/// Blocks that run together cover a patch of the result that is this high, so they share operands in the
+/// cache.
+constexpr unsigned patch_rows = 2048;
+
+template <class Tiling>
+std::pair<int, int> origin_of_tile(unsigned index, unsigned tiles_down, unsigned tiles_across) {
+  constexpr unsigned full_height = patch_rows / Tiling::rows;
+  const unsigned top = index / tiles_across / full_height * full_height;
+  const unsigned height = std::min(full_height, tiles_down - top);
+  const unsigned in_patch = index - (top * tiles_across);
+  return {(top + (in_patch % height)) * Tiling::rows, in_patch / height * Tiling::columns};
+}
+
+template <class T>
+matrix_view<T> matrix_in(std::span<T> batch, std::size_t index, std::size_t rows, std::size_t columns) {
+  return {batch.subspan(index * rows * columns, rows * columns), rows, columns};
+}
+
+template <class T, class Tiling>
+[[kernel, launch_bounds(Tiling::threads)]] void multiply_on_tiles(product_layout layout, std::span<const T> a,
+                                                                  std::span<const T> b, std::span<T> c) {
+  const auto tiles_down = static_cast<unsigned>(divide_up(layout.m, Tiling::rows));
+  const auto tiles_across = static_cast<unsigned>(divide_up(layout.n, Tiling::columns));
+  const unsigned matrix = block_idx().x / (tiles_down * tiles_across);
+  const auto [row, column] =
+      origin_of_tile<Tiling>(block_idx().x % (tiles_down * tiles_across), tiles_down, tiles_across);
+  typename Tiling::sums total;
+  Tiling::add_product(total, matrix_in(a, layout.a_matrix(matrix), layout.m, layout.k),
+                      matrix_in(b, layout.b_matrix(matrix), layout.k, layout.n), row, column);
+  total.store(matrix_in(c, matrix, layout.m, layout.n), row, column);
+}
+
+template <class T, class Tiling>
+void enqueue(const invocation& call, const product_layout& layout) {
+  launch_async(call.stream, multiply_on_tiles<T, Tiling>,
+               config{.grid = layout.tiles(Tiling::rows, Tiling::columns), .block = Tiling::threads}, layout,
+               call.operand<T>(0), call.operand<T>(1), call.result<T>());
+}
+
+/// Whether there are `count` tiles or more, and most of what they cover is part of the result.
+template <class Tiling>
+bool fills(const product_layout& layout, std::size_t count) {
+  const std::size_t tiles = layout.tiles(Tiling::rows, Tiling::columns);
+  return tiles >= count && layout.matrices * layout.m * layout.n > tiles * Tiling::rows * Tiling::columns / 2;
+}
+
+template <class T>
+void enqueue_for_tensor_cores(const invocation& call, const product_layout& layout) {
+  if (fills<large>(layout, multiprocessors() / 2))
+    enqueue<T, large>(call, layout);
+  else
+    enqueue<T, small>(call, layout);
+}
+
+} // namespace
+
+bool enqueue_tiled_product(const invocation& call, const product_layout& layout) {
+  if (!fits_in_a_matrix({layout.m, layout.n, layout.k}))
+    return false;
+  const dtype type = call.result_type.dtype;
+  if (type == dtype::f16)
+    enqueue_for_tensor_cores<half>(call, layout);
+  else if (type == dtype::bf16)
+    enqueue_for_tensor_cores<bfloat16>(call, layout);
+  else if (type == dtype::f32 && fills<for_floats>(layout, 3 * multiprocessors() / 2))
+    enqueue<float, for_floats>(call, layout);
+  else
+    return false;
+  return true;
+}
+
+} // namespace kernelc::detail::builtin
