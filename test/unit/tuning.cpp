@@ -238,7 +238,8 @@ TEST(Candidates, OnlyIndependentThreadsChangeBlocks) {
         "mov.u32 %r3, %laneid;", "mov.u32 %r3, %envreg1;", "mov.v4.u32 {%r3, %r4, %r5, %r6}, %tid;",
         "st.shared.b32 [%r3], %r1;", "ld.volatile.global.b32 %r3, [%r4];", "ld.acquire.gpu.b32 %r3, [%r4];",
         "fence.sc.gpu;", "atom.global.add.u32 %r3, [%r4], 0; setp.eq.u32 %r5, %r3, 0;",
-        "mma.sync.aligned.m8n8k4 %r3;", "ret; } .func f() { .reg .b32 %r<2>; mov.u32 %r1, %tid.x;"})
+        "atom.cta.global.add.u32 %r3, [%r4], 1;", "mma.sync.aligned.m8n8k4 %r3;",
+        "ret; } .func f() { .reg .b32 %r<2>; mov.u32 %r1, %tid.x;"})
     EXPECT_FALSE(ptx::has_independent_threads(module_with(dependent), "k")) << dependent;
   EXPECT_FALSE(ptx::has_independent_threads(module_with("", ".reqntid 128"), "k"));
 }

@@ -86,7 +86,8 @@ private:
 
   /// A thread that never sees what others have written meanwhile cannot be waiting for them.
   bool passes_instruction(string_view opcode, lexer& tokens) {
-    if (!is_solitary(opcode))
+    // What has a block's scope relies on which threads share one.
+    if (!is_solitary(opcode) || opcode.find(".cta") != string_view::npos)
       return false;
     if (opcode.starts_with("atom.")) {
       const string_view result = tokens.next();
