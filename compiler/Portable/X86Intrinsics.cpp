@@ -1,6 +1,6 @@
 // Clang's <immintrin.h> already gives generic IR for plain arithmetic and shuffles. This covers the rest of
-// SSE to AVX2 that numeric libraries use. An intrinsic that is not listed here stays, and the checker reports
-// it.
+// SSE to AVX-512 that numeric libraries use. An intrinsic that is not listed here stays, and the checker
+// reports it.
 #include "Portable/X86Intrinsics.h"
 
 #include "Portable/X86Assembly.h"
@@ -9,10 +9,74 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 
 using namespace llvm;
 
 namespace kernelc {
+
+/// `_MM_FROUND_CUR_DIRECTION`.
+constexpr unsigned CurrentRounding = 4;
+
+static bool hasAllLanes(Value *Mask) {
+  // Clang casts an integer to it.
+  if (auto *Cast = dyn_cast<BitCastOperator>(Mask))
+    Mask = Cast->getOperand(0);
+  return isa<Constant>(Mask) && cast<Constant>(Mask)->isAllOnesValue();
+}
+
+/// The part of `emitPortableForm` for AVX-512. Many of its intrinsics end in a rounding mode, of which only
+/// the usual one is supported. Some take a mask, and the lanes to keep where that is clear.
+static Value *emitPortableFormOfAvx512(CallInst &Call) {
+  using namespace Intrinsic;
+  auto Is = [Called = Call.getIntrinsicID()](std::initializer_list<ID> Group) {
+    return is_contained(Group, Called);
+  };
+  auto ConstantAt = [&](unsigned Index) {
+    return cast<ConstantInt>(Call.getArgOperand(Index))->getZExtValue();
+  };
+  auto RoundsAsUsual = [&] { return ConstantAt(Call.arg_size() - 1) == CurrentRounding; };
+  X86Lanes Lower(Call, /*IsScalarForm=*/false);
+
+  if (Is({x86_avx512_min_pd_512, x86_avx512_min_ps_512}))
+    return Lower.extreme(CmpInst::FCMP_OLT);
+  if (Is({x86_avx512_max_pd_512, x86_avx512_max_ps_512}))
+    return Lower.extreme(CmpInst::FCMP_OGT);
+  if (Is({x86_avx512_rcp14_pd_512, x86_avx512_rcp14_ps_512}))
+    return Lower.masked(Lower.reciprocal(/*OfRoot=*/false), 1);
+  if (Is({x86_avx512_rsqrt14_pd_512, x86_avx512_rsqrt14_ps_512}))
+    return Lower.masked(Lower.reciprocal(/*OfRoot=*/true), 1);
+  // The immediate's upper bits ask to keep some bits of the fraction.
+  if (Is({x86_avx512_mask_rndscale_pd_512, x86_avx512_mask_rndscale_ps_512}) && ConstantAt(1) < 16)
+    return Lower.masked(Lower.round(ConstantAt(1)), 2);
+  if (Is({x86_avx512_vfmaddsub_pd_512, x86_avx512_vfmaddsub_ps_512}) && RoundsAsUsual())
+    return Lower.fusedAddAndSubtract();
+  if (Is({x86_avx512_mask_cvtpd2dq_512, x86_avx512_mask_cvtps2dq_512}) && RoundsAsUsual())
+    return Lower.masked(Lower.lanesToIntegers(Intrinsic::rint), 1);
+  if (Is({x86_avx512_mask_cvttpd2dq_512, x86_avx512_mask_cvttps2dq_512}))
+    return Lower.masked(Lower.lanesToIntegers(Intrinsic::trunc), 1);
+  if (Is({x86_avx512_mask_cvtpd2ps_512}) && RoundsAsUsual())
+    return Lower.masked(Lower.lanesToFloats(), 1);
+  if (Is({x86_avx512_mask_pmov_dw_512}))
+    return Lower.masked(Lower.narrow(), 1);
+  if (Is({x86_avx512_pslli_d_512, x86_avx512_pslli_q_512}))
+    return Lower.shift(Instruction::Shl, /*HasCountForEachLane=*/false);
+  if (Is({x86_avx512_psrli_d_512, x86_avx512_psrli_q_512}))
+    return Lower.shift(Instruction::LShr, /*HasCountForEachLane=*/false);
+  if (Is({x86_avx512_psrai_d_512, x86_avx512_psrai_q_512}))
+    return Lower.shift(Instruction::AShr, /*HasCountForEachLane=*/false);
+  if (Is({x86_avx512_permvar_df_512, x86_avx512_permvar_di_512, x86_avx512_permvar_sf_512,
+          x86_avx512_permvar_si_512}))
+    return Lower.permute();
+  if (Is({x86_avx512_mask_gather_dpd_512, x86_avx512_mask_gather_dpi_512, x86_avx512_mask_gather_dps_512}) &&
+      hasAllLanes(Call.getArgOperand(3)))
+    return Lower.gather();
+  if (Is({x86_avx512_mask_scatter_dpd_512, x86_avx512_mask_scatter_dpi_512,
+          x86_avx512_mask_scatter_dps_512}) &&
+      hasAllLanes(Call.getArgOperand(1)))
+    return Lower.scatter();
+  return nullptr;
+}
 
 /// Emits the same operation in generic IR, or returns null.
 static Value *emitPortableForm(CallInst &Call) {
@@ -41,7 +105,7 @@ static Value *emitPortableForm(CallInst &Call) {
     return Lower.reciprocal(/*OfRoot=*/true);
   if (Is({x86_avx_round_pd_256, x86_avx_round_ps_256, x86_sse41_round_pd, x86_sse41_round_ps,
           x86_sse41_round_sd, x86_sse41_round_ss}))
-    return Lower.round();
+    return Lower.round(Lower.immediate());
   if (Is({x86_avx_addsub_pd_256, x86_avx_addsub_ps_256, x86_sse3_addsub_pd, x86_sse3_addsub_ps}))
     return Lower.addAndSubtract();
   if (Is({x86_fma_vfmaddsub_pd, x86_fma_vfmaddsub_pd_256, x86_fma_vfmaddsub_ps, x86_fma_vfmaddsub_ps_256}))
@@ -141,7 +205,7 @@ static Value *emitPortableForm(CallInst &Call) {
     return Lower.testBits(BitTest::Neither, /*OnlySigns=*/false);
   if (Is({x86_avx_vtestnzc_pd, x86_avx_vtestnzc_pd_256, x86_avx_vtestnzc_ps, x86_avx_vtestnzc_ps_256}))
     return Lower.testBits(BitTest::Neither, /*OnlySigns=*/true);
-  return nullptr;
+  return emitPortableFormOfAvx512(Call);
 }
 
 static void lowerIntrinsic(CallInst &Call) {

@@ -24,6 +24,13 @@ Value *X86Lanes::eachActiveLane(LaneFunction Compute) {
   return IsScalarForm ? build(argument(0), 1, Compute) : eachLane(Compute);
 }
 
+Value *X86Lanes::masked(Value *Result, unsigned Kept) {
+  return eachLane([&](unsigned I) {
+    Value *IsSet = B.CreateTrunc(B.CreateLShr(argument(Kept + 1), I), B.getInt1Ty());
+    return B.CreateSelect(IsSet, B.CreateExtractElement(Result, I), lane(Kept, I));
+  });
+}
+
 Value *X86Lanes::signOf(Value *Scalar) {
   return B.CreateIsNeg(B.CreateBitCast(Scalar, B.getIntNTy(Scalar->getType()->getPrimitiveSizeInBits())));
 }
@@ -46,9 +53,9 @@ Value *X86Lanes::reciprocal(bool OfRoot) {
   });
 }
 
-Value *X86Lanes::round() {
+Value *X86Lanes::round(unsigned Control) {
   constexpr Intrinsic::ID Modes[] = {Intrinsic::rint, Intrinsic::floor, Intrinsic::ceil, Intrinsic::trunc};
-  Intrinsic::ID Mode = Modes[immediate() & 4 ? 0 : immediate() & 3];
+  Intrinsic::ID Mode = Modes[Control & 4 ? 0 : Control & 3];
   return eachActiveLane(
       [&](unsigned I) { return B.CreateUnaryIntrinsic(Mode, lane(IsScalarForm ? 1 : 0, I)); });
 }
@@ -153,6 +160,8 @@ Value *X86Lanes::productOfLanes(unsigned Lane, bool IsSigned) {
   return B.CreateMul(laneAsInt(0, Lane, IsSigned), laneAsInt(1, Lane, IsSigned));
 }
 
+Value *X86Lanes::narrow() { return B.CreateTrunc(argument(0), Call.getType()); }
+
 Value *X86Lanes::pack(bool IsSigned) {
   return eachLane([&, Width = lanesPerHalf()](unsigned I) {
     int64_t Range = int64_t{1} << Element->getIntegerBitWidth(), Low = IsSigned ? -Range / 2 : 0;
@@ -238,6 +247,31 @@ Value *X86Lanes::testBits(BitTest Question, bool OnlySigns) {
                       : Question == BitTest::Contained ? Contained
                                                        : B.CreateNot(B.CreateOr(Disjoint, Contained)),
                       Element);
+}
+
+Value *X86Lanes::addressOfLane(Value *Base, unsigned Lane) {
+  return B.CreatePtrAdd(Base,
+                        B.CreateMul(B.CreateSExt(lane(2, Lane), B.getInt64Ty()), B.getInt64(immediate())));
+}
+
+/// The instructions need no alignment. A scale of the element's size shows an array of such elements.
+static Align alignmentOfLanes(Type *Element, unsigned Scale) {
+  return Align(std::min(Element->getScalarSizeInBits() / 8, Scale));
+}
+
+Value *X86Lanes::gather() {
+  return eachLane([&](unsigned I) {
+    return B.CreateAlignedLoad(Element, addressOfLane(argument(1), I),
+                               alignmentOfLanes(Element, immediate()));
+  });
+}
+
+Value *X86Lanes::scatter() {
+  Value *Last = nullptr;
+  for (unsigned Lane = 0; Lane < lanesOf(argument(3)); ++Lane)
+    Last = B.CreateAlignedStore(lane(3, Lane), addressOfLane(argument(0), Lane),
+                                alignmentOfLanes(argument(3)->getType(), immediate()));
+  return Last;
 }
 
 } // namespace kernelc

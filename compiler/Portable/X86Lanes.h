@@ -1,4 +1,4 @@
-// The operations of SSE to AVX2, as generic IR that works a lane at a time, since a GPU thread has only
+// The operations of SSE to AVX-512, as generic IR that works a lane at a time, since a GPU thread has only
 // scalars anyway. Results are those of the instruction, NaNs and overflow included, except that reciprocal
 // estimates are exact. X86Intrinsics.cpp says which intrinsic is which operation.
 #pragma once
@@ -19,11 +19,16 @@ public:
   X86Lanes(llvm::CallInst &Call, bool IsScalarForm)
       : Call(Call), IsScalarForm(IsScalarForm), B(&Call), Element(Call.getType()->getScalarType()) {}
 
+  /// The last operand, which is a constant.
+  unsigned immediate() const;
+  /// Keeps the lanes of operand `Kept` where the mask that follows it is clear.
+  llvm::Value *masked(llvm::Value *Result, unsigned Kept);
+
   llvm::Value *fence(llvm::SyncScope::ID Scope);
 
   llvm::Value *extreme(llvm::CmpInst::Predicate FirstWins);
   llvm::Value *reciprocal(bool OfRoot);
-  llvm::Value *round();
+  llvm::Value *round(unsigned Control);
   llvm::Value *addAndSubtract();
   llvm::Value *fusedAddAndSubtract();
   llvm::Value *horizontal(llvm::Instruction::BinaryOps Operation);
@@ -37,6 +42,7 @@ public:
   llvm::Value *lanesToFloats();
 
   llvm::Value *shift(llvm::Instruction::BinaryOps Operation, bool HasCountForEachLane);
+  llvm::Value *narrow();
   llvm::Value *pack(bool IsSigned);
   llvm::Value *multiplyAndAddPairs();
   llvm::Value *multiplyHigh(bool IsSigned);
@@ -51,12 +57,15 @@ public:
   llvm::Value *signBits(unsigned Index);
   llvm::Value *testBits(BitTest Question, bool OnlySigns);
 
+  /// These two move all lanes, whatever the mask.
+  llvm::Value *gather();
+  llvm::Value *scatter();
+
 private:
   using LaneFunction = llvm::function_ref<llvm::Value *(unsigned)>;
 
   llvm::Value *argument(unsigned Index) const { return Call.getArgOperand(Index); }
   llvm::Value *lane(unsigned Index, unsigned Lane) { return B.CreateExtractElement(argument(Index), Lane); }
-  unsigned immediate() const;
   /// Most instructions treat each 128 bits of a wider vector on their own.
   unsigned lanesPerHalf() const { return 128 / Element->getPrimitiveSizeInBits(); }
 
@@ -72,6 +81,8 @@ private:
   llvm::Value *productOfLanes(unsigned Lane, bool IsSigned);
   /// The element `Index` of the first operand, counted within the group of `Width` lanes that holds `Lane`.
   llvm::Value *pick(unsigned Lane, unsigned Width, llvm::Value *Index);
+  /// Where a gather or a scatter finds `Lane`.
+  llvm::Value *addressOfLane(llvm::Value *Base, unsigned Lane);
 
   llvm::CallInst &Call;
   bool IsScalarForm;

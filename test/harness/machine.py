@@ -43,6 +43,7 @@ def features(path: str, build: Path) -> set[str]:
         "libdevice": (cuda / "nvvm/libdevice/libdevice.10.bc").exists(),
         "gdb": programs("gdb"),
         "jemalloc": ctypes.util.find_library("jemalloc") is not None,
+        "avx512": "avx512f" in Path("/proc/cpuinfo").read_text().split(),
         "mpi": programs("mpicxx", "mpirun"),
         "clangd": programs("clangd-22"),
         "clang-tidy": programs("clang-tidy-22") and (build / "lint/libkernelc_tidy.so").exists(),
