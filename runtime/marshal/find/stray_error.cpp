@@ -34,6 +34,18 @@ auto member_of_class(const object_graph& graph, const stray& found) {
   return std::tuple(found.cause, locate(found.holder, found.at), locate(holder.parent, holder.via));
 }
 
+/// Whether `location`, in an object of this type, is part of one of Eigen's classes.
+bool lies_in_eigen(const type_table& type, std::size_t location) {
+  if (type.name.starts_with("Eigen::") && type.kind == format::type_kind::record)
+    return true;
+  if (type.kind == format::type_kind::array && type.held->size != 0)
+    return lies_in_eigen(*type.held, location % type.held->size);
+  return std::ranges::any_of(type.members, [&](const member& part) {
+    return part.type != nullptr && location - part.field->offset < part.type->size &&
+           lies_in_eigen(*part.type, location - part.field->offset);
+  });
+}
+
 /// Whether `--track-memory` would bring what it points to, as far as can be told without that option.
 bool may_lie_in_heap(const stray& found) {
   constexpr address_range mappable{4096, address{1} << 47};
@@ -99,6 +111,11 @@ void refuse_strays(const object_graph& graph, const path_finder& paths, std::spa
         "\n  " + paths.path(found.holder, found.at) + " " + (problem == previous ? "does so too" : problem);
     previous = problem;
   }
+  if (std::ranges::any_of(listed, [&](const stray& found) {
+        const auto [type, offset] = std::get<1>(member_of_class(graph, found));
+        return type != nullptr && lies_in_eigen(*type, offset);
+      }))
+    text += "\nEigen's dynamic types travel if the file includes <kernelc/eigen.hpp>";
   paths.fail(listed.front().holder, listed.front().at, text);
 }
 
