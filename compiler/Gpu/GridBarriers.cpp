@@ -12,6 +12,7 @@
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -178,6 +179,13 @@ void allowPartialWarps(IntrinsicInst &Call) {
                                                                         : nvvm_barrier_cta_red_popc_all));
 }
 
+bool isExit(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (const auto *Assembly = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr)
+    return Assembly->getAsmString().trim(" \t\n;") == "exit";
+  return Call && Call->getIntrinsicID() == nvvm_exit;
+}
+
 } // namespace
 
 void lowerGridBarriers(ArrayRef<Function *> Entries) {
@@ -185,10 +193,9 @@ void lowerGridBarriers(ArrayRef<Function *> Entries) {
   for (Function *F : giveOwnCallees(Entries)) {
     const bool IsEntry = is_contained(Entries, F);
     for (Instruction *I : to_vector(make_pointer_range(instructions(*F)))) {
-      auto *Builtin = dyn_cast<IntrinsicInst>(I);
-      if (Builtin ? Builtin->getIntrinsicID() == nvvm_exit : IsEntry && isa<ReturnInst>(I)) {
+      if (isExit(*I) || (IsEntry && isa<ReturnInst>(I))) {
         Emitter.emitEnd(*I);
-      } else if (Builtin) {
+      } else if (auto *Builtin = dyn_cast<IntrinsicInst>(I)) {
         allowPartialWarps(*Builtin);
       } else if (primitiveCalledBy(*I) == Primitive::sync_grid) {
         Emitter.emitBarrier(*I);

@@ -60,6 +60,15 @@ namespace gpu = kernelc;
   gpu::sync_grid();
 }
 
+// CHECK-LABEL: .entry leaves_grid(
+// CHECK: atom.shared.add.u32 {{.*}}, [__kernelc_running_threads], -1;
+// CHECK: begin inline asm
+// CHECK-NEXT: exit;
+[[kernel]] void leaves_grid() {
+  gpu::sync_grid();
+  gpu::inline_ptx<void>("exit;");
+}
+
 // No input shares a register with what an earlier instruction writes.
 // CHECK-LABEL: .entry early_writes(
 // CHECK: mov.b32 [[RESULT:%r[0-9]+]], 1; add.s32 [[RESULT]], [[RESULT]],
