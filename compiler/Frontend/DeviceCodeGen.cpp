@@ -7,6 +7,7 @@
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
 
 using namespace clang;
@@ -70,12 +71,28 @@ DeviceCodeGen::~DeviceCodeGen() {
   CI.getDiagnostics().setIgnoreAllWarnings(IgnoredWarnings);
 }
 
+/// In CUDA's device code, `clock()` counts cycles.
+static void makeClockCountCycles(llvm::Module &M) {
+  llvm::Function *Clock = M.getFunction("clock");
+  if (!Clock || !Clock->isDeclaration())
+    return;
+  llvm::Function *Counter = llvm::Intrinsic::getOrInsertDeclaration(&M, llvm::Intrinsic::readcyclecounter);
+  if (Clock->getFunctionType() == Counter->getFunctionType())
+    Clock->replaceUsesWithIf(Counter, [](const llvm::Use &Named) {
+      const auto *Call = dyn_cast<llvm::CallInst>(Named.getUser());
+      return Call && Call->isCallee(&Named);
+    });
+}
+
 llvm::Module *DeviceCodeGen::finish() {
   Generator->HandleTranslationUnit(CI.getASTContext());
   llvm::Module *M = Generator->GetModule();
+  const bool IsCuda = usesCudaSpellings(CI.getASTContext());
+  if (M && IsCuda)
+    makeClockCountCycles(*M);
   // Type-based alias information was generated regardless, since it is what marks loads of vtable pointers.
   // Code for nvcc freely reads memory as another type, such as floats as a `float4`.
-  if (M && (CI.getCodeGenOpts().RelaxedAliasing || usesCudaSpellings(CI.getASTContext())))
+  if (M && (CI.getCodeGenOpts().RelaxedAliasing || IsCuda))
     for (llvm::Function &F : *M)
       for (llvm::Instruction &I : instructions(F))
         if (!loadsVTablePointer(I)) {
