@@ -68,6 +68,11 @@ Error linkSupportLibrary(Module &M) {
   for (GlobalValue &Symbol : Library->global_values()) {
     if (Symbol.isDeclaration() || !Symbol.hasExternalLinkage())
       continue;
+    // A file that does not include a function's header may give its name to a variable.
+    if (isa<Function>(Symbol) && M.getNamedGlobal(Symbol.getName())) {
+      Symbol.setLinkage(GlobalValue::InternalLinkage);
+      continue;
+    }
     dropDefinition(M.getNamedValue(Symbol.getName()));
     if (auto *F = dyn_cast<Function>(&Symbol); F && is_contained(AlwaysLinked, F->getName()))
       M.getOrInsertFunction(F->getName(), F->getFunctionType());

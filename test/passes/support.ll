@@ -1,6 +1,8 @@
 ; RUN: %kernelc-opt -passes=support %s | FileCheck %s --implicit-check-not=@strcmp
 target triple = "x86_64-pc-linux-gnu"
 
+; CHECK: @raise = global double 2.0
+
 ; A fortified call loses its check, and an alias becomes what it stands for.
 ; CHECK-LABEL: define i64 @caller(
 ; CHECK-NEXT: call ptr @strcpy(ptr %to, ptr %from)
@@ -19,3 +21,6 @@ declare ptr @__strcpy_chk(ptr, ptr, i64)
 define i64 @strlen(ptr %text) {
   ret i64 12345
 }
+
+; A variable keeps its value, although the library has a function of that name.
+@raise = global double 2.0
