@@ -127,6 +127,10 @@ static void findWaitingCycles(Function &F, const FunctionSet &Observers, TurnSta
         Starts.emplace_back(Round->getHeader(), any_of(Round->blocks(), Stores) ? 1 : HastyTurn);
 }
 
+void emitYield(IRBuilderBase &B) {
+  emitCall(B, YieldFunction, B.getVoidTy())->getCalledFunction()->addFnAttr(SystemAttribute);
+}
+
 static void countTurn(BasicBlock &Block, unsigned Weight, GlobalVariable &Turns) {
   IRBuilder<> B(&Block, Block.getFirstNonPHIOrDbgOrAlloca());
   Value *Count = B.CreateAdd(B.CreateLoad(B.getInt32Ty(), &Turns), B.getInt32(Weight));
@@ -134,7 +138,7 @@ static void countTurn(BasicBlock &Block, unsigned Weight, GlobalVariable &Turns)
   Value *IsDue = B.CreateICmpUGE(Count, B.getInt32(TurnsBetweenYields));
   B.SetInsertPoint(SplitBlockAndInsertIfThen(IsDue, B.GetInsertPoint(), /*Unreachable=*/false));
   B.CreateStore(B.getInt32(0), &Turns);
-  emitCall(B, YieldFunction, B.getVoidTy())->getCalledFunction()->addFnAttr(SystemAttribute);
+  emitYield(B);
 }
 
 void yieldWhilePolling(Module &M) {

@@ -2,6 +2,7 @@
 
 #include "Cpu/HostCode.h"
 #include "Cpu/Polling.h"
+#include "Cpu/VolatileSteps.h"
 #include "Extract/DirectCalls.h"
 #include "Extract/Isolation.h"
 #include "Extract/PrintCounts.h"
@@ -154,6 +155,7 @@ static constexpr Pass Passes[] = {
     {"emulate", Emulated, Needed, emulateEntries},
     {"cpu-code", Cpu, Needed, chooseCpuCode},
     {"yield-polling", OnHost, Needed, onModule<yieldWhilePolling>},
+    {"volatile-steps", OnHost, Needed, onModule<stepAtVolatileAccesses>},
     {"thread-loops", OnHost, Needed, addCpuEntries},
     {"cpu-primitives", OnHost, Needed, placeThreadStateAndSharedMemory},
     {"host-code", OnHost, Needed,
