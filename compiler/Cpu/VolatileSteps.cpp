@@ -4,8 +4,8 @@
 //     sums[lane] += sums[lane + 16];
 //     sums[lane] += sums[lane + 8];
 //
-// A thread that yields goes on only after every other one has had a turn. So if each yields before each such access,
-// none makes its next access before all have made this one.
+// A thread that yields goes on only after every other one has had a turn. So if each yields before each such
+// access, none makes its next access before all have made this one.
 #include "Cpu/VolatileSteps.h"
 
 #include "Analysis/SharedVariables.h"

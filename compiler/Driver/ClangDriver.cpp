@@ -60,6 +60,26 @@ static void dropGccOptions(std::vector<std::string> &Arguments) {
   Arguments = std::move(Kept);
 }
 
+static bool isCudaFile(StringRef Path) { return Path.ends_with(".cu"); }
+
+/// Clang would compile a .cu file in its own way, against the toolkit.
+static void readCudaAsCxx(std::vector<std::string> &Arguments) {
+  std::vector<std::pair<unsigned, std::string>> Languages;
+  bool HasLanguage = false;
+  for (const llvm::opt::Arg *A : parse(Arguments)) {
+    if (A->getOption().matches(options::OPT_x))
+      HasLanguage = StringRef(A->getValue()) != "none";
+    if (HasLanguage || !A->getOption().matches(options::OPT_INPUT))
+      continue;
+    if (isCudaFile(A->getValue()))
+      Languages.emplace_back(A->getIndex(), "-xc++");
+    else if (!Languages.empty())
+      Languages.emplace_back(A->getIndex(), "-xnone");
+  }
+  for (const auto &[Index, Option] : llvm::reverse(Languages))
+    Arguments.insert(Arguments.begin() + Index, Option);
+}
+
 static bool isCompileJob(const Command &Job) {
   return !Job.getArguments().empty() && StringRef(Job.getArguments().front()) == "-cc1";
 }
@@ -150,8 +170,8 @@ static bool prepareLink(Compilation &C, Command &Link, const Options &Opts) {
   return true;
 }
 
-/// Projects that use the parallel algorithms mostly ask for C++17, and kernelc's headers need C++20. These
-/// turn off what of that would break or warn about their code.
+/// Projects that use CUDA or the parallel algorithms mostly ask for C++17, and kernelc's headers need C++20.
+/// These turn off what of that would break or warn about their code.
 static void raiseCxx17(const Compilation &C, ArgStringList &Arguments) {
   const LangStandard *Asked =
       LangStandard::getLangStandardForName(C.getArgs().getLastArgValue(options::OPT_std_EQ));
@@ -166,7 +186,12 @@ static void prepareCompileJob(const Compilation &C, Command &Job, const Options 
     Arguments.push_back(C.getArgs().MakeArgString(Option));
   if (compilesCxx(Job) && !C.getArgs().hasArg(options::OPT_std_EQ, options::OPT_ansi))
     Arguments.push_back("-std=c++20");
-  if (compilesCxx(Job) && Opts.Stdpar)
+  const bool IsCuda = llvm::any_of(Job.getInputInfos(), [](const driver::InputInfo &In) {
+    return In.isFilename() && isCudaFile(In.getFilename());
+  });
+  if (compilesCxx(Job) && IsCuda)
+    llvm::append_values(Arguments, "-include", "kernelc/cuda.hpp");
+  if (compilesCxx(Job) && (Opts.Stdpar || IsCuda))
     raiseCxx17(C, Arguments);
   Job.replaceArguments(Arguments);
   Job.replaceExecutable(C.getArgs().MakeArgString(executablePath()));
@@ -275,6 +300,7 @@ int runClangDriver(std::vector<std::string> Arguments, Options Opts,
                    const std::optional<std::string> &Replaced) {
   if (Replaced)
     dropGccOptions(Arguments);
+  readCudaAsCxx(Arguments);
   llvm::Expected<std::vector<std::string>> System = chooseSystem(parse(Arguments), Replaced.value_or("g++"));
   if (!System)
     return fail(System.takeError());

@@ -368,8 +368,8 @@ private:
   /// No constructor runs for a shared variable, so its guard says that it is done.
   void makeShared(llvm::GlobalVariable &V, const VarDecl &Source) {
     const auto *Construction = dyn_cast_or_null<CXXConstructExpr>(Source.getInit());
-    if (Source.hasInit() &&
-        (!Construction || Construction->getParenOrBraceRange().isValid() || Construction->getNumArgs()))
+    if (Source.hasInit() && (!Construction || Construction->getParenOrBraceRange().isValid() ||
+                             !llvm::all_of(Construction->arguments(), llvm::IsaPred<CXXDefaultArgExpr>)))
       reportError(CI.getDiagnostics(), Source.getLocation(), diag::SharedInitializer());
     if (const std::uint64_t Needed = V.getAlign().valueOrOne().value(); Needed > detail::max_shared_alignment)
       reportError(CI.getDiagnostics(), Source.getLocation(),

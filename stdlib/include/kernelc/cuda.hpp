@@ -4,9 +4,10 @@
 #pragma once
 
 #if defined(__VECTOR_TYPES_H__) || defined(__CUDA__) || defined(__NVCC__)
-#error                                                                                                       \
-    "<kernelc/cuda.hpp> takes the place of the CUDA toolkit's headers: include it before them, and call the CUDA runtime from another file"
-#endif
+// clang-format off
+#error "<kernelc/cuda.hpp> takes the place of the CUDA toolkit's headers: include it before them, and call the CUDA runtime from another file"
+// clang-format on
+#else
 
 #include <kernelc/detail/cuda/float16_types.hpp>
 #include <kernelc/detail/cuda/qualifiers.hpp>
@@ -43,4 +44,6 @@
 // Last, so that the headers above are read as in any other file.
 #ifdef __KERNELC__
 #include <kernelc/detail/cuda/dialect.hpp>
+#endif
+
 #endif

@@ -171,8 +171,7 @@ struct view {
 
 struct point {
   int x, y;
-  __device__ point() {}
-  __device__ point(int both) : x(both), y(both) {}
+  __device__ point(int both = 0) : x(both), y(both) {}
 };
 
 __global__ void exchange_in_pairs(view out) {
