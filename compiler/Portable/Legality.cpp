@@ -32,6 +32,8 @@ Problem describeUndefined(const GlobalValue &Symbol, bool IsSystem) {
     return {diag::RuntimeCall(Name)};
   if (IsSystem && involvesStreamOrFile(Symbol.getName()))
     return {diag::StreamOrFile(Name)};
+  if (isOldStringMember(Symbol.getName()))
+    return {diag::OldString()};
   if (IsSystem)
     return {diag::LibraryWithoutSource(Name)};
   return {diag::Undefined(Name), true};

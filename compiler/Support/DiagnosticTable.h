@@ -124,6 +124,8 @@ constexpr Entry StreamOrFile{"streams and files are not available in device code
                              "print with printf, or return the data and write it on the host"};
 constexpr Entry LibraryWithoutSource{"'{0}' has no source that kernelc can see, so device code cannot use it\n"
                                      "do this on the host, and pass the result to the kernel"};
+constexpr Entry OldString{"device code cannot use the std::string of _GLIBCXX_USE_CXX11_ABI=0\n"
+                          "build without that option, or use std::string_view here"};
 constexpr Entry Undefined{"'{0}' is used in device code, but has no source: it is undefined in the files that kernelc "
                           "compiled\ndefine it in a header, or compile the file that defines it with kernelc into the "
                           "same program or library"};

@@ -44,6 +44,12 @@ bool isEigenSymbol(StringRef Symbol) { return isInNamespace(Symbol, "5Eigen"); }
 
 bool isRuntimeSymbol(StringRef Symbol) { return isInNamespace(Symbol, "7kernelc"); }
 
+bool isOldStringMember(StringRef Symbol) {
+  // The new class is in an inline namespace, so these two abbreviations do not apply to it.
+  return (Symbol.consume_front("_ZNK") || Symbol.consume_front("_ZN")) &&
+         (Symbol.starts_with("Ss") || Symbol.starts_with("Sb"));
+}
+
 StringRef originalSymbol(StringRef Symbol) { return Symbol.split('.').first; }
 
 std::string spellSymbol(StringRef Symbol) { return demangle(originalSymbol(Symbol)); }

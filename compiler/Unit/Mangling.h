@@ -31,6 +31,9 @@ bool isRuntimeSymbol(llvm::StringRef Symbol);
 /// Whether the symbol is in the namespace `Eigen`.
 bool isEigenSymbol(llvm::StringRef Symbol);
 
+/// Whether the symbol is a member of `std::basic_string` in libstdc++'s old ABI.
+bool isOldStringMember(llvm::StringRef Symbol);
+
 /// Without the ending that makes an internal symbol unique in a program.
 llvm::StringRef originalSymbol(llvm::StringRef Symbol);
 
