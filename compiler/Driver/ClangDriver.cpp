@@ -283,6 +283,11 @@ static int planAndRun(std::vector<std::string> Line, Options Opts) {
     Line.emplace_back("-fno-integrated-as");
     return planAndRun(std::move(Line), std::move(Opts));
   }
+  // Distributions put -flto into their usual flags, and a program means the same without it.
+  if (Planner.isUsingLTO() && !hasLinkerPlugin()) {
+    Line.emplace_back("-fno-lto");
+    return planAndRun(std::move(Line), std::move(Opts));
+  }
   if (lacksStandardLibrary(*C))
     return fail(diag::NoStandardLibrary());
   if (const std::string Problem = Opts.TrackMemory ? findTrackingProblem(*C) : ""; !Problem.empty())

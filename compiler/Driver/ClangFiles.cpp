@@ -20,10 +20,12 @@ std::string clangResourceFolder() {
   return isSelfContained() ? ownResourceFolder() : clang::GetResourcesPath(KERNELC_CLANG_PATH);
 }
 
-std::string openMpFolder() {
-  return isSelfContained()
-             ? installedPath("lib/kernelc")
-             : (sys::path::parent_path(sys::path::parent_path(KERNELC_CLANG_PATH)) + "/lib").str();
+static std::string llvmLibraryFolder() {
+  return (sys::path::parent_path(sys::path::parent_path(KERNELC_CLANG_PATH)) + "/lib").str();
 }
+
+bool hasLinkerPlugin() { return !isSelfContained() && sys::fs::exists(llvmLibraryFolder() + "/LLVMgold.so"); }
+
+std::string openMpFolder() { return isSelfContained() ? installedPath("lib/kernelc") : llvmLibraryFolder(); }
 
 } // namespace kernelc

@@ -17,6 +17,9 @@ std::string clangPath();
 /// Holds the builtin headers and the sanitizers' runtimes.
 std::string clangResourceFolder();
 
+/// Whether there is the plug-in with which the system's linker reads bitcode. conda-forge's LLVM has none.
+bool hasLinkerPlugin();
+
 /// Holds LLVM's OpenMP runtime, if that is installed.
 std::string openMpFolder();
 

@@ -32,7 +32,7 @@ static bool checkHostCompiler() {
   }
   const std::optional<HostCompiler> &Found = *Host;
   line("g++") << (Found ? Found->Path + ", " + Found->Installation
-                        : "none; kernelc takes the newest libstdc++ under /usr, if there is one")
+                        : "none; install g++ 11 or later, or kernelc takes the newest libstdc++ under /usr")
               << "\n";
   return true;
 }

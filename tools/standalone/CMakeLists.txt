@@ -20,6 +20,8 @@ target_link_options(kernelc_standalone PRIVATE -s LINKER:--gc-sections)
 
 set(component COMPONENT standalone EXCLUDE_FROM_ALL)
 install(PROGRAMS $<TARGET_FILE:kernelc_standalone> DESTINATION bin ${component})
+install(FILES ../../README.md DESTINATION share/doc/kernelc ${component})
+install(DIRECTORY ../../docs DESTINATION share/doc/kernelc ${component})
 install(FILES NOTICE DESTINATION lib/kernelc ${component})
 
 execute_process(COMMAND "${KERNELC_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)
