@@ -8,8 +8,6 @@
 
 #include <kernelc/cuda.hpp>
 
-#include <cooperative_groups.h>
-#include <cuda_pipeline.h>
 #include <numeric>
 #include <vector>
 

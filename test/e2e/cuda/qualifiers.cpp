@@ -11,6 +11,7 @@
 #include "cuda_runtime.h"
 #include <cuda.h>
 #include <cuda_fp16.h>
+#include <cuda_pipeline.h>
 
 #include <algorithm>
 #include <numeric>
