@@ -10,6 +10,10 @@ NVCC = nvcc -std=c++20 -O3 -arch=$(ARCH) -x cu -Xlinker -s
 PROGRAMS := plans tiles algorithms suite suite_pointers demanding demanding_pointers calls launches first_launches first_launches.ptx forms scale whole whole_untracked tracking allocation allocation_tracked
 # libdevice comes with the toolkit.
 PROGRAMS += math_builtin $(if $(shell command -v nvcc),math_libdevice)
+# Named big_SHAPE_SIZE.
+BIG := big_classes_60 big_depth_100 big_loops_100 big_globals_200 big_strings_1 big_containers_1
+BIG += $(if $(wildcard /usr/include/nlohmann/json.hpp),big_json_1)
+PROGRAMS += $(BIG)
 TWINS := algorithms_nvcc suite_nvcc suite_nvcc_restrict demanding_nvcc demanding_nvcc_restrict calls_nvcc whole_nvcc
 
 .PHONY: programs twins
@@ -35,6 +39,8 @@ suite_pointers demanding_pointers: %_pointers: %.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@
 math_builtin math_libdevice: math_%: math.cpp $(HEADERS)
 	KERNELC_MATH_LIBRARY=$* $(KERNELC) $< -o $@
+$(BIG): big_%: big_code.cpp $(HEADERS)
+	$(KERNELC) $(join -DSHAPE= -DSIZE=,$(subst _, ,$*)) $(if $(findstring json,$*),-DWITH_JSON) $< -o $@
 whole tracking: %: %.cpp $(HEADERS)
 	$(KERNELC) --track-memory --cubin $< -o $@
 whole_untracked: whole.cpp $(HEADERS)

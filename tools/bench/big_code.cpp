@@ -118,7 +118,7 @@ struct containers {
     std::vector<std::pair<unsigned, unsigned>> edges;
     for (unsigned k = 0; k < 12; ++k)
       edges.emplace_back(seed * k % 7, (seed + k * k) % 5);
-    std::stable_sort(edges.begin(), edges.end());
+    std::sort(edges.begin(), edges.end());
     for (const auto& [from, to] : edges) {
       neighbours[from].insert(to);
       neighbours[to].insert(from);
@@ -157,10 +157,11 @@ int main() {
   const SHAPE<SIZE> work;
   std::vector<unsigned> results(64);
   const kernelc::buffer<int> started(1); // Starting the device is no part of a first launch.
-  bench::report("first", bench::seconds([&] {
-                  kernelc::parallel_for(results.size(),
-                                        [&](std::size_t i) { results[i] = work(static_cast<unsigned>(i)); });
-                }));
+  const auto launch = [&] {
+    kernelc::parallel_for(results.size(), [&](std::size_t i) { results[i] = work(static_cast<unsigned>(i)); });
+  };
+  bench::report("first", bench::seconds(launch));
+  bench::report("second", bench::seconds(launch));
   for (unsigned i = 0; i < results.size(); ++i)
     bench::require(results[i] == work(i), "the host computes another value");
 }

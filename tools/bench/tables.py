@@ -12,6 +12,16 @@ COUNTS = (100_000, 1_000_000)
 SUITE_HALVES = ("suite", "demanding")
 PLAN_TARGETS = {"chain": 0.7, "softmax": 0.7, "matmul": 0.7, "matmul_bf16": 0.7, "conv2d": 0.5, "conv2d_bf16": 0}
 MATH_CASES = ("float, scattered", "float, alike", "double, scattered", "double, alike")
+BIG_CODE = {
+    "big_classes_60": "60 classes that call each other virtually",
+    "big_depth_100": "a chain of 100 functions, each called from two places",
+    "big_loops_100": "100 loops",
+    "big_globals_200": "200 globals",
+    "big_strings_1": "strings in a `map`, sorted and joined",
+    "big_containers_1": "`unordered_map`, `set`, `sort` and `nth_element`",
+    "big_json_1": "`nlohmann::json::parse`",
+}
+GROWTH = {"classes": 20, "depth": 10, "loops": 10, "globals": 20}  # The smaller size of each shape.
 WHOLE_PROGRAMS = ("solver", "wave", "loops", "forced", "burgers")
 
 
@@ -79,6 +89,12 @@ def scale_rows(figures: Figures) -> Iterator[Row]:
                 yield [shape, f"{count:,}", duration(found["seconds"]), *each, f"{found['transfers']:.0f}"]
 
 
+def big_code_rows(figures: Figures) -> Iterator[Row]:
+    for program, what in BIG_CODE.items():
+        if found := figures.get(program):
+            yield [what, duration(found["first"]), duration(found["second"])]
+
+
 def whole_rows(figures: Figures) -> Iterator[Row]:
     ours = figures.get("whole", {})
     for name in speedups(figures, "whole", "whole_nvcc"):
@@ -136,6 +152,16 @@ class Targets:
         if triad and copy:
             # Of the same length, the triad moves three arrays and the copy two.
             self.at_least("triad's bandwidth", "a device-to-device copy", "", (3 / triad) / (2 / copy), 0.95)
+
+    def add_big_code(self) -> None:
+        self.at_most("a first launch with 60 classes", "big_classes_60:first", 2, duration)
+        for shape, size in GROWTH.items():
+            for kind, what in (("compile", "compile time"), ("ptx", "PTX size")):
+                if found := self.figures.get(f"{kind}_{shape}"):
+                    growth = found["large"] / found["small"]
+                    self.rows.append([f"{what}, {shape} {10 * size}", f"{shape} {size}", "", f"{growth:.1f} times"])
+                    if growth > 12:
+                        self.missed.append(f"Missed: {what} should grow at most 12 times with ten times the {shape}.\n")
 
     def add_math(self) -> None:
         if ratios := speedups(self.figures, "math_builtin", "math_libdevice"):
@@ -206,6 +232,7 @@ class Targets:
                 self.faster(f"CPU device, {name} on a {place}", "the sequential algorithm", ours, theirs, 1)
         self.faster("compiling a small file", "nvcc", "compile:small", "compile_nvcc:small", 2.5)
         self.faster("compiling the suite", "nvcc", "compile:suite", "compile_nvcc:suite", 1.5)
+        self.faster("compiling a large host program", "nvcc", "compile:large_host", "compile_nvcc:large_host", 1.5)
         if many := self.figures.get("compile_many"):
             large, small = ((many[str(count)] - many["1"]) / (count - 1) for count in (1000, 100))
             detail = f"{duration(large)} / {duration(small)}"
@@ -217,6 +244,7 @@ class Targets:
 def render(figures: Figures) -> str:
     targets = Targets(figures)
     targets.add_kernels()
+    targets.add_big_code()
     targets.add_math()
     targets.add_calls()
     targets.add_tracking()
@@ -230,6 +258,7 @@ def render(figures: Figures) -> str:
         table([*whole_header, "speed-up over CUDA", "first run", "slowest run"], whole_rows(figures)),
         table([*kernel_header, "while tuning", "first launch, ours / nvcc"], kernel_rows(figures)),
         table(["built-in math, speed-up over libdevice", *MATH_CASES], math_rows(figures)),
+        table(["a kernel with", "first launch", "second launch"], big_code_rows(figures)),
         table(["there and back", "objects", "time", "time each", "host bytes each", "transfers"], scale_rows(figures)),
         table(["what", "against", "ours / theirs", "result"], targets.rows),
         "".join(targets.missed),
