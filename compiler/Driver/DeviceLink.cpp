@@ -166,9 +166,11 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
   if (!Markers.empty()) {
     const Triple Host = Object->getTargetTriple();
     Expected<DeviceProgram> Program =
-        compileKernels({std::move(Merged->Facts), std::move(Object)}, LinkPlan::Never, Opts.Passes);
+        startKernels({std::move(Merged->Facts), std::move(Object)}, LinkPlan::Never, Opts.Passes);
     if (!Program)
       return Program.takeError();
+    if (Error E = finishGpuCode(*Program))
+      return E;
     append_range(Program->Errors, Program->Undefined);
     print(Program->Warnings, "warning");
     print(Program->Errors, "error");
@@ -177,7 +179,8 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
     if (Opts.Report)
       printReport(*Program, outs());
     Program->Module.is_linked = true;
-    Object = buildRegistration(std::move(*Program), Host, Context);
+    Object = buildRegistration(*Program, Host, Context);
+    embedModule(*Object, Program->Module);
     addHostSymbols(*Object, {});
   }
   for (const std::string &Marker : Markers) {

@@ -1,5 +1,6 @@
 // Wraps Clang's code-generating action. Ours runs when the file has been parsed, just before the host's code
-// generator finishes; what it adds to the host's IR is applied when the optimiser starts.
+// generator finishes; what it adds to the host's IR is applied when the optimiser starts. The code for GPUs is
+// made beside that optimiser, and embedded when it ends.
 #include "Frontend/Action.h"
 
 #include "Frontend/Attributes.h"
@@ -32,20 +33,31 @@ using namespace clang;
 namespace kernelc {
 namespace {
 
-struct HostAdditionsPass : llvm::PassInfoMixin<HostAdditionsPass> {
-  explicit HostAdditionsPass(HostAdditions &Additions) : Additions(&Additions) {}
+using HostStep = std::function<void(llvm::Module &)>;
+
+/// What is left to do to the host's code, before and after it is optimised.
+struct HostSteps {
+  HostAdditions Additions;
+  HostStep First = [this](llvm::Module &M) { addToHost(Additions, M); };
+  HostStep Last;
+};
+
+/// Does its step at most once: some pipelines optimise twice.
+struct HostStepPass : llvm::PassInfoMixin<HostStepPass> {
+  explicit HostStepPass(HostStep &Step) : Step(&Step) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const {
-    addToHost(std::exchange(*Additions, {}), M);
+    if (*Step)
+      std::exchange(*Step, nullptr)(M);
     return llvm::PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
-  HostAdditions *Additions;
+  HostStep *Step;
 };
 
 class DeviceConsumer final : public ParseLog {
 public:
-  DeviceConsumer(CompilerInstance &CI, const Options &Opts, CodeGenAction &Host, HostAdditions &Additions)
-      : CI(CI), Opts(Opts), Host(Host), Additions(Additions) {}
+  DeviceConsumer(CompilerInstance &CI, const Options &Opts, CodeGenAction &Host, HostSteps &Steps)
+      : CI(CI), Opts(Opts), Host(Host), Additions(Steps.Additions), LastStep(Steps.Last) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     if (CI.hasSema() && !CI.getDiagnostics().hasErrorOccurred())
@@ -84,7 +96,7 @@ private:
       return report({{Start, diag::UnsupportedHost(Triple.str())}, {}});
 
     llvm::Expected<DeviceProgram> Program =
-        compileKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link, Opts.Passes);
+        startKernels(std::move(U), IsAlone ? LinkPlan::Never : Opts.Link, Opts.Passes);
     if (!Program)
       return report({{Start, toString(Program.takeError())}, {}});
     for (const Diagnostic &Warning : Program->Warnings)
@@ -96,7 +108,8 @@ private:
       llvm::append_range(Program->Errors, Program->Undefined);
     for (const Diagnostic &Error : Program->Errors)
       report(Error);
-    if (!Program->Errors.empty())
+    const bool IsShown = Opts.Report || Opts.Emit != Output::Object;
+    if (!Program->Errors.empty() || (IsShown && !waitForGpuCode(*Program, Start)))
       return;
     if (Facts.Kernels.empty() && (Opts.Emit == Output::Ptx || Opts.Emit == Output::Llvm))
       CI.getDiagnostics().Report(CI.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Warning, "%0"))
@@ -115,8 +128,22 @@ private:
     const bool NamesTypes = llvm::any_of(Facts.Tables.Anchors, [&](const format::anchor &Anchor) {
       return !StringRef(Facts.Tables.Identities[Anchor.type]).starts_with(ErasedPrefix);
     });
-    if (!Program->Module.kernels.empty() || NamesTypes)
-      Additions.Registration = writeBitcode(*buildRegistration(std::move(*Program), Triple, Context));
+    if (Program->Module.kernels.empty() && !NamesTypes)
+      return;
+    Additions.Registration = writeBitcode(*buildRegistration(*Program, Triple, Context));
+    LastStep = [this, Start, IsShown, Started = std::make_shared<DeviceProgram>(std::move(*Program))](llvm::Module &M) {
+      if (IsShown || waitForGpuCode(*Started, Start))
+        embedModule(M, Started->Module);
+    };
+  }
+
+  /// False if there is none, after saying why.
+  bool waitForGpuCode(DeviceProgram &Program, const Location &Start) {
+    if (llvm::Error Failure = finishGpuCode(Program))
+      Program.Errors.push_back({{Start, toString(std::move(Failure))}, {}});
+    for (const Diagnostic &Error : Program.Errors)
+      report(Error);
+    return Program.Errors.empty();
   }
 
   void print(const DeviceProgram &Program, raw_ostream &Out) const {
@@ -157,6 +184,7 @@ private:
   const Options &Opts;
   CodeGenAction &Host;
   HostAdditions &Additions;
+  HostStep &LastStep;
   std::size_t UndefinedSeen = 0;
 };
 
@@ -170,18 +198,22 @@ private:
     CI.getCodeGenOpts().PassBuilderCallbacks.emplace_back([this](llvm::PassBuilder &Builder) {
       Builder.registerPipelineStartEPCallback(
           [this](llvm::ModulePassManager &Passes, llvm::OptimizationLevel) {
-            Passes.addPass(HostAdditionsPass(Additions));
+            Passes.addPass(HostStepPass(Steps.First));
+          });
+      Builder.registerOptimizerLastEPCallback(
+          [this](llvm::ModulePassManager &Passes, llvm::OptimizationLevel, llvm::ThinOrFullLTOPhase) {
+            Passes.addPass(HostStepPass(Steps.Last));
           });
     });
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     Consumers.push_back(
-        std::make_unique<DeviceConsumer>(CI, Opts, static_cast<CodeGenAction &>(*WrappedAction), Additions));
+        std::make_unique<DeviceConsumer>(CI, Opts, static_cast<CodeGenAction &>(*WrappedAction), Steps));
     Consumers.push_back(WrapperFrontendAction::CreateASTConsumer(CI, File));
     return Consumers.back() ? std::make_unique<MultiplexConsumer>(std::move(Consumers)) : nullptr;
   }
 
   const Options &Opts;
-  HostAdditions Additions;
+  HostSteps Steps;
 };
 
 bool compilesCxx(const CompilerInstance &CI) {

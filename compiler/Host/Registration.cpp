@@ -3,6 +3,7 @@
 #include "Host/DebugUnits.h"
 #include "IR/IRHelpers.h"
 #include "IR/Optimizer.h"
+#include "Support/Assert.h"
 #include "format/encoding.hpp"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -14,6 +15,10 @@ namespace kernelc {
 
 /// Before any constructor that a user can write, so that those can launch.
 constexpr int RegistrationPriority = 100;
+
+/// Symbols that stand for the module until `embedModule` replaces them.
+constexpr StringLiteral PendingBytes = "kernelc.pending.bytes";
+constexpr StringLiteral PendingSize = "kernelc.pending.size";
 
 static GlobalVariable *addConstant(Module &M, Constant *Content, StringRef Name) {
   return new GlobalVariable(M, Content->getType(), true, GlobalValue::InternalLinkage, Content, Name);
@@ -46,7 +51,7 @@ void addHostSymbols(Module &M, ArrayRef<std::pair<format::symbol_key, Constant *
   appendToUsed(M, Table);
 }
 
-std::unique_ptr<Module> buildRegistration(DeviceProgram Program, const Triple &Host, LLVMContext &Context) {
+std::unique_ptr<Module> buildRegistration(DeviceProgram &Program, const Triple &Host, LLVMContext &Context) {
   std::unique_ptr<Module> M =
       Program.Cpu ? std::move(Program.Cpu) : std::make_unique<Module>("kernelc", Context);
   M->setTargetTriple(Host);
@@ -70,12 +75,11 @@ std::unique_ptr<Module> buildRegistration(DeviceProgram Program, const Triple &H
     Symbol->setVisibility(GlobalValue::HiddenVisibility);
     return Symbol;
   };
-  const std::string Bytes = format::encode(Program.Module);
   Constant *Record = addConstant(
       *M,
       ConstantStruct::getAnon(
-          {addConstant(*M, ConstantDataArray::getString(Context, Bytes), "kernelc.module"),
-           B.getInt64(Bytes.size()), Bound("__start_"), Bound("__stop_"),
+          {M->getOrInsertGlobal(PendingBytes, B.getInt8Ty()),
+           ConstantExpr::getPtrToInt(M->getOrInsertGlobal(PendingSize, B.getInt8Ty()), B.getInt64Ty()), Bound("__start_"), Bound("__stop_"),
            addConstant(*M, ConstantArray::get(ArrayType::get(B.getPtrTy(), Entries.size()), Entries),
                        "kernelc.entries"),
            B.getInt64(Entries.size())}),
@@ -84,6 +88,19 @@ std::unique_ptr<Module> buildRegistration(DeviceProgram Program, const Triple &H
   appendToGlobalDtors(*M, addCaller(*M, "__kernelc_unregister", Record), RegistrationPriority);
   mergeDebugUnits(*M);
   return M;
+}
+
+void embedModule(Module &Host, const format::module &Finished) {
+  auto Replace = [&](StringRef Name, Constant *Value) {
+    GlobalVariable *Pending = Host.getNamedGlobal(Name);
+    KERNELC_ASSERT(Pending && "the constructor hands the record to the runtime, so no pass can drop it");
+    Pending->replaceAllUsesWith(Value);
+    Pending->eraseFromParent();
+  };
+  IRBuilder<> B(Host.getContext());
+  const std::string Bytes = format::encode(Finished);
+  Replace(PendingBytes, addConstant(Host, ConstantDataArray::getString(B.getContext(), Bytes), "kernelc.module"));
+  Replace(PendingSize, ConstantExpr::getIntToPtr(B.getInt64(Bytes.size()), B.getPtrTy()));
 }
 
 } // namespace kernelc

@@ -1,8 +1,6 @@
 #include "Pipeline/ModuleWriter.h"
 
 #include "Extract/SupportLibrary.h"
-#include "Support/Assert.h"
-#include "format/validation.hpp"
 
 using namespace llvm;
 
@@ -42,21 +40,21 @@ static format::compiled_kernel describeCode(const KernelCode &Kernel) {
           .pointers = Kernel.Accesses.PointerUses};
 }
 
-static format::target describeTarget(const Code &Finished, std::vector<std::string> &HostFunctions) {
+format::target describeTarget(const Code &Finished) {
   format::target Target{*Finished.Target, Finished.Gpu.Number, Finished.Gpu.IsExact,
                         Finished.Ptx,     Finished.Cubin,      {}};
-  for (const KernelCode &Kernel : Finished.Kernels) {
-    format::compiled_kernel &Described = Target.kernels.emplace_back(describeCode(Kernel));
-    if (Target.kind == format::target_kind::gpu)
-      continue;
-    for (format::entry &Entry : Described.entries) {
+  append_range(Target.kernels, map_range(Finished.Kernels, describeCode));
+  return Target;
+}
+
+static void numberHostFunctions(format::target &Target, std::vector<std::string> &HostFunctions) {
+  for (format::compiled_kernel &Kernel : Target.kernels)
+    for (format::entry &Entry : Kernel.entries) {
       if (HostFunctions.empty() || HostFunctions.back() != Entry.symbol)
         HostFunctions.push_back(Entry.symbol);
       Entry.host_function = HostFunctions.size() - 1;
       Entry.symbol.clear();
     }
-  }
-  return Target;
 }
 
 static void describeTypes(const UnitFacts &Facts, std::set<std::string> Classes, format::module &Module) {
@@ -80,9 +78,8 @@ format::module describeModule(const Compilation &C, ArrayRef<Code> Targets,
     Module.functions = C.AddressTaken;
   }
   for (const Code &Finished : Targets)
-    Module.targets.push_back(describeTarget(Finished, HostFunctions));
+    numberHostFunctions(Module.targets.emplace_back(describeTarget(Finished)), HostFunctions);
   describeTypes(C.Facts, C.Live.Classes, Module);
-  KERNELC_ASSERT(Targets.empty() || format::find_inconsistency(Module).empty());
   return Module;
 }
 

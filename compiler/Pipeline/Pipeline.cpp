@@ -1,5 +1,5 @@
 // Runs the common passes on the unit's code, copies the result for each target, and runs that target's passes
-// on the copy.
+// on the copy. Nothing in the host's code depends on a GPU's, so each GPU has a thread of its own.
 #include "Pipeline/Pipeline.h"
 
 #include "IR/Primitives.h"
@@ -7,12 +7,15 @@
 #include "Pipeline/Passes.h"
 #include "Support/Assert.h"
 #include "Support/DiagnosticTable.h"
+#include "format/validation.hpp"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/TimeProfiler.h"
+#include "llvm/Support/thread.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 #include <chrono>
@@ -82,18 +85,61 @@ static std::vector<Architecture> architecturesForTiles(const BuildFacts &Build) 
   return Cards;
 }
 
-static std::vector<Code> copyForEachTarget(const Code &Shared, const BuildFacts &Build) {
-  std::vector<Code> Targets;
-  auto Add = [&](target_kind Kind, const Architecture &Card) {
-    Targets.push_back({Kind, Card, CloneModule(*Shared.IR), nullptr, Shared.Kernels});
-    Targets.back().aimAtGpu();
-  };
+/// Runs one GPU's passes, on its own copy of all that they use.
+class GpuJob {
+public:
+  GpuJob(const Compilation &Common, const Code &Shared, std::string Bitcode, const Architecture &Card,
+         const PassOptions &Asked)
+      : C{Common.Facts, Common.Link, Common.Host}, K{target_kind::gpu, Card, nullptr, nullptr, Shared.Kernels} {
+    Context.setDiscardValueNames(Shared.IR->getContext().shouldDiscardValueNames());
+    auto Work = [this, Bitcode = std::move(Bitcode), Asked] {
+      K.IR = cantFail(parseBitcodeFile(MemoryBufferRef(Bitcode, C.Facts.Source), Context));
+      K.aimAtGpu();
+      runPassesOn(K, C, Asked);
+    };
+    // What is printed or timed must not run beside anything else.
+    if (Asked.Time || !Asked.PrintAfter.empty() || timeTraceProfilerEnabled())
+      Work();
+    else
+      Worker = llvm::thread(std::optional(StackBytes), std::move(Work));
+  }
+  GpuJob(const GpuJob &) = delete;
+  ~GpuJob() { wait(); }
+
+  /// The code is of no use unless the compilation can go on.
+  std::pair<const Compilation &, const Code &> wait() {
+    if (Worker.joinable())
+      Worker.join();
+    return {C, K};
+  }
+
+private:
+  static constexpr unsigned StackBytes = 16U << 20;
+
+  LLVMContext Context;
+  Compilation C;
+  Code K;
+  llvm::thread Worker;
+};
+
+static void startGpuJobs(const Compilation &C, const Code &Shared, const PassOptions &Asked, DeviceProgram &Out) {
   const bool UsesTiles = is_contained(primitivesIn(*Shared.IR), Primitive::has_warpgroups);
-  for (const Architecture &Card : UsesTiles ? architecturesForTiles(Build) : architecturesOf(Build))
-    Add(target_kind::gpu, Card);
-  Add(target_kind::cpu, Shared.Gpu);
-  if (Build.EmulatesGpu)
-    Add(target_kind::emulated_gpu, Shared.Gpu);
+  Out.Architectures = UsesTiles ? architecturesForTiles(C.Facts.Build) : architecturesOf(C.Facts.Build);
+  const std::string Bitcode = writeBitcode(*Shared.IR);
+  for (const Architecture &Card : Out.Architectures)
+    Out.GpuJobs.push_back(std::make_shared<GpuJob>(C, Shared, Bitcode, Card, Asked));
+}
+
+static std::vector<Code> compileForHost(Compilation &C, const Code &Shared, const PassOptions &Asked) {
+  std::vector<Code> Targets;
+  auto Add = [&](target_kind Kind) {
+    Targets.push_back({Kind, Shared.Gpu, CloneModule(*Shared.IR), nullptr, Shared.Kernels});
+    Targets.back().aimAtGpu();
+    runPassesOn(Targets.back(), C, Asked);
+  };
+  Add(target_kind::cpu);
+  if (C.Facts.Build.EmulatesGpu)
+    Add(target_kind::emulated_gpu);
   return Targets;
 }
 
@@ -101,8 +147,6 @@ static std::vector<Code> copyForEachTarget(const Code &Shared, const BuildFacts 
 static std::unique_ptr<Module> takeHostCode(MutableArrayRef<Code> Targets) {
   std::unique_ptr<Module> Joined;
   for (Code &Finished : Targets) {
-    if (Finished.Target == target_kind::gpu)
-      continue;
     if (!Joined) {
       Joined = std::move(Finished.IR);
       continue;
@@ -113,26 +157,27 @@ static std::unique_ptr<Module> takeHostCode(MutableArrayRef<Code> Targets) {
   return Joined;
 }
 
-Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions &Asked) {
+Expected<DeviceProgram> startKernels(Unit U, LinkPlan Link, const PassOptions &Asked) {
   if (Error E = checkNames(Asked))
     return E;
   Compilation C{std::move(U.Facts), Link, U.IR->getTargetTriple()};
   Code Shared{std::nullopt, architecturesOf(C.Facts.Build).front(), std::move(U.IR), nullptr,
               std::vector<KernelCode>(C.Facts.Kernels.size())};
+  DeviceProgram Out;
   std::vector<Code> Targets;
-  if (!C.Facts.Kernels.empty()) {
+  if (!C.Facts.Kernels.empty())
     runPassesOn(Shared, C, Asked);
-    if (C.canGoOn() && !C.Facts.Kernels.empty())
-      Targets = copyForEachTarget(Shared, C.Facts.Build);
-    for (Code &Copy : Targets)
-      runPassesOn(Copy, C, Asked);
-    if (!C.canGoOn())
-      Targets.clear();
+  if (C.canGoOn() && !C.Facts.Kernels.empty()) {
+    startGpuJobs(C, Shared, Asked, Out);
+    Targets = compileForHost(C, Shared, Asked);
   }
   if (!C.Failure.empty())
     return createStringError(C.Failure);
+  if (!C.canGoOn()) {
+    Targets.clear();
+    Out.GpuJobs.clear();
+  }
 
-  DeviceProgram Out;
   Out.Module = describeModule(C, Targets, Out.HostFunctions);
   Out.Errors = std::move(C.Problems.Errors);
   Out.Warnings = std::move(C.Warnings);
@@ -140,16 +185,30 @@ Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions 
   Out.Undefined = std::move(C.Problems.Undefined);
   Out.IsIncomplete = C.IsIncomplete;
   Out.IsOpen = C.Live.IsOpen;
-  for (const Code &Finished : Targets)
-    if (Finished.Target == target_kind::gpu)
-      Out.Architectures.push_back(Finished.Gpu);
   Out.Cpu = takeHostCode(Targets);
-  if (Targets.empty())
-    return Out;
-  Out.Gpu = std::move(Targets.front().IR);
-  for (KernelCode &Kernel : Targets.front().Kernels)
-    Out.Missed.push_back(std::move(Kernel.Missed));
   return Out;
+}
+
+Error finishGpuCode(DeviceProgram &Program) {
+  std::vector<format::target> Targets;
+  for (const std::shared_ptr<GpuJob> &Job : Program.GpuJobs) {
+    const auto [C, K] = Job->wait();
+    if (!C.Failure.empty())
+      return createStringError(C.Failure);
+    if (!C.canGoOn()) {
+      append_range(Program.Errors, C.Problems.Errors);
+      return Error::success();
+    }
+    Targets.push_back(describeTarget(K));
+    if (Program.Gpu)
+      continue;
+    Program.Gpu = K.IR.get();
+    for (const KernelCode &Kernel : K.Kernels)
+      Program.Missed.push_back(Kernel.Missed);
+  }
+  Program.Module.targets.insert(Program.Module.targets.begin(), Targets.begin(), Targets.end());
+  KERNELC_ASSERT(Targets.empty() || format::find_inconsistency(Program.Module).empty());
+  return Error::success();
 }
 
 } // namespace kernelc

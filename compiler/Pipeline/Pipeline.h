@@ -6,6 +6,8 @@
 
 namespace kernelc {
 
+class GpuJob;
+
 struct DeviceProgram {
   std::vector<Diagnostic> Errors;
   std::vector<Diagnostic> Warnings;
@@ -18,7 +20,8 @@ struct DeviceProgram {
   format::module Module;
   std::vector<Architecture> Architectures;      ///< Those of the module's first targets, which are the GPUs.
   std::vector<std::vector<std::string>> Missed; ///< For each kernel, `KernelCode::Missed` of `Gpu`.
-  std::unique_ptr<llvm::Module> Gpu;            ///< For the oldest architecture.
+  std::vector<std::shared_ptr<GpuJob>> GpuJobs; ///< One for each of `Architectures`.
+  const llvm::Module *Gpu = nullptr;            ///< For the oldest architecture. Its job owns it.
   std::unique_ptr<llvm::Module> Cpu;
   std::vector<std::string>
       HostFunctions; ///< Of `Cpu`, in the order in which the module's entries index them.
@@ -27,6 +30,10 @@ struct DeviceProgram {
 /// The architectures that a build asked for, or the default.
 std::vector<Architecture> architecturesOf(const BuildFacts &Build);
 
-llvm::Expected<DeviceProgram> compileKernels(Unit U, LinkPlan Link, const PassOptions &Asked);
+/// Does all but make the code for GPUs, which goes on in other threads.
+llvm::Expected<DeviceProgram> startKernels(Unit U, LinkPlan Link, const PassOptions &Asked);
+
+/// Waits for that code. Adds it to `Module`, `Gpu` and `Missed`, or else adds to `Errors`.
+llvm::Error finishGpuCode(DeviceProgram &Program);
 
 } // namespace kernelc
