@@ -1,6 +1,6 @@
 // Wraps Clang's code-generating action. Ours runs when the file has been parsed, just before the host's code
-// generator finishes; what it adds to the host's IR is applied when the optimiser starts. The code for GPUs is
-// made beside that optimiser, and embedded when it ends.
+// generator finishes; what it adds to the host's IR is applied when the optimiser starts. The code for GPUs
+// is made beside that optimiser, and embedded when it ends.
 #include "Frontend/Action.h"
 
 #include "Frontend/Attributes.h"
@@ -131,7 +131,8 @@ private:
     if (Program->Module.kernels.empty() && !NamesTypes)
       return;
     Additions.Registration = writeBitcode(*buildRegistration(*Program, Triple, Context));
-    LastStep = [this, Start, IsShown, Started = std::make_shared<DeviceProgram>(std::move(*Program))](llvm::Module &M) {
+    LastStep = [this, Start, IsShown,
+                Started = std::make_shared<DeviceProgram>(std::move(*Program))](llvm::Module &M) {
       if (IsShown || waitForGpuCode(*Started, Start))
         embedModule(M, Started->Module);
     };

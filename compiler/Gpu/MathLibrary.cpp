@@ -179,10 +179,9 @@ private:
     return callLibrary(Name, Result, Arguments);
   }
 
-  /// The built-in `sincos` gives the same bits as `sin` and `cos`, for little more than the cost of one.
-  bool callsSincos(const Value *X) const {
-    return Source && !Source->IsLibdevice && (!Approximate || X->getType()->isDoubleTy());
-  }
+  /// In both libraries, `sincos` gives the same bits as `sin` and `cos`, for little more than the cost of
+  /// one.
+  bool callsSincos(const Value *X) const { return !Approximate || X->getType()->isDoubleTy(); }
 
   /// Any exponent past this bound already gives zero or infinity.
   Value *clampExponent(Value *Exponent) {
@@ -331,9 +330,8 @@ private:
 
 Error linkMath(Module &M, const std::optional<MathLibrary> &Library, unsigned Arch) {
   expandWideConversions(M);
-  if (Library && !Library->IsLibdevice)
-    for (Function &F : M)
-      pairSinesWithCosines(F);
+  for (Function &F : M)
+    pairSinesWithCosines(F);
   return MathLinker(M, Library, Arch).run();
 }
 

@@ -79,7 +79,8 @@ std::unique_ptr<Module> buildRegistration(DeviceProgram &Program, const Triple &
       *M,
       ConstantStruct::getAnon(
           {M->getOrInsertGlobal(PendingBytes, B.getInt8Ty()),
-           ConstantExpr::getPtrToInt(M->getOrInsertGlobal(PendingSize, B.getInt8Ty()), B.getInt64Ty()), Bound("__start_"), Bound("__stop_"),
+           ConstantExpr::getPtrToInt(M->getOrInsertGlobal(PendingSize, B.getInt8Ty()), B.getInt64Ty()),
+           Bound("__start_"), Bound("__stop_"),
            addConstant(*M, ConstantArray::get(ArrayType::get(B.getPtrTy(), Entries.size()), Entries),
                        "kernelc.entries"),
            B.getInt64(Entries.size())}),
@@ -99,7 +100,8 @@ void embedModule(Module &Host, const format::module &Finished) {
   };
   IRBuilder<> B(Host.getContext());
   const std::string Bytes = format::encode(Finished);
-  Replace(PendingBytes, addConstant(Host, ConstantDataArray::getString(B.getContext(), Bytes), "kernelc.module"));
+  Replace(PendingBytes,
+          addConstant(Host, ConstantDataArray::getString(B.getContext(), Bytes), "kernelc.module"));
   Replace(PendingSize, ConstantExpr::getIntToPtr(B.getInt64(Bytes.size()), B.getPtrTy()));
 }
 

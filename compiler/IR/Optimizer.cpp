@@ -73,6 +73,16 @@ struct WeighCopiesPass : PassInfoMixin<WeighCopiesPass> {
   }
 };
 
+struct OneFunctionPass : PassInfoMixin<OneFunctionPass> {
+  Function *Chosen;
+  FunctionPassManager Passes;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    Passes.run(*Chosen, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    return PreservedAnalyses::none();
+  }
+};
+
 } // namespace
 
 static void run(Module &M, TargetMachine &Machine, function_ref<ModulePassManager(PassBuilder &)> Build) {
@@ -102,6 +112,17 @@ void runPasses(Module &M, TargetMachine &Machine, StringRef Pipeline) {
     ModulePassManager Passes;
     if (Error E = Builder.parsePassPipeline(Passes, Pipeline))
       reportFatalInternalError(std::move(E));
+    return Passes;
+  });
+}
+
+void runPasses(Function &F, TargetMachine &Machine, StringRef Pipeline) {
+  run(*F.getParent(), Machine, [&](PassBuilder &Builder) {
+    OneFunctionPass Only{{}, &F, FunctionPassManager()};
+    if (Error E = Builder.parsePassPipeline(Only.Passes, Pipeline))
+      reportFatalInternalError(std::move(E));
+    ModulePassManager Passes;
+    Passes.addPass(std::move(Only));
     return Passes;
   });
 }

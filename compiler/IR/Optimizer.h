@@ -24,5 +24,6 @@ void runOptimization(llvm::Module &M, llvm::TargetMachine &Machine);
 
 /// Runs a pipeline written as for `opt -passes=`.
 void runPasses(llvm::Module &M, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);
+void runPasses(llvm::Function &F, llvm::TargetMachine &Machine, llvm::StringRef Pipeline);
 
 } // namespace kernelc

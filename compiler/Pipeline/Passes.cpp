@@ -35,7 +35,11 @@
 #include "Portable/Variadics.h"
 #include "Portable/X86Intrinsics.h"
 #include "Support/DiagnosticTable.h"
+#include "Tuning/EarlyLoads.h"
+#include "Tuning/LateAddresses.h"
 #include "Tuning/LoopUnroller.h"
+#include "Tuning/NeighbourAddresses.h"
+#include "Tuning/SmallSwitches.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -127,13 +131,19 @@ static constexpr Pass Passes[] = {
      [](Compilation &, Code &K) { inferAddressSpaces(*K.IR, *K.Machine); }},
     {"simplify-entries", AnyGpu, Optional,
      [](Compilation &, Code &K) { runSimplification(*K.IR, *K.Machine); }},
+    {"small-switches", AnyGpu, Optional, onFunctions<flattenSmallSwitches>},
     {"invariant-loads", AnyGpu, Optional, markLoadsOfTunedEntries},
+    {"invariant-branches", AnyGpu, Optional, hoistBranchesOfTunedEntries},
     {"merge-blocks", AnyGpu, Optional, mergeBlocksOfStreamingKernels},
     {"row-indices", AnyGpu, Optional, splitRowIndicesOfTunedEntries},
     {"merge-threads", AnyGpu, Optional, mergeThreadsOfLoopingKernels},
     {"unroll", AnyGpu, Optional, unrollTunedEntries},
     {"unroll-pragmas", AnyGpu, Optional, onFunctions<unrollConvergentLoopsAsAsked>},
     {"optimize", AnyGpu, Optional, [](Compilation &, Code &K) { runOptimization(*K.IR, *K.Machine); }},
+    // On the unrolled code, whose copies have addresses and loads to bring together.
+    {"neighbour-addresses", AnyGpu, Optional, onFunctions<shareNeighbourAddresses>},
+    {"early-loads", AnyGpu, Optional, onFunctions<startLoadsEarly>},
+    {"late-addresses", AnyGpu, Optional, onFunctions<computeAddressesLate>},
 
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.
     // The optimiser also makes tables of its own, out of switches.

@@ -90,7 +90,8 @@ class GpuJob {
 public:
   GpuJob(const Compilation &Common, const Code &Shared, std::string Bitcode, const Architecture &Card,
          const PassOptions &Asked)
-      : C{Common.Facts, Common.Link, Common.Host}, K{target_kind::gpu, Card, nullptr, nullptr, Shared.Kernels} {
+      : C{Common.Facts, Common.Link, Common.Host},
+        K{target_kind::gpu, Card, nullptr, nullptr, Shared.Kernels} {
     Context.setDiscardValueNames(Shared.IR->getContext().shouldDiscardValueNames());
     auto Work = [this, Bitcode = std::move(Bitcode), Asked] {
       K.IR = cantFail(parseBitcodeFile(MemoryBufferRef(Bitcode, C.Facts.Source), Context));
@@ -122,7 +123,8 @@ private:
   llvm::thread Worker;
 };
 
-static void startGpuJobs(const Compilation &C, const Code &Shared, const PassOptions &Asked, DeviceProgram &Out) {
+static void startGpuJobs(const Compilation &C, const Code &Shared, const PassOptions &Asked,
+                         DeviceProgram &Out) {
   const bool UsesTiles = is_contained(primitivesIn(*Shared.IR), Primitive::has_warpgroups);
   Out.Architectures = UsesTiles ? architecturesForTiles(C.Facts.Build) : architecturesOf(C.Facts.Build);
   const std::string Bitcode = writeBitcode(*Shared.IR);

@@ -24,6 +24,7 @@
 #include "Support/Installation.h"
 #include "Support/Ptxas.h"
 #include "Tuning/Coarsening.h"
+#include "Tuning/InvariantBranches.h"
 #include "Tuning/InvariantLoads.h"
 #include "Tuning/LocalArrays.h"
 #include "Tuning/Merging.h"
@@ -202,6 +203,14 @@ void markLoadsOfTunedEntries(Compilation &, Code &K) {
   for (const KernelCode &Kernel : K.Kernels)
     for (Function *Entry : tunedFunctions(K, Kernel))
       markInvariantLoads(*Entry);
+}
+
+void hoistBranchesOfTunedEntries(Compilation &, Code &K) {
+  for (const KernelCode &Kernel : K.Kernels)
+    for (Function *Entry : tunedFunctions(K, Kernel))
+      if (hoistInvariantBranches(*Entry))
+        runPasses(*Entry, *K.Machine,
+                  "instsimplify,simplifycfg,early-cse,loop(loop-deletion),adce,simplifycfg");
 }
 
 void mergeBlocksOfStreamingKernels(Compilation &, Code &K) {

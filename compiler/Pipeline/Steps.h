@@ -24,6 +24,7 @@ void makeEntries(Compilation &C, Code &K);
 
 // The code for a GPU.
 void markLoadsOfTunedEntries(Compilation &C, Code &K);
+void hoistBranchesOfTunedEntries(Compilation &C, Code &K);
 void mergeBlocksOfStreamingKernels(Compilation &C, Code &K);
 void splitRowIndicesOfTunedEntries(Compilation &C, Code &K);
 void mergeThreadsOfLoopingKernels(Compilation &C, Code &K);

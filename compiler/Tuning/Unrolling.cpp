@@ -180,23 +180,32 @@ void addStage(CountedLoop &L, Stage Wide) {
   L.Distance = AtRest.back();
 }
 
+/// Has a loop whose distance is at most `Limit` go from `From` straight to `L.Before`.
+void skipStages(const CountedLoop &L, BasicBlock *From, ArrayRef<Value *> Initial, Value *Limit) {
+  BasicBlock *Stages = From->getSingleSuccessor();
+  From->getTerminator()->eraseFromParent();
+  IRBuilder<> B(From);
+  B.CreateCondBr(B.CreateICmpULE(Initial.back(), Limit), L.Before, Stages);
+  for (auto [Merge, Start] : zip(L.Before->phis(), Initial))
+    Merge.addIncoming(Start, From);
+}
+
 void unroll(CountedLoop &L) {
   BasicBlock *Preheader = L.Before;
   const SmallVector<Value *> Initial = carriedInto(L);
-  BasicBlock *Stages = L.Before = SplitBlock(Preheader, Preheader->getTerminator());
+  L.Before = SplitBlock(Preheader, Preheader->getTerminator());
   const bool IsAligned = L.Strides.empty();
+  const bool HasFixedStep = isa<Constant>(L.Step);
   addStage(L, {L.Width, /*Repeats=*/true, /*AlignsRows=*/true});
-  for (unsigned Width = L.Width / 2; Width > 1 && !L.EndsEarly; Width /= 2)
+  for (unsigned Width = L.Width / 2; Width > 1 && !L.EndsEarly; Width /= 2) {
     addStage(L, {Width, !IsAligned && Width == L.Width / 2, IsAligned});
-
-  // A grid-stride loop often has a thread for each element, and then should not pay for choosing a stage.
-  if (!isa<Constant>(L.Step)) {
-    Preheader->getTerminator()->eraseFromParent();
-    IRBuilder<> B(Preheader);
-    B.CreateCondBr(B.CreateIsNull(Initial.back()), L.Before, Stages);
-    for (auto [Merge, Start] : zip(L.Before->phis(), Initial))
-      Merge.addIncoming(Start, Preheader);
+    // A loop over a small window should not pay for the choice of the stages that it cannot fill.
+    if (IRBuilder<> Folder(L.Before); Width == 4 && HasFixedStep)
+      skipStages(L, Preheader, Initial, times(Folder, L.Step, Width - 2));
   }
+  // Nor should a grid-stride loop, which often has a thread for each element.
+  if (!HasFixedStep)
+    skipStages(L, Preheader, Initial, Constant::getNullValue(L.Step->getType()));
   auto &Test = *cast<BranchInst>(L.Latch->getTerminator());
   setLoopHints(Test, {"llvm.loop.unroll.disable"});
   if (L.IsDistanceExact && !L.EndsEarly) // One iteration is left.

@@ -158,7 +158,8 @@ int main() {
   std::vector<unsigned> results(64);
   const kernelc::buffer<int> started(1); // Starting the device is no part of a first launch.
   const auto launch = [&] {
-    kernelc::parallel_for(results.size(), [&](std::size_t i) { results[i] = work(static_cast<unsigned>(i)); });
+    kernelc::parallel_for(results.size(),
+                          [&](std::size_t i) { results[i] = work(static_cast<unsigned>(i)); });
   };
   bench::report("first", bench::seconds(launch));
   bench::report("second", bench::seconds(launch));
