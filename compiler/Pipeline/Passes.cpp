@@ -91,13 +91,12 @@ static constexpr Pass Passes[] = {
     {"stack-checks", Common, Needed, checkStacks},
     {"count-prints", Common, Optional, onModule<countPrints>},
     {"globals", Common, Needed, bindPositionsAndGlobals},
-    // After all passes that add ways to fail.
-    {"failing-tiles", Common, Needed, protectFailingTiles},
 
     // From here on, each target has a copy of its own. The analysis of accesses has to see what really runs
     // there, so all that differs between targets comes before it.
     {"debug-info", AnyTarget, Needed, reduceDebugInfo},
     {"on-gpu", AnyTarget, Needed, answerOnGpu},
+    {"warpgroups", AnyTarget, Needed, answerHasWarpgroups},
     {"gpu-primitives", AnyGpu, Needed,
      [](Compilation &, Code &K) {
        lowerGpuPrimitives(*K.IR, K.Target == format::target_kind::emulated_gpu);

@@ -107,14 +107,6 @@ void reduceDebugInfo(Compilation &C, Code &K) {
     keepOnlyLineDirectives(*K.IR);
 }
 
-void protectFailingTiles(Compilation &C, Code &K) {
-  const DenseSet<const Function *> Declining = declineWarpgroups(*K.IR);
-  for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels))
-    if (Declining.contains(K.IR->getFunction(Facts.Body)))
-      Kernel.Missed.emplace_back(
-          "no wgmma or bulk copies: a thread can fail between two operations on tiles");
-}
-
 void answerOnGpu(Compilation &, Code &K) {
   const bool IsGpu = K.Target == target_kind::gpu;
   auto Answer = [&](Primitive Question, unsigned ForGpu) {
@@ -124,7 +116,24 @@ void answerOnGpu(Compilation &, Code &K) {
   };
   Answer(Primitive::on_gpu, true);
   Answer(Primitive::architecture, K.Gpu.Number);
-  Answer(Primitive::has_warpgroups, K.Gpu.Name == WarpgroupArchitecture);
+}
+
+void answerHasWarpgroups(Compilation &C, Code &K) {
+  if (!K.IR->getFunction(symbolOf(Primitive::has_warpgroups)))
+    return;
+  const bool IsGpu = K.Target == target_kind::gpu;
+  // For every GPU, since --report describes the first.
+  if (IsGpu) {
+    runPasses(*K.IR, *K.Machine, "function(sccp,simplifycfg)"); // Drops the failures of other devices.
+    const DenseSet<const Function *> Declining = declineWarpgroups(*K.IR);
+    for (auto [Facts, Kernel] : zip_equal(C.Facts.Kernels, K.Kernels))
+      if (Declining.contains(K.IR->getFunction(Facts.Body)))
+        Kernel.Missed.emplace_back(
+            "no wgmma or bulk copies: a thread can fail between two operations on tiles");
+  }
+  replacePrimitive(*K.IR, Primitive::has_warpgroups, [&](IRBuilderBase &B, CallInst &) {
+    return B.getInt1(IsGpu && K.Gpu.Name == WarpgroupArchitecture);
+  });
 }
 
 void keepLocalArraysInRegisters(Compilation &, Code &K) {

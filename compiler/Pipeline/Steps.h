@@ -13,11 +13,11 @@ void simplifyKernels(Compilation &C, Code &K);
 void checkKernels(Compilation &C, Code &K);
 void checkStacks(Compilation &C, Code &K);
 void bindPositionsAndGlobals(Compilation &C, Code &K);
-void protectFailingTiles(Compilation &C, Code &K);
 
 // The code for any target.
 void reduceDebugInfo(Compilation &C, Code &K);
 void answerOnGpu(Compilation &C, Code &K);
+void answerHasWarpgroups(Compilation &C, Code &K);
 void keepLocalArraysInRegisters(Compilation &C, Code &K);
 void analyzeKernels(Compilation &C, Code &K);
 void makeEntries(Compilation &C, Code &K);

@@ -1,4 +1,4 @@
-; RUN: %kernelc-opt -passes=failing-tiles %s | FileCheck %s
+; RUN: %kernelc-opt -passes=warpgroups -target=sm_90a %s | FileCheck %s
 
 ; CHECK-LABEL: define void @fails_in_the_loop(
 ; CHECK-NOT: has_warpgroups
@@ -28,7 +28,7 @@ define void @shares_its_tiles() {
 }
 
 ; CHECK-LABEL: define void @fails_before_after_and_together(
-; CHECK: call void @use(i1 %answer)
+; CHECK: call void @use(i1 true)
 define void @fails_before_after_and_together(i1 %is_wrong, i1 %goes_on) {
   br i1 %is_wrong, label %failure, label %loop
 loop:
