@@ -138,9 +138,16 @@ static void emitHintedCopy(const PrimitiveCopy &Copy, Instruction &At) {
     emitWithCacheOperator(B, Copy, Global);
 }
 
+/// The driver of CUDA 13.0 crashes while it compiles a prefetch of a constant null pointer. Members of a null
+/// object lie close to that, and no memory does.
+constexpr std::int64_t LowestPrefetched = std::int64_t{1} << 32;
+
 /// The back end has this instruction only from PTX 8.0 on, though it is much older.
 static Value *emitPrefetch(IRBuilderBase &B, CallInst &Call) {
-  Value *Global = branchIfGlobal(B, Call.getArgOperand(0)).first;
+  Value *Address = Call.getArgOperand(0);
+  Value *MayBeValid = B.CreateICmpSGE(B.CreatePtrToInt(Address, B.getInt64Ty()), B.getInt64(LowestPrefetched));
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(MayBeValid, &Call, /*Unreachable=*/false));
+  Value *Global = branchIfGlobal(B, Address).first;
   FunctionType *Signature = FunctionType::get(B.getVoidTy(), Global->getType(), false);
   CallInst *Hint = B.CreateCall(InlineAsm::get(Signature, "prefetch.global.L2 [$0];", "l", true), Global);
   Hint->setOnlyAccessesInaccessibleMemory();

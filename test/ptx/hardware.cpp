@@ -69,6 +69,15 @@ namespace gpu = kernelc;
   gpu::inline_ptx<void>("exit;");
 }
 
+// CHECK-LABEL: .entry prefetches(
+// CHECK: prefetch.global.L2
+// CHECK-NOT: prefetch.global.L2
+// CHECK: ret;
+[[kernel]] void prefetches(const int* x) {
+  gpu::prefetch(nullptr);
+  gpu::prefetch(x);
+}
+
 // No input shares a register with what an earlier instruction writes.
 // CHECK-LABEL: .entry early_writes(
 // CHECK: mov.b32 [[RESULT:%r[0-9]+]], 1; add.s32 [[RESULT]], [[RESULT]],
