@@ -1,5 +1,6 @@
-// On a GPU, lanes that come from different callers, or in different turns of a loop, do not run together. So
-// `count` may add for all the lanes in its mask at once:
+// On a GPU, lanes that come from different callers of an inlined function, or in different turns of a loop,
+// do not normally run together. Programs rely on that when `count` adds for all the lanes in its mask at
+// once:
 //
 //     for (int bin = 0; bin < 4; ++bin)
 //       if (bin == mine) count(totals[bin]);

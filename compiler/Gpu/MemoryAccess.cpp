@@ -145,7 +145,8 @@ constexpr std::int64_t LowestPrefetched = std::int64_t{1} << 32;
 /// The back end has this instruction only from PTX 8.0 on, though it is much older.
 static Value *emitPrefetch(IRBuilderBase &B, CallInst &Call) {
   Value *Address = Call.getArgOperand(0);
-  Value *MayBeValid = B.CreateICmpSGE(B.CreatePtrToInt(Address, B.getInt64Ty()), B.getInt64(LowestPrefetched));
+  Value *MayBeValid =
+      B.CreateICmpSGE(B.CreatePtrToInt(Address, B.getInt64Ty()), B.getInt64(LowestPrefetched));
   B.SetInsertPoint(SplitBlockAndInsertIfThen(MayBeValid, &Call, /*Unreachable=*/false));
   Value *Global = branchIfGlobal(B, Address).first;
   FunctionType *Signature = FunctionType::get(B.getVoidTy(), Global->getType(), false);

@@ -10,7 +10,7 @@
 namespace kernelc {
 
 /// The lanes that happen to run this call together with this one. Lanes that took the same branch may be
-/// missing, so use `ballot` before the branch where that matters.
+/// missing, and those of other callers present, so use `ballot` before the branch where that matters.
 [[gnu::always_inline]] inline unsigned active_mask() { return __kernelc_active_mask(); }
 
 [[gnu::always_inline]] inline unsigned lanes_below() { return (1U << lane_id()) - 1; }

@@ -73,9 +73,11 @@ int value_in(unsigned lane) { return static_cast<int>(lane * 2654435761U); }
   gpu::atomic_add(finished, 1);
 }
 
-/// One lane draws the tickets of all that run with it.
+/// One lane draws the tickets of all that run with it and use the same counter.
 [[gnu::noinline]] unsigned draw_ticket(unsigned& next) {
-  const unsigned together = gpu::active_mask();
+  const unsigned active = gpu::active_mask();
+  const unsigned together = gpu::match_any(&next, active);
+  assert(gpu::on_gpu() || together == active);
   const int leader = std::countr_zero(together);
   const unsigned first =
       gpu::lane_id() == unsigned(leader) ? gpu::atomic_add(next, std::popcount(together)) : 0;
