@@ -87,7 +87,7 @@ T raise_order(unsigned n, T x, T zeroth, T first) {
   T previous = zeroth;
   T current = n == 0 ? zeroth : first;
   for (unsigned order = 1; order < n && is_finite(current); ++order) {
-    const T next = fma(quotient(2 * T(order), divisor), current, -previous);
+    const T next = fma(quotient(T(2 * order), divisor), current, -previous);
     previous = current;
     current = next;
   }
@@ -98,10 +98,12 @@ T raise_order(unsigned n, T x, T zeroth, T first) {
 /// orders are found downwards instead, from so far beyond n that the first guess no longer matters.
 template <class T>
 T positive_jn(unsigned n, T x) {
-  const unsigned stable = x < T(n) ? static_cast<unsigned>(x) : n;
-  T result = raise_order(stable, x, j0(x), j1(x));
-  if (stable == n)
-    return result;
+  const T zeroth = j0(x);
+  const T first = j1(x);
+  if (!(x < T(n)))
+    return raise_order(n, x, zeroth, first);
+  const auto stable = static_cast<unsigned>(x);
+  T result = raise_order(stable, x, zeroth, first);
   // The guess fades most slowly where x is n: by exp(-1.88 sqrt(m^3 / n)) in m steps.
   const float steps = fma(moderate_cbrt(static_cast<float>(n)), is_float<T> ? 4.5F : 7.5F, 3);
   T ratio = 0;
