@@ -59,9 +59,12 @@ void time_in(const std::string& name, range<T> arguments, const starting_points&
   kernelc::buffer<T> sums(threads);
   const auto run = [&] { enqueue<add_up<T, Formula>>(threads / 64, 64, arguments, steps, starts, sums); };
   const auto run_and_wait = [&] { device_seconds(run); };
-  bench::warm_up(0.004, run_and_wait);
-  wait_for_background_compilation();
-  bench::warm_up(0.004, run_and_wait);
+  std::uint64_t tuned = 0;
+  do {
+    tuned = launches_while_tuning();
+    bench::warm_up(0.004, run_and_wait);
+    wait_for_specialization();
+  } while (launches_while_tuning() != tuned);
   bench::report(name, bench::median(9, [&] { return device_seconds(run); }));
 
   const std::vector<T> got = download(sums, 64);
