@@ -21,7 +21,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
-#include <array>
 #include <set>
 
 using namespace clang;
@@ -259,12 +258,15 @@ static bool isAssemblerJob(const Command &Job) {
   return !Job.getArguments().empty() && StringRef(Job.getArguments().front()) == "-cc1as";
 }
 
+static bool holdsStandardLibrary(const std::string &Folder) {
+  return llvm::sys::fs::exists(Folder + "/libstdc++.so") || llvm::sys::fs::exists(Folder + "/libstdc++.a");
+}
+
 static bool lacksStandardLibrary(const Compilation &C) {
   return llvm::any_of(C.getJobs(), compilesCxx) &&
          !C.getArgs().hasArg(options::OPT_nostdinc, options::OPT_nostdincxx) &&
          C.getDefaultToolChain().getArch() == llvm::Triple::x86_64 &&
-         llvm::none_of(std::array{"libstdc++.so", "libstdc++.a"},
-                       [&](const char *Name) { return C.getDefaultToolChain().GetFilePath(Name) != Name; });
+         llvm::none_of(C.getDefaultToolChain().getFilePaths(), holdsStandardLibrary);
 }
 
 static int planAndRun(std::vector<std::string> Line, Options Opts) {

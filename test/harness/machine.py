@@ -32,6 +32,7 @@ def features(path: str, build: Path) -> set[str]:
         return all(shutil.which(name, path=path) for name in names)
 
     cuda = cuda_home()
+    is_system_llvm = shutil.which("llvm-config-22", path=path) in ("/usr/bin/llvm-config-22", "/bin/llvm-config-22")
     present = {
         "compiler": True,
         "gpu": has_gpu(),
@@ -49,7 +50,7 @@ def features(path: str, build: Path) -> set[str]:
         "clang-tidy": programs("clang-tidy-22") and (build / "lint/libkernelc_tidy.so").exists(),
         "ninja": (build / "build.ninja").exists(),
         "standalone": (build / "tools/standalone/kernelc").exists(),
-        "dpkg": programs("dpkg-deb", "dpkg-shlibdeps", "file"),
+        "dpkg": is_system_llvm and programs("dpkg-deb", "dpkg-shlibdeps", "file"),
         "eigen": Path("/usr/include/eigen3").exists(),
         "boost": Path("/usr/include/boost").exists(),
         "json": Path("/usr/include/nlohmann").exists(),

@@ -20,6 +20,10 @@ target_link_options(kernelc_standalone PRIVATE -s LINKER:--gc-sections)
 
 set(component COMPONENT standalone EXCLUDE_FROM_ALL)
 install(PROGRAMS $<TARGET_FILE:kernelc_standalone> DESTINATION bin ${component})
+# conda-forge's Clang has all that it links search its own folder, which other machines do not have.
+foreach(file bin/kernelc lib/libkernelc.so.0)
+  install(CODE "file(RPATH_REMOVE FILE \"\${CMAKE_INSTALL_PREFIX}/${file}\")" ${component})
+endforeach()
 install(FILES ../../README.md DESTINATION share/doc/kernelc ${component})
 install(DIRECTORY ../../docs DESTINATION share/doc/kernelc ${component})
 install(FILES NOTICE DESTINATION lib/kernelc ${component})
@@ -27,11 +31,15 @@ install(FILES NOTICE DESTINATION lib/kernelc ${component})
 execute_process(COMMAND "${KERNELC_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)
 file(REAL_PATH "${resources}/include" headers)
 install(DIRECTORY "${headers}/" DESTINATION lib/kernelc/clang/include ${component}
-        REGEX "/(arm_|riscv_|hexagon_|hvx_|hlsl|opencl|altivec|vecintrin|ppc_|zos_)[^/]*$" EXCLUDE)
+        REGEX "/(arm_|riscv_|hexagon_|hvx_|hlsl|opencl|altivec|vecintrin|ppc_|zos_)[^/]*$" EXCLUDE
+        PATTERN omp.h EXCLUDE)
 file(REAL_PATH "${resources}/lib" runtimes)
 install(DIRECTORY "${runtimes}/" DESTINATION lib/kernelc/clang/lib ${component}
         FILES_MATCHING REGEX "/libclang_rt\\.(builtins|profile|asan|lsan|tsan|ubsan)[a-z_]*(-x86_64)?\\.a(\\.syms)?$")
 if(KERNELC_LIBOMP)
+  # conda-forge's is a link that leads out of that folder.
+  file(REAL_PATH "${headers}/omp.h" openmp_header)
+  install(FILES "${openmp_header}" DESTINATION lib/kernelc/clang/include ${component})
   install(CODE "file(INSTALL [[${KERNELC_LIBOMP}]] DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/kernelc\" FOLLOW_SYMLINK_CHAIN)"
           ${component})
 endif()
