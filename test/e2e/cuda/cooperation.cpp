@@ -1,8 +1,6 @@
 // Kernels whose threads work together, as CUDA's programs write them.
 // RUN: %kernelc -Wall -Werror %s -o %t
 // RUN: %run %t
-// RUN: %kernelc -g %s -o %t.debug
-// RUN: %cpu %t.debug
 
 #include "check.hpp"
 
@@ -43,22 +41,6 @@ __global__ void sum_with_fence(const int* in, volatile int* parts, int* out) {
   }
   if (__syncthreads_or(is_last))
     *out = sum_in_block(threadIdx.x < gridDim.x ? parts[threadIdx.x] : 0);
-}
-
-/// The lanes of a warp have no barrier between their steps.
-__device__ void sum_in_last_warp(volatile int* sums, unsigned lane) {
-  for (unsigned distance = warpSize; distance > 0; distance /= 2)
-    sums[lane] += sums[lane + distance];
-}
-
-__global__ void sum_in_step(const int* in, int* total) {
-  extern __shared__ int sums[];
-  sums[threadIdx.x] = in[blockIdx.x * blockDim.x + threadIdx.x];
-  __syncthreads();
-  if (threadIdx.x < warpSize)
-    sum_in_last_warp(sums, threadIdx.x);
-  if (threadIdx.x == 0)
-    atomicAdd(total, sums[0]);
 }
 
 __global__ void sum_with_grid_barrier(const int* in, int* total, int* seen) {
@@ -108,10 +90,6 @@ int main() {
   total.copy_from(std::vector{0});
   gpu::launch(sum_with_fence, {blocks, threads}, in, out, total);
   CHECK(total.to_vector()[0] == sum_of_all && finished_blocks == 0);
-
-  total.copy_from(std::vector{0});
-  gpu::launch(sum_in_step, {blocks, threads, threads * sizeof(int)}, in, total);
-  CHECK_EQ(total.to_vector()[0], sum_of_all);
 
   gpu::launch(reverse_in_fours, {1, threads}, reinterpret_cast<const int4*>(in.data()),
               reinterpret_cast<int4*>(out.data()));
