@@ -5,6 +5,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cstdint>
@@ -73,6 +75,42 @@ bool widenIfNarrow(StringRef Line, raw_ostream &Out) {
   return true;
 }
 
+/// Zero for an operand that is none of the back end's registers.
+unsigned widthOf(StringRef Operand) {
+  return StringSwitch<unsigned>(Operand.rtrim("0123456789"))
+      .Case("%rs", 16)
+      .Case("%r", 32)
+      .Case("%rd", 64)
+      .Default(0);
+}
+
+/// A store may take the low bits of a wider register. But if a floating-point instruction wrote that
+/// register, the assembler converts its value to an integer instead. So the bits go through an integer
+/// instruction, which costs nothing. Returns whether the line is such a store, in the back end's own layout.
+bool retypeIfTruncatingStore(StringRef Line, raw_ostream &Out) {
+  auto [Opcode, Rest] = Line.ltrim('\t').split(" \t");
+  auto [Address, Values] = Rest.split("], ");
+  unsigned Stored = 0;
+  if (!Opcode.starts_with("st.") || Opcode.rsplit(".b").second.getAsInteger(10, Stored) ||
+      !Values.consume_back(";") || Values.contains(';'))
+    return false;
+  SmallVector<StringRef, 4> Operands;
+  SplitString(Values, Operands, "{, }");
+  if (none_of(Operands, [&](StringRef Operand) { return widthOf(Operand) > Stored; }))
+    return false;
+
+  Out << "\t{ ";
+  SmallVector<std::string, 4> Sources(Operands.begin(), Operands.end());
+  for (auto [Index, Source] : enumerate(Sources))
+    if (const unsigned Width = widthOf(Source); Width > Stored) {
+      Out << formatv(".reg .b{0} %bits{1}; cvt.u{0}.u{0} %bits{1}, {2}; ", Width, Index, Source);
+      Source = "%bits" + std::to_string(Index);
+    }
+  Out << Opcode << " \t" << Address << "], "
+      << (Values.starts_with('{') ? "{" + join(Sources, ", ") + "}" : Sources.front()) << "; }\n";
+  return true;
+}
+
 } // namespace
 
 std::string repairPtx(StringRef Ptx) {
@@ -80,7 +118,8 @@ std::string repairPtx(StringRef Ptx) {
   raw_string_ostream Out(Repaired);
   for (StringRef Line : split(Ptx.rtrim('\n'), '\n')) {
     // LLVM writes this hint for a load that it widened over a gap, whatever the PTX version. It needs 8.3.
-    if (Line.starts_with("\t.pragma \"used_bytes_mask") || widenIfNarrow(Line, Out))
+    if (Line.starts_with("\t.pragma \"used_bytes_mask") || widenIfNarrow(Line, Out) ||
+        retypeIfTruncatingStore(Line, Out))
       continue;
     // In PTX, as in a file name under -g, a string ends at its first quote even after a backslash.
     Out << join(split(Line, R"(\")"), R"(\042)") << '\n';

@@ -24,3 +24,16 @@ define <2 x i16> @pairs(<2 x i16> %x, <2 x i16> %y) {
   %result = add <2 x i16> %x, %y
   ret <2 x i16> %result
 }
+
+; CHECK-LABEL: stores_low_bits(
+; CHECK: mul.rn.f64 [[PRODUCT:%rd[0-9]+]],
+; CHECK: { .reg .b64 %bits0; cvt.u64.u64 %bits0, [[PRODUCT]]; st.b32 [%rd{{[0-9]+}}], %bits0; }
+; CHECK: st.b64 [%rd{{[0-9]+}}], [[PRODUCT]];
+define void @stores_low_bits(double %x, ptr %low, ptr %whole) {
+  %product = fmul double %x, %x
+  %bits = bitcast double %product to i64
+  %word = trunc i64 %bits to i32
+  store i32 %word, ptr %low
+  store double %product, ptr %whole
+  ret void
+}
