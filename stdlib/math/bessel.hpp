@@ -31,8 +31,6 @@ envelope<T> bessel_envelope(T x, T t) {
 template <int Order, class T>
 T bessel_wave(bessel_kind kind, T x) {
   using c = constants<T>;
-  if (x == infinity<T>)
-    return 0;
   const T t = reciprocal(x); // Nothing is lost if it is flushed to zero.
   const auto [amplitude, shift] = bessel_envelope<Order>(x, t);
   // The phase is x + shift t - pi / 4, less a quadrant for order 1. The first kind has its cosine.
@@ -41,7 +39,8 @@ T bessel_wave(bessel_kind kind, T x) {
   const T side = shifted < 0 ? 0.5 : -0.5;
   const T reduced = fma(side, c::half_pi[1], fma(side, c::half_pi[0], shifted));
   const int turns = (quadrant & 3) - (shifted < 0 ? 1 : 0) - Order + (kind == bessel_kind::first ? 1 : 0);
-  return sin_of_reduced(reduced, turns) * (amplitude * reciprocal_root(x));
+  const T result = sin_of_reduced(reduced, turns) * (amplitude * reciprocal_root(x));
+  return x == infinity<T> ? 0 : result;
 }
 
 template <class T>
@@ -78,16 +77,13 @@ T y1(T x) {
   return fma(x, regular, -c::two_over_pi / x);
 }
 
-/// The function of order n, from those of orders 0 and 1.
-template <class T>
+/// The function of order n, from those of orders 0 and 1. Only the second kind can overflow.
+template <bessel_kind Kind, class T>
 T raise_order(unsigned n, T x, T zeroth, T first) {
-  // Below this the second kind overflows at order 2 all the same, and the quotients would not be finite.
-  constexpr T tiny = is_float<T> ? 0x1p-80 : 0x1p-800;
-  const T divisor = x < tiny ? tiny : x;
   T previous = zeroth;
   T current = n == 0 ? zeroth : first;
-  for (unsigned order = 1; order < n && is_finite(current); ++order) {
-    const T next = fma(quotient(T(2 * order), divisor), current, -previous);
+  for (unsigned order = 1; order < n && (Kind == bessel_kind::first || is_finite(current)); ++order) {
+    const T next = fma(quotient(T(2 * order), x), current, -previous);
     previous = current;
     current = next;
   }
@@ -101,9 +97,9 @@ T positive_jn(unsigned n, T x) {
   const T zeroth = j0(x);
   const T first = j1(x);
   if (!(x < T(n)))
-    return raise_order(n, x, zeroth, first);
+    return raise_order<bessel_kind::first>(n, x, zeroth, first);
   const auto stable = static_cast<unsigned>(x);
-  T result = raise_order(stable, x, zeroth, first);
+  T result = raise_order<bessel_kind::first>(stable, x, zeroth, first);
   // The guess fades most slowly where x is n: by exp(-1.88 sqrt(m^3 / n)) in m steps.
   const float steps = fma(moderate_cbrt(static_cast<float>(n)), is_float<T> ? 4.5F : 7.5F, 3);
   T ratio = 0;
@@ -125,7 +121,9 @@ template <class T>
 T yn(int n, T x) {
   if (x == infinity<T>)
     return 0;
-  const T result = raise_order(magnitude_of(n), x, y0(x), y1(x));
+  // Below this, order 2 overflows all the same, and the quotients would not be finite.
+  constexpr T tiny = is_float<T> ? 0x1p-80 : 0x1p-800;
+  const T result = raise_order<bessel_kind::second>(magnitude_of(n), x < tiny ? tiny : x, y0(x), y1(x));
   return n % 2 != 0 && n < 0 ? -result : result;
 }
 
