@@ -13,11 +13,11 @@ foreach(source IN LISTS plans_sources)
     list(APPEND plans_objects "${source}")
     continue()
   endif()
-  # Later cards have tensor cores, and an instruction that rounds to bf16.
+  # Later cards have tensor cores, asynchronous copies and an instruction that rounds to bf16.
   set(targets sm_75)
-  if(name MATCHES "^tiled_")
+  if(name STREQUAL "tiled_16_bits")
     set(targets sm_75,sm_80,sm_90a)
-  elseif(name STREQUAL "interpreter")
+  elseif(name MATCHES "^(interpreter|tiled_floats)$")
     set(targets sm_75,sm_80)
   endif()
   add_custom_command(

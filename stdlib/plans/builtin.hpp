@@ -78,9 +78,8 @@ void with_type(dtype type, const Body& body) {
 /// The type that elements are computed in.
 template <class T>
 using working = std::conditional_t<sizeof(T) == 2, float, T>;
-inline dtype working_dtype(dtype type) {
-  return type == dtype::f16 || type == dtype::bf16 ? dtype::f32 : type;
-}
+inline bool has_16_bits(dtype type) { return type == dtype::f16 || type == dtype::bf16; }
+inline dtype working_dtype(dtype type) { return has_16_bits(type) ? dtype::f32 : type; }
 template <class T>
 working<T> widen(T x) {
   return static_cast<working<T>>(x);

@@ -1,6 +1,6 @@
-// The matrix product, and its kernel for all that tiled_matmul.cpp does not take: small products of floats,
-// f64 and i32. A block makes 64 by 64 of the result from panels in shared memory, and each of its threads
-// keeps 4 by 4 of that in registers.
+// The matrix product, and its kernel for all that does not run on tiles: f64, i32 and small products of
+// floats. A block makes 64 by 64 of the result from panels in shared memory, and each of its threads keeps 4
+// by 4 of that in registers.
 #include "product.hpp"
 
 namespace kernelc::detail::builtin {
@@ -89,9 +89,11 @@ product_layout layout_of(const invocation& call) {
 
 void enqueue(const invocation& call) {
   const product_layout layout = layout_of(call);
-  if (enqueue_tiled_product(call, layout))
+  const dtype type = call.result_type.dtype;
+  if ((type == dtype::f32 && enqueue_float_product(call, layout)) ||
+      (has_16_bits(type) && enqueue_16_bit_product(call, layout)))
     return;
-  with_type(call.result_type.dtype, [&]<class T> {
+  with_type(type, [&]<class T> {
     launch_async(call.stream, multiply_panels<T>,
                  config{.grid = layout.tiles(tile, tile), .block = {side, side}}, layout, call.operand<T>(0),
                  call.operand<T>(1), call.result<T>());

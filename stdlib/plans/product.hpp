@@ -16,8 +16,8 @@ struct product_layout {
   }
 };
 
-/// Runs the product on <kernelc/tiles.hpp>. Returns false, and does nothing, if its type or size does not
-/// suit.
-bool enqueue_tiled_product(const invocation& call, const product_layout& layout);
+/// Each runs the product on tiles. It returns false, and does nothing, if the sizes do not suit those.
+bool enqueue_float_product(const invocation& call, const product_layout& layout);
+bool enqueue_16_bit_product(const invocation& call, const product_layout& layout);
 
 } // namespace kernelc::detail::builtin

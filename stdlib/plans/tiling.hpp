@@ -12,13 +12,20 @@ struct tiling {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
   static constexpr int threads = Threads;
-  using sums = tile<float, Rows, Columns, Threads>;
 
-  /// Adds the tile of `left` times `right` that starts at (`row`, `column`).
-  [[gnu::always_inline]] static void add_product(sums& total, const auto& left, const auto& right, int row,
-                                                 int column) {
+  /// The tile of `left` times `right` that starts at (`row`, `column`).
+  template <class T>
+  [[gnu::always_inline]] static auto product(const matrix_view<const T>& left, const auto& right, int row,
+                                             int column) {
+    tile<float, Rows, Columns, Threads> total;
     for_each_tile<Stages>(across<Rows, Depth>(left, row), down<Depth, Columns>(right, column),
                           [&](const auto& a, const auto& b) { total.add_product(a, b); });
+    // NVIDIA's assembler keeps sums that are stored together in neighbouring registers, whose banks then
+    // conflict with the factors'. An addition in between frees them, and makes the whole product 8% faster.
+    if constexpr (std::is_same_v<T, float>)
+      return total.map([](float sum) { return sum + 0.F; });
+    else
+      return total;
   }
 };
 

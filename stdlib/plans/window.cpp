@@ -1,5 +1,5 @@
 // Convolution and pooling: a window slides over images, and one thread makes each element of the result.
-// Most convolutions run in tiled_conv.cpp instead.
+// Most convolutions run on the kernel of tiled_conv.hpp instead.
 #include "window.hpp"
 
 #include <limits>
@@ -77,10 +77,12 @@ requirements check_conv(const signature& applied) {
 
 void enqueue_conv(const invocation& call) {
   const geometry layout = conv_geometry(call.signature);
-  if (enqueue_tiled_conv(call, layout))
+  const dtype type = call.result_type.dtype;
+  if ((type == dtype::f32 && enqueue_float_conv(call, layout)) ||
+      (has_16_bits(type) && enqueue_16_bit_conv(call, layout)))
     return;
   const shape& filters = call.signature.operands[1].shape;
-  with_real_type(call.result_type.dtype, [&]<class T> {
+  with_real_type(type, [&]<class T> {
     launch_async(call.stream, convolve<T>, cover(call.result_type.size()), layout, filters[1], filters[0],
                  call.operand<T>(0), call.operand<T>(1), call.result<T>());
   });

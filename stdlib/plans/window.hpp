@@ -39,8 +39,8 @@ struct geometry {
   }
 };
 
-/// Runs a convolution on <kernelc/tiles.hpp>. Returns false, and does nothing, if its type or size does not
-/// suit.
-bool enqueue_tiled_conv(const invocation& call, const geometry& layout);
+/// Each runs the convolution on tiles. It returns false, and does nothing, if the sizes do not suit those.
+bool enqueue_float_conv(const invocation& call, const geometry& layout);
+bool enqueue_16_bit_conv(const invocation& call, const geometry& layout);
 
 } // namespace kernelc::detail::builtin

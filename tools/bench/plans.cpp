@@ -95,7 +95,8 @@ void matmul(const std::string& name) {
 
 template <class T>
 void conv2d(const std::string& name) {
-  const size_t batch = bench::quick ? 2 : 32, channels = bench::quick ? 8 : 128, side = bench::quick ? 9 : 56;
+  const size_t batch = bench::quick ? 2 : 32, channels = bench::quick ? 16 : 128,
+               side = bench::quick ? 9 : 56;
   const random_array<T> images({batch, channels, side, side}, 6), filters({channels, channels, 3, 3}, 7);
   measure<T>(name, conv2d(images.operand, filters.operand, {.padding = {1, 1}}), [&](size_t i) {
     const size_t image = i / (side * side * channels), filter = i / (side * side) % channels;

@@ -44,6 +44,7 @@ bool convolves(const shape& images, const shape& filters, conv_options options) 
 void products() {
   CHECK(multiplies({1, 1}, {1, 1}));
   CHECK(multiplies({3, 0}, {0, 5}));
+  CHECK(evaluate<float>(matmul(fill({dtype::f32, {0, 3}}, 1), fill({dtype::f32, {3, 2}}, 1))).empty());
   CHECK(multiplies({1, 700}, {700, 3}));
   CHECK(multiplies({2, 1, 67, 35}, {3, 35, 130}));
   CHECK(multiplies({2, 3, 5, 24}, {1, 24, 16})); // It runs as one tall matrix.
@@ -58,6 +59,8 @@ void products() {
 void convolutions() {
   CHECK(convolves({1, 1, 1, 1}, {16, 1, 1, 1}, {}));
   CHECK(convolves({2, 0, 3, 3}, {16, 0, 2, 2}, {}));
+  CHECK(evaluate<float>(conv2d(fill({dtype::f32, {1, 1, 2, 2}}, 1), fill({dtype::f32, {0, 1, 1, 1}}, 1)))
+            .empty());
   CHECK(convolves({2, 3, 9, 8}, {4, 3, 3, 2}, {.padding = {1, 2}})); // It has too few filters for tiles.
   CHECK(convolves({5, 3, 9, 8}, {19, 3, 3, 2}, {.stride = {2, 1}, .padding = {1, 2}, .dilation = {1, 3}}));
   CHECK(convolves({2, 11, 7, 30}, {70, 11, 2, 5}, {.stride = {1, 3}, .padding = {6, 0}, .dilation = {4, 2}}));

@@ -3,6 +3,8 @@
 
 #include <kernelc/detail/tiles/factors.hpp>
 
+#include <numeric>
+
 namespace kernelc::detail::tiles {
 
 template <arithmetic Kind, class Sum, class T>
@@ -44,23 +46,28 @@ template <arithmetic Kind, class Sum, int Positions, int Depth, class Factor>
   return patch;
 }
 
-/// Sums over `Depth` positions from `k` on.
-template <arithmetic Kind, class Layout, int Depth, class Sums, class Left, class Right>
-[[gnu::always_inline]] inline void add_plain_step(Sums& sums, Left left, Right right, unsigned k) {
+/// Sums over `Depth` positions from `k` on, in `Blocks` of the layout's blocks from `first` on.
+template <arithmetic Kind, class Layout, int Blocks, int Depth, class Sums, class Left, class Right>
+[[gnu::always_inline]] inline void add_plain_step(Sums& sums, Left left, Right right, int first, unsigned k) {
   using sum = typename Sums::value_type::value_type;
+  std::array<std::array<std::array<sum, Depth>, 2>, Blocks> columns;
+  KERNELC_DETAIL_UNROLL
+  for (int block = 0; block < Blocks; ++block)
+    columns[block] = load_patch<Kind, sum, 2, Depth>(right, 8 * (first + block), Layout::column(0), k);
   std::array<std::array<sum, Depth>, 2 * Layout::bands> rows;
   KERNELC_DETAIL_UNROLL
   for (int r = 0; r < 2 * Layout::bands; ++r)
     rows[r] =
         load_patch<Kind, sum, 1, Depth>(left, Layout::first_row(r / 2) + r % 2 * 8, this_lane() / 4, k)[0];
+
+  // In this order, a run of multiplications shares its left element, which the GPU then reads only once.
   KERNELC_DETAIL_UNROLL
-  for (int block = 0; block < Layout::in_band; block += 4) {
-    const auto columns = load_patch<Kind, sum, 2, Depth>(right, block * 2, Layout::column(0), k);
+  for (int d = 0; d < Depth; ++d) {
     KERNELC_DETAIL_UNROLL
-    for (int d = 0; d < Depth; ++d) {
+    for (int r = 0; r < 2 * Layout::bands; ++r) {
       KERNELC_DETAIL_UNROLL
-      for (int i = 0; i < 4 * Layout::bands; ++i)
-        sums[i / 4][block + i % 4] += rows[i / 2][d] * columns[i % 2][d];
+      for (int c = 0; c < 2 * Blocks; ++c)
+        sums[r / 2][4 * (first + c / 2) + r % 2 * 2 + c % 2] += rows[r][d] * columns[c / 2][c % 2][d];
     }
   }
 }
@@ -69,9 +76,14 @@ template <arithmetic Kind, class Layout, class Sums, class Left, class Right>
 [[gnu::always_inline]] inline void add_plain_product(Sums& sums, Left left, Right right) {
   // The other types come here only where speed is not expected, and short code compiles sooner.
   constexpr int depth = Kind == arithmetic::f32 ? 4 : 1;
+  constexpr int blocks = Layout::columns / 8;
+  constexpr int at_once = std::gcd(blocks, 8); // More would not fit in the registers.
   KERNELC_DETAIL_NO_UNROLL
-  for (unsigned k = 0; k < Left::depth; k += depth)
-    add_plain_step<Kind, Layout, depth>(sums, left, right, k);
+  for (unsigned k = 0; k < Left::depth; k += depth) {
+    KERNELC_DETAIL_UNROLL
+    for (int first = 0; first < blocks; first += at_once)
+      add_plain_step<Kind, Layout, at_once, depth>(sums, left, right, first, k);
+  }
 }
 
 } // namespace kernelc::detail::tiles

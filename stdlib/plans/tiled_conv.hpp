@@ -1,18 +1,14 @@
 // Convolution as one matrix product. The filters are the left matrix as they stand. The right one has a
 // column for each place of the window in each image, which holds the pixels under the window. It is never
 // stored: its tiles are gathered from the images.
+#pragma once
+
 #include "tiling.hpp"
 #include "window.hpp"
 
+#include <optional>
+
 namespace kernelc::detail::builtin {
-namespace {
-
-using large = tiling<128, 64, 32, 64, 2>;
-using small = tiling<64, 32, 16, 64, 2>;
-using for_tensor_cores = tiling<128, 128, 64, 256, 2>;
-
-/// With fewer, most of a tile would be wasted.
-constexpr std::size_t fewest_filters = 16;
 
 /// Splits a number below 2^31 in two.
 class radix {
@@ -32,14 +28,14 @@ private:
 };
 
 /// The sizes of a convolution, in which a matrix's extents and an offset within an image have 31 bits.
-struct product_shape {
+struct conv_shape {
   sweep<unsigned> rows, columns;
   unsigned filters, depth, all_places, image_size;
   radix places, places_across, taps, taps_across;
 };
 
 template <class T>
-[[gnu::always_inline]] inline T pixel_under(const product_shape& shape, const T* images, int k, int place) {
+[[gnu::always_inline]] inline T pixel_under(const conv_shape& shape, const T* images, int k, int place) {
   const auto [image, place_in_image] = shape.places.split(place);
   const auto [row_place, column_place] = shape.places_across.split(place_in_image);
   const auto [channel, tap] = shape.taps.split(k);
@@ -58,17 +54,16 @@ template <class T>
 }
 
 template <class T, class Tiling>
-[[kernel, launch_bounds(Tiling::threads)]] void
-convolve_on_tiles(product_shape shape, std::span<const T> images, matrix_view<const T> filters,
-                  std::span<T> result) {
+[[kernel, launch_bounds(Tiling::threads)]] void convolve_on_tiles(conv_shape shape, std::span<const T> images,
+                                                                  matrix_view<const T> filters,
+                                                                  std::span<T> result) {
   const auto tiles_down = static_cast<unsigned>(divide_up(shape.filters, Tiling::rows));
   const auto row = static_cast<int>(block_idx().x % tiles_down * Tiling::rows);
   const auto column = static_cast<int>(block_idx().x / tiles_down * Tiling::columns);
   const computed_matrix patches(shape.depth, shape.all_places, [&](int k, int place) {
     return pixel_under(shape, images.data(), k, place);
   });
-  typename Tiling::sums total;
-  Tiling::add_product(total, filters, patches, row, column);
+  const auto total = Tiling::product(filters, patches, row, column);
 
   // Each image's result is a matrix of its own, and the tile may reach into several.
   const unsigned places = shape.places.base();
@@ -85,62 +80,47 @@ convolve_on_tiles(product_shape shape, std::span<const T> images, matrix_view<co
 }
 
 template <class Tiling>
-std::size_t count_tiles(const product_shape& shape) {
+std::size_t count_tiles(const conv_shape& shape) {
   return divide_up(shape.filters, Tiling::rows) * divide_up(shape.all_places, Tiling::columns);
 }
 
-/// They are a fifth faster, if they keep the device busy and few of their rows lie beyond the last filter.
-bool suits_large_tiles(const product_shape& shape) {
-  const std::size_t rows = divide_up(shape.filters, large::rows) * large::rows;
-  return count_tiles<large>(shape) >= 3 * multiprocessors() && shape.filters > rows - (rows / 5);
-}
-
 template <class T, class Tiling>
-void enqueue(const invocation& call, const product_shape& shape) {
+void enqueue_on_tiles(const invocation& call, const conv_shape& shape) {
   launch_async(call.stream, convolve_on_tiles<T, Tiling>,
                config{.grid = count_tiles<Tiling>(shape), .block = Tiling::threads}, shape,
                call.operand<T>(0), matrix_view(call.operand<T>(1), shape.filters, shape.depth),
                call.result<T>());
 }
 
-sweep<unsigned> narrow(const sweep<std::size_t>& axis) {
+inline sweep<unsigned> narrow(const sweep<std::size_t>& axis) {
   return {static_cast<unsigned>(axis.extent), static_cast<unsigned>(axis.window),
           static_cast<unsigned>(axis.stride), static_cast<unsigned>(axis.padding),
           static_cast<unsigned>(axis.dilation)};
 }
 
-} // namespace
-
-bool enqueue_tiled_conv(const invocation& call, const geometry& layout) {
-  const dtype type = call.result_type.dtype;
+/// Nothing if the convolution is too large for tiles, or has so few filters that most of each would be
+/// wasted.
+inline std::optional<conv_shape> as_product(const invocation& call, const geometry& layout) {
+  constexpr std::size_t fewest_filters = 16;
   const std::size_t filters = call.result_type.shape[1];
   const std::size_t channels = call.signature.operands[0].shape[1];
   const std::size_t depth = channels * layout.taps();
   const std::size_t all_places = call.result_type.size() / filters;
   const std::size_t image_size = channels * layout.pixels();
-  if (type == dtype::f64 || filters < fewest_filters || image_size == 0 ||
+  if (filters < fewest_filters || image_size == 0 ||
       !fits_in_a_matrix({filters, depth, all_places, image_size}))
-    return false;
+    return std::nullopt;
 
-  const product_shape shape{.rows = narrow(layout.rows),
-                            .columns = narrow(layout.columns),
-                            .filters = static_cast<unsigned>(filters),
-                            .depth = static_cast<unsigned>(depth),
-                            .all_places = static_cast<unsigned>(all_places),
-                            .image_size = static_cast<unsigned>(image_size),
-                            .places = radix(layout.places()),
-                            .places_across = radix(layout.columns.places()),
-                            .taps = radix(layout.taps()),
-                            .taps_across = radix(layout.columns.window)};
-  if (type == dtype::f16)
-    enqueue<half, for_tensor_cores>(call, shape);
-  else if (type == dtype::bf16)
-    enqueue<bfloat16, for_tensor_cores>(call, shape);
-  else if (suits_large_tiles(shape))
-    enqueue<float, large>(call, shape);
-  else
-    enqueue<float, small>(call, shape);
-  return true;
+  return conv_shape{.rows = narrow(layout.rows),
+                    .columns = narrow(layout.columns),
+                    .filters = static_cast<unsigned>(filters),
+                    .depth = static_cast<unsigned>(depth),
+                    .all_places = static_cast<unsigned>(all_places),
+                    .image_size = static_cast<unsigned>(image_size),
+                    .places = radix(layout.places()),
+                    .places_across = radix(layout.columns.places()),
+                    .taps = radix(layout.taps()),
+                    .taps_across = radix(layout.columns.window)};
 }
 
 } // namespace kernelc::detail::builtin

@@ -1,19 +1,14 @@
-// The matrix product on tiles: with the tensor cores for 16-bit elements, and without for large ones of
-// floats.
+// The matrix product on tiles.
+#pragma once
+
 #include "product.hpp"
 #include "tiling.hpp"
 
 namespace kernelc::detail::builtin {
-namespace {
-
-// A thread holds 8 rows by 16 columns of floats, which takes few loads for each multiplication.
-using for_floats = tiling<128, 64, 32, 64, 2>;
-using large = tiling<128, 256, 64, 256, 4>;
-using small = tiling<64, 64, 64, 128, 4>;
 
 /// Blocks that run together cover a patch of the result that is this high, so they share operands in the
 /// cache.
-constexpr unsigned patch_rows = 2048;
+inline constexpr unsigned patch_rows = 2048;
 
 template <class Tiling>
 std::pair<int, int> origin_of_tile(unsigned index, unsigned tiles_down, unsigned tiles_across) {
@@ -37,14 +32,13 @@ template <class T, class Tiling>
   const unsigned matrix = block_idx().x / (tiles_down * tiles_across);
   const auto [row, column] =
       origin_of_tile<Tiling>(block_idx().x % (tiles_down * tiles_across), tiles_down, tiles_across);
-  typename Tiling::sums total;
-  Tiling::add_product(total, matrix_in(a, layout.a_matrix(matrix), layout.m, layout.k),
-                      matrix_in(b, layout.b_matrix(matrix), layout.k, layout.n), row, column);
+  const auto total = Tiling::product(matrix_in(a, layout.a_matrix(matrix), layout.m, layout.k),
+                                     matrix_in(b, layout.b_matrix(matrix), layout.k, layout.n), row, column);
   total.store(matrix_in(c, matrix, layout.m, layout.n), row, column);
 }
 
 template <class T, class Tiling>
-void enqueue(const invocation& call, const product_layout& layout) {
+void enqueue_on_tiles(const invocation& call, const product_layout& layout) {
   launch_async(call.stream, multiply_on_tiles<T, Tiling>,
                config{.grid = layout.tiles(Tiling::rows, Tiling::columns), .block = Tiling::threads}, layout,
                call.operand<T>(0), call.operand<T>(1), call.result<T>());
@@ -57,29 +51,8 @@ bool fills(const product_layout& layout, std::size_t count) {
   return tiles >= count && layout.matrices * layout.m * layout.n > tiles * Tiling::rows * Tiling::columns / 2;
 }
 
-template <class T>
-void enqueue_for_tensor_cores(const invocation& call, const product_layout& layout) {
-  if (fills<large>(layout, multiprocessors() / 2))
-    enqueue<T, large>(call, layout);
-  else
-    enqueue<T, small>(call, layout);
-}
-
-} // namespace
-
-bool enqueue_tiled_product(const invocation& call, const product_layout& layout) {
-  if (!fits_in_a_matrix({layout.m, layout.n, layout.k}))
-    return false;
-  const dtype type = call.result_type.dtype;
-  if (type == dtype::f16)
-    enqueue_for_tensor_cores<half>(call, layout);
-  else if (type == dtype::bf16)
-    enqueue_for_tensor_cores<bfloat16>(call, layout);
-  else if (type == dtype::f32 && fills<for_floats>(layout, 3 * multiprocessors() / 2))
-    enqueue<float, for_floats>(call, layout);
-  else
-    return false;
-  return true;
+inline bool suits_tiles(const product_layout& layout) {
+  return fits_in_a_matrix({layout.m, layout.n, layout.k});
 }
 
 } // namespace kernelc::detail::builtin
