@@ -8,6 +8,7 @@
 #include <kernelc/error.hpp>
 
 #include <tuple>
+#include <utility>
 
 namespace kernelc::detail::cuda {
 namespace {
