@@ -10,7 +10,8 @@
 namespace gpu = kernelc;
 using gpu::bfloat16, gpu::matrix_view;
 
-// Each block computes 128 rows by 256 columns of c.
+// Each block computes 128 rows by 256 columns of c. The sizes suit an H100: two steps fill its shared memory.
+// A card before sm_80 has room only for steps of 64.
 [[kernel, launch_bounds(256)]] void linear_relu(matrix_view<const bfloat16> a, matrix_view<const bfloat16> b,
                                                 std::span<const float> bias, matrix_view<bfloat16> c) {
   // Blocks that run together cover a patch of c that is 16 tiles high, so they share a and b in the cache.
@@ -19,7 +20,7 @@ using gpu::bfloat16, gpu::matrix_view;
   if (row >= c.rows())
     return;
   gpu::tile<float, 128, 256> sum;
-  gpu::for_each_tile(gpu::across<128, 64>(a, row), gpu::down<64, 256>(b, column),
+  gpu::for_each_tile(gpu::across<128, 128>(a, row), gpu::down<128, 256>(b, column),
                      [&](const auto& left, const auto& right) { sum.add_product(left, right); });
   sum.store(c, row, column, [&](float x, int, int j) { return std::max(x + bias[j], 0.F); });
 }
