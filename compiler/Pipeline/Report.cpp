@@ -47,7 +47,10 @@ void printReport(const DeviceProgram &Program, raw_ostream &Out) {
         << "; recursion: " << (Code.needs.stack ? "yes" : "no") << "\n";
     for (auto [Log, Target, Compiled] : zip(Logs, Targets, Module.targets))
       for (const format::entry &Entry : Compiled.kernels[Position].entries) {
-        Out << "  " << Target.Name << ", " << name_of(Entry.kind) << " entry: ";
+        Out << "  " << Target.Name << ", " << name_of(Entry.kind) << " entry";
+        if (Entry.transform.divisor != 1)
+          Out << " (by " << Entry.transform.divisor << ")";
+        Out << ": ";
         printResources(Log, Entry.symbol, Out);
         Out << "\n";
       }

@@ -192,20 +192,44 @@ static SmallVector<Function *> tunedFunctions(Code &K, const KernelCode &Kernel)
   return Found;
 }
 
+constexpr unsigned UsualMergeFactor = 4;
+
+using Merger = Expected<Function &> (*)(Function &, unsigned, format::launch_transform &);
+
+static Expected<format::entry> makeTwin(Code &K, format::entry Tuned, Merger Merge, unsigned Factor) {
+  Expected<Function &> Merged = Merge(*K.IR->getFunction(Tuned.symbol), Factor, Tuned.transform);
+  if (!Merged)
+    return Merged.takeError();
+  if (Factor != UsualMergeFactor)
+    Merged->setName(Tuned.symbol + "_merged_by_" + Twine(Factor));
+  Tuned.kind = entry_kind::merged;
+  Tuned.symbol = Merged->getName();
+  return Tuned;
+}
+
 /// If the kernel's first entry is the tuned one, puts before it the twin that `Merge` makes, if any.
-static void addMergedTwin(Code &K, KernelCode &Kernel,
-                          Expected<Function &> (*Merge)(Function &, format::launch_transform &)) {
+static bool addMergedTwin(Code &K, KernelCode &Kernel, Merger Merge) {
   if (Kernel.Entries.empty() || Kernel.Entries.front().kind != entry_kind::tuned)
-    return;
-  format::entry Twin = Kernel.Entries.front();
-  Expected<Function &> Merged = Merge(*K.IR->getFunction(Twin.symbol), Twin.transform);
-  if (!Merged) {
-    Kernel.Missed.push_back("no merged entry: " + toString(Merged.takeError()));
-    return;
+    return false;
+  Expected<format::entry> Twin = makeTwin(K, Kernel.Entries.front(), Merge, UsualMergeFactor);
+  if (!Twin) {
+    Kernel.Missed.push_back("no merged entry: " + toString(Twin.takeError()));
+    return false;
   }
-  Twin.kind = entry_kind::merged;
-  Twin.symbol = Merged->getName();
-  Kernel.Entries.insert(Kernel.Entries.begin(), std::move(Twin));
+  Kernel.Entries.insert(Kernel.Entries.begin(), std::move(*Twin));
+  return true;
+}
+
+/// These stand behind the tuned entry, so they run only where the runtime measures that they are faster. Two
+/// threads suit a smaller grid. Eight pay only along y, where they share whole rows.
+static void addOtherMergeFactors(Code &K, KernelCode &Kernel) {
+  const format::entry Tuned = Kernel.Entries[1];
+  auto Add = [&](unsigned Factor) {
+    Kernel.Entries.insert(Kernel.Entries.begin() + 2, cantFail(makeTwin(K, Tuned, addMergedEntry, Factor)));
+  };
+  if (Kernel.Entries.front().transform.extent == format::launch_extent::block_y)
+    Add(2 * UsualMergeFactor);
+  Add(UsualMergeFactor / 2);
 }
 
 void markLoadsOfTunedEntries(Compilation &, Code &K) {
@@ -241,8 +265,8 @@ void mergeThreadsOfLoopingKernels(Compilation &C, Code &K) {
     if (Facts.MaxThreads)
       Kernel.Missed.emplace_back(
           "no merged entry: its launch bounds already weigh registers against threads");
-    else
-      addMergedTwin(K, Kernel, addMergedEntry);
+    else if (addMergedTwin(K, Kernel, addMergedEntry) && K.Target == target_kind::gpu)
+      addOtherMergeFactors(K, Kernel);
   }
 }
 
@@ -250,11 +274,13 @@ void unrollTunedEntries(Compilation &, Code &K) {
   for (KernelCode &Kernel : K.Kernels) {
     if (isStreaming(Kernel))
       continue;
-    // Those of the last entry are reported, whose loops are the source's.
-    SmallVector<std::string> Refusals;
-    for (Function *Entry : tunedFunctions(K, Kernel))
-      Refusals = unrollLoadingLoops(*Entry);
-    append_range(Kernel.Missed, Refusals);
+    for (const format::entry &Entry : Kernel.Entries) {
+      if (Entry.kind == entry_kind::general)
+        continue;
+      const SmallVector<std::string> Refusals = unrollLoadingLoops(*K.IR->getFunction(Entry.symbol));
+      if (Entry.kind == entry_kind::tuned) // Its loops are the source's.
+        append_range(Kernel.Missed, Refusals);
+    }
   }
 }
 

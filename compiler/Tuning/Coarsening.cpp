@@ -46,7 +46,7 @@ static Function *cloneWithExtent(Function &Entry) {
   return Copy;
 }
 
-Expected<Function &> addCoarsenedEntry(Function &Entry, detail::format::launch_transform &Transform) {
+Expected<Function &> addCoarsenedEntry(Function &Entry, unsigned Blocks, detail::format::launch_transform &Transform) {
   if (Error Obstacle = checkLockstep(Entry))
     return Obstacle;
   if (Error Obstacle = checkWorthwhile(Entry))
@@ -57,13 +57,13 @@ Expected<Function &> addCoarsenedEntry(Function &Entry, detail::format::launch_t
     if (isIntrinsic(I, Intrinsic::nvvm_read_ptx_sreg_nctaid_x))
       I.replaceAllUsesWith(Grid);
   constexpr Intrinsic::ID Index = Intrinsic::nvvm_read_ptx_sreg_ctaid_x;
-  runInLockstep(Merged, findVariance(Merged, Index), [&](IRBuilderBase &B) {
-    Value *Most = B.getInt32(LockstepThreads);
+  runInLockstep(Merged, findVariance(Merged, Index), Blocks, [&](IRBuilderBase &B) {
+    Value *Most = B.getInt32(Blocks);
     Value *First = B.CreateMul(B.CreateIntrinsic(Index, {}), Most, "", true, true);
     return ThreadGroup{First, B.getInt32(1),
                        B.CreateBinaryIntrinsic(Intrinsic::umin, Most, B.CreateNUWSub(Grid, First))};
   });
-  Transform = {detail::format::launch_extent::grid_x, LockstepThreads};
+  Transform = {detail::format::launch_extent::grid_x, Blocks};
   return Merged;
 }
 

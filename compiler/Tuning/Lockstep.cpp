@@ -1,4 +1,4 @@
-// One real thread runs four of the kernel's:
+// One real thread runs several of the kernel's, say four:
 //
 //     if (there are four, and all pass the kernel's early returns)
 //       run them together: what they agree on once, the rest four times, an instruction at a time;
@@ -29,12 +29,12 @@ using namespace llvm;
 namespace kernelc {
 namespace {
 
-using PerThread = std::array<Value *, LockstepThreads>;
+using PerThread = std::array<Value *, MaxLockstepThreads>;
 
 class LockstepEmitter {
 public:
-  LockstepEmitter(Function &Entry, Variance Differences)
-      : F(Entry), Differences(std::move(Differences)), B(Entry.getContext()) {}
+  LockstepEmitter(Function &Entry, Variance Differences, unsigned Threads)
+      : F(Entry), Differences(std::move(Differences)), Threads(Threads), B(Entry.getContext()) {}
 
   void run(function_ref<ThreadGroup(IRBuilderBase &)> Choose) {
     const bool HasBarriers = any_of(instructions(F), isBarrier);
@@ -48,10 +48,10 @@ public:
     demote(Kernel, Start->begin());
 
     const ThreadGroup Group = Choose(B);
-    for (unsigned Thread = 0; Thread < LockstepThreads; ++Thread)
+    for (unsigned Thread = 0; Thread < Threads; ++Thread)
       Ids[Thread] = B.CreateAdd(Group.First, B.CreateMul(Group.Step, B.getInt32(Thread), "", true, true), "",
                                 true, true);
-    Value *IsFull = B.CreateICmpEQ(Group.Count, B.getInt32(LockstepThreads));
+    Value *IsFull = B.CreateICmpEQ(Group.Count, B.getInt32(Threads));
     ReplaceInstWithInst(Start->getTerminator(),
                         BranchInst::Create(together(Kernel.front()), Separately, IsFull));
     while (!Pending.empty())
@@ -94,7 +94,7 @@ private:
       if (!Varies)
         return;
       Own[Slot][0] = Slot;
-      for (Value *&Copy : drop_begin(Own[Slot]))
+      for (Value *&Copy : MutableArrayRef(Own[Slot]).slice(1, Threads - 1))
         Copy = Slots.emplace_back(B.CreateAlloca(Slot->getAllocatedType()));
     };
     for (Instruction *I : Crossing)
@@ -140,7 +140,7 @@ private:
     // Paths from here end in one post-dominator, or else in returns.
     const auto Meeting = std::find_if_not(df_begin(Block), df_end(Block), IsApart);
     BasicBlock *Next = Meeting != df_end(Block) ? together(*Meeting) : Done;
-    for (unsigned Thread = LockstepThreads; Thread--;)
+    for (unsigned Thread = Threads; Thread--;)
       Next = copyFor(Thread, Ids[Thread], Block, IsApart, Next);
     return Emitted[Block] = Next;
   }
@@ -173,14 +173,14 @@ private:
       else if (!varies(I))
         Shared[&I] = emitCopy(0, I);
       else
-        for (unsigned Thread = 0; Thread < LockstepThreads; ++Thread)
+        for (unsigned Thread = 0; Thread < Threads; ++Thread)
           Own[&I][Thread] = emitCopy(Thread, I);
     }
 
     const Instruction &Last = *Block.getTerminator();
     if (const auto Guard = Differences.Guards.find(&Block); Guard != Differences.Guards.end()) {
       Value *AllPass = B.getTrue();
-      for (unsigned Thread = 0; Thread < LockstepThreads; ++Thread) {
+      for (unsigned Thread = 0; Thread < Threads; ++Thread) {
         Value *Test = valueFor(Thread, cast<BranchInst>(Last).getCondition());
         AllPass = B.CreateAnd(AllPass, Guard->second == 0 ? Test : B.CreateNot(Test));
       }
@@ -212,6 +212,7 @@ private:
 
   Function &F;
   Variance Differences;
+  unsigned Threads;
   IRBuilder<> B;
   BasicBlock *Separately = nullptr;
   BasicBlock *Done = nullptr;
@@ -246,8 +247,8 @@ Error checkLockstep(const Function &Entry) {
   return Error::success();
 }
 
-void runInLockstep(Function &Entry, Variance Differences, function_ref<ThreadGroup(IRBuilderBase &)> Choose) {
-  LockstepEmitter(Entry, std::move(Differences)).run(Choose);
+void runInLockstep(Function &Entry, Variance Differences, unsigned Threads, function_ref<ThreadGroup(IRBuilderBase &)> Choose) {
+  LockstepEmitter(Entry, std::move(Differences), Threads).run(Choose);
 }
 
 } // namespace kernelc

@@ -112,7 +112,7 @@ bool slidesWindows(Function &Entry, const Variance &Differences, DominatorTree &
 
 } // namespace
 
-Expected<Function &> addMergedEntry(Function &Entry, detail::format::launch_transform &Transform) {
+Expected<Function &> addMergedEntry(Function &Entry, unsigned Threads, detail::format::launch_transform &Transform) {
   if (Entry.getInstructionCount() > MaxMergedSize)
     return createStringError(diag::TooLongToMerge());
   if (Error Obstacle = checkLockstep(Entry))
@@ -137,21 +137,21 @@ Expected<Function &> addMergedEntry(Function &Entry, detail::format::launch_tran
   Function *Merged = CloneFunction(&Entry, Copies);
   Merged->setName(Entry.getName() + "_merged");
   IRBuilder<> B(Entry.getContext());
-  auto Scaled = [](IRBuilderBase &At, Intrinsic::ID Register) {
-    return At.CreateMul(At.CreateIntrinsic(Register, {}), At.getInt32(LockstepThreads), "", true, true);
+  auto Scaled = [&](IRBuilderBase &At, Intrinsic::ID Register) {
+    return At.CreateMul(At.CreateIntrinsic(Register, {}), At.getInt32(Threads), "", true, true);
   };
   for (Instruction &I : instructions(*Merged))
     if (isIntrinsic(I, Extent)) {
       B.SetInsertPoint(&I);
       I.replaceAllUsesWith(Scaled(B, Extent));
     }
-  runInLockstep(*Merged, findVariance(*Merged, Index), [&](IRBuilderBase &At) {
-    Value *All = At.getInt32(LockstepThreads);
+  runInLockstep(*Merged, findVariance(*Merged, Index), Threads, [&](IRBuilderBase &At) {
+    Value *All = At.getInt32(Threads);
     return AreNeighbours ? ThreadGroup{Scaled(At, Index), At.getInt32(1), All}
                          : ThreadGroup{At.CreateIntrinsic(Index, {}), At.CreateIntrinsic(Extent, {}), All};
   });
   using enum detail::format::launch_extent;
-  Transform = {IsAlongY ? block_y : block_x, LockstepThreads};
+  Transform = {IsAlongY ? block_y : block_x, Threads};
   return *Merged;
 }
 

@@ -7,9 +7,9 @@
 
 namespace kernelc {
 
-/// Adds a twin of the entry in which one thread does the work of several, if they have much work in common.
+/// Adds a twin of the entry in which one thread does the work of `Threads`, if they have much work in common.
 /// Returns it, or why not, and sets `Transform`.
-llvm::Expected<llvm::Function &> addMergedEntry(llvm::Function &Entry,
+llvm::Expected<llvm::Function &> addMergedEntry(llvm::Function &Entry, unsigned Threads,
                                                 detail::format::launch_transform &Transform);
 
 } // namespace kernelc
