@@ -141,6 +141,7 @@ static constexpr Pass Passes[] = {
     {"optimize", AnyGpu, Optional, [](Compilation &, Code &K) { runOptimization(*K.IR, *K.Machine); }},
     // On the unrolled code, whose copies have addresses and loads to bring together.
     {"neighbour-addresses", AnyGpu, Optional, onFunctions<shareNeighbourAddresses>},
+    {"division-groups", Gpu, Optional, groupDivisionsOfTunedEntries},
     {"early-loads", AnyGpu, Optional, onFunctions<startLoadsEarly>},
     {"late-addresses", AnyGpu, Optional, onFunctions<computeAddressesLate>},
 

@@ -4,6 +4,7 @@
 #include "Cpu/ThreadLoops.h"
 #include "Extract/ConstantIdentity.h"
 #include "Extract/FailureWatch.h"
+#include "Gpu/DivisionGroups.h"
 #include "Gpu/Emulation.h"
 #include "Gpu/Entries.h"
 #include "Gpu/FailingTiles.h"
@@ -282,6 +283,12 @@ void unrollTunedEntries(Compilation &, Code &K) {
         append_range(Kernel.Missed, Refusals);
     }
   }
+}
+
+void groupDivisionsOfTunedEntries(Compilation &, Code &K) {
+  for (const KernelCode &Kernel : K.Kernels)
+    for (Function *Entry : tunedFunctions(K, Kernel))
+      groupDivisions(*Entry);
 }
 
 static SmallSetVector<Function *, 4> functionsOf(Code &K, const KernelCode &Kernel) {

@@ -29,6 +29,7 @@ void mergeBlocksOfStreamingKernels(Compilation &C, Code &K);
 void splitRowIndicesOfTunedEntries(Compilation &C, Code &K);
 void mergeThreadsOfLoopingKernels(Compilation &C, Code &K);
 void unrollTunedEntries(Compilation &C, Code &K);
+void groupDivisionsOfTunedEntries(Compilation &C, Code &K);
 void addGridBarriers(Compilation &C, Code &K);
 void moveLargeSharedVariables(Compilation &C, Code &K);
 void emitPtxAndCubin(Compilation &C, Code &K);

@@ -46,7 +46,8 @@ static Function *cloneWithExtent(Function &Entry) {
   return Copy;
 }
 
-Expected<Function &> addCoarsenedEntry(Function &Entry, unsigned Blocks, detail::format::launch_transform &Transform) {
+Expected<Function &> addCoarsenedEntry(Function &Entry, unsigned Blocks,
+                                       detail::format::launch_transform &Transform) {
   if (Error Obstacle = checkLockstep(Entry))
     return Obstacle;
   if (Error Obstacle = checkWorthwhile(Entry))

@@ -247,7 +247,8 @@ Error checkLockstep(const Function &Entry) {
   return Error::success();
 }
 
-void runInLockstep(Function &Entry, Variance Differences, unsigned Threads, function_ref<ThreadGroup(IRBuilderBase &)> Choose) {
+void runInLockstep(Function &Entry, Variance Differences, unsigned Threads,
+                   function_ref<ThreadGroup(IRBuilderBase &)> Choose) {
   LockstepEmitter(Entry, std::move(Differences), Threads).run(Choose);
 }
 

@@ -112,7 +112,8 @@ bool slidesWindows(Function &Entry, const Variance &Differences, DominatorTree &
 
 } // namespace
 
-Expected<Function &> addMergedEntry(Function &Entry, unsigned Threads, detail::format::launch_transform &Transform) {
+Expected<Function &> addMergedEntry(Function &Entry, unsigned Threads,
+                                    detail::format::launch_transform &Transform) {
   if (Entry.getInstructionCount() > MaxMergedSize)
     return createStringError(diag::TooLongToMerge());
   if (Error Obstacle = checkLockstep(Entry))
