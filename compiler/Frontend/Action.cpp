@@ -22,6 +22,7 @@
 
 #include "clang/AST/GlobalDecl.h"
 #include "clang/CodeGen/CodeGenAction.h"
+#include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/FrontendTool/Utils.h"
