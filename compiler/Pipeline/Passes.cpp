@@ -23,6 +23,7 @@
 #include "Gpu/OverlapChecks.h"
 #include "Gpu/PackedConversions.h"
 #include "Gpu/Printf.h"
+#include "Gpu/Reciprocals.h"
 #include "Gpu/Symbols.h"
 #include "IR/IRHelpers.h"
 #include "IR/Inlining.h"
@@ -35,6 +36,7 @@
 #include "Portable/Variadics.h"
 #include "Portable/X86Intrinsics.h"
 #include "Support/DiagnosticTable.h"
+#include "Tuning/BitCounts.h"
 #include "Tuning/EarlyLoads.h"
 #include "Tuning/LateAddresses.h"
 #include "Tuning/LoopUnroller.h"
@@ -128,6 +130,7 @@ static constexpr Pass Passes[] = {
     // Tuning runs between the two halves of -O3: loops are at their simplest, and not yet unrolled.
     {"address-spaces", AnyGpu, Optional,
      [](Compilation &, Code &K) { inferAddressSpaces(*K.IR, *K.Machine); }},
+    {"bit-counts", AnyGpu, Optional, onFunctions<countBitLoops>},
     {"simplify-entries", AnyGpu, Optional,
      [](Compilation &, Code &K) { runSimplification(*K.IR, *K.Machine); }},
     {"small-switches", AnyGpu, Optional, onFunctions<flattenSmallSwitches>},
@@ -143,6 +146,7 @@ static constexpr Pass Passes[] = {
     {"neighbour-addresses", AnyGpu, Optional, onFunctions<shareNeighbourAddresses>},
     {"division-groups", Gpu, Optional, groupDivisionsOfTunedEntries},
     {"early-loads", AnyGpu, Optional, onFunctions<startLoadsEarly>},
+    {"reciprocals", Gpu, Optional, onFunctions<restoreReciprocals>},
     {"late-addresses", AnyGpu, Optional, onFunctions<computeAddressesLate>},
 
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.

@@ -20,8 +20,8 @@ struct ThreadGroup {
 /// Whether the entry is free of what depends on real threads: warp operations, waiting, a stack, and calls.
 llvm::Error checkLockstep(const llvm::Function &Entry);
 
-/// Makes each thread of the entry run a group of `Threads` of the kernel's. `Choose` emits the code that finds
-/// them. No barrier may be in a block that they reach apart.
+/// Makes each thread of the entry run a group of `Threads` of the kernel's. `Choose` emits the code that
+/// finds them. No barrier may be in a block that they reach apart.
 void runInLockstep(llvm::Function &Entry, Variance Differences, unsigned Threads,
                    llvm::function_ref<ThreadGroup(llvm::IRBuilderBase &)> Choose);
 

@@ -65,6 +65,13 @@ unsigned filtered(values in, int x, int y) {
   return hash;
 }
 
+unsigned count_bits(values in, int x, int y) {
+  unsigned count = 5;
+  for (unsigned bits = in[x] >> y; bits != 0; bits &= bits - 1)
+    count += 3;
+  return count;
+}
+
 template <unsigned (*Compute)(values, int, int)>
 [[kernel]] void each_cell(values in, std::span<unsigned> out) {
   const auto x = static_cast<int>(kernelc::thread_idx().x);
@@ -89,4 +96,5 @@ int main() {
   check_against_host<count_kinds>();
   check_against_host<either_way>();
   check_against_host<filtered>();
+  check_against_host<count_bits>();
 }

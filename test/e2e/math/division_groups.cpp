@@ -20,6 +20,7 @@ float quotient(float x, float y, float) { return x / y; }
 float share(float x, float, float fixed) { return x / fixed; }
 float third(float x, float, float) { return x / -3; }
 float reciprocal(float, float y, float) { return 1 / y; }
+float less_reciprocal(float x, float y, float) { return x - 1 / y; }
 float root(float x, float, float) { return std::sqrt(x); }
 float chain(float x, float y, float fixed) { return y / std::sqrt(std::abs(x / fixed)); }
 
@@ -71,6 +72,6 @@ int main(int argc, char** argv) {
   std::mt19937 random(1);
   for (int rounds = argc > 1 ? std::stoi(argv[1]) : 4; rounds > 0; --rounds) {
     const std::vector<float> x = operands(random);
-    check_against_host<quotient, share, third, reciprocal, root, chain>(x, operands(random));
+    check_against_host<quotient, share, third, reciprocal, less_reciprocal, root, chain>(x, operands(random));
   }
 }
