@@ -1,6 +1,7 @@
 #include "cuda/context.hpp"
 
 #include "base/settings.hpp"
+#include "cuda/code/module_code.hpp"
 
 #include <array>
 #include <cstdio>
@@ -46,6 +47,7 @@ context::context(int index, std::size_t position, handle supplied)
 handle context::retain() {
   const std::lock_guard lock(mutex_);
   if (handle_ == nullptr) {
+    module_code::compile_while_starting(*this);
     handle primary = nullptr;
     driver.cuDevicePrimaryCtxRetain(&primary, device);
     handle_ = primary;
@@ -55,8 +57,10 @@ handle context::retain() {
 
 void context::size_print_buffer() {
   const std::optional<std::size_t> bytes = print_buffer_bytes();
+  if (!bytes)
+    return;
   const std::lock_guard lock(mutex_);
-  if (!bytes || is_print_buffer_sized_)
+  if (is_print_buffer_sized_)
     return;
   const result code = driver.cuCtxSetLimit.unchecked(limit_print_buffer_size, *bytes);
   // The size is fixed once any library's kernel has printed. An overflow is still reported.

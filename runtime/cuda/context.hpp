@@ -22,6 +22,7 @@ public:
     handle known = handle_.load(std::memory_order_acquire);
     return known != nullptr ? known : retain();
   }
+  bool is_started() const noexcept { return handle_.load(std::memory_order_acquire) != nullptr; }
   /// Applies `KERNELC_PRINTF`, the first time. Comes before code is loaded; the context must be current.
   void size_print_buffer();
 

@@ -56,7 +56,7 @@ std::string advice(result code) {
   return {};
 }
 
-/// Returns the name of a symbol that the library lacks, or null.
+/// Returns the name of a required symbol that the library lacks, or null.
 const char* resolve_functions(void* library) {
   const char* missing = nullptr;
   const auto resolve = [&](auto& function, const char* symbol) {
@@ -66,8 +66,10 @@ const char* resolve_functions(void* library) {
   };
 #define KERNELC_RESOLVE(name, suffix, ...) resolve(driver.name, #name #suffix);
   KERNELC_CUDA_FUNCTIONS(KERNELC_RESOLVE)
+  const char* const needed = missing;
+  KERNELC_CUDA_LIBRARY_FUNCTIONS(KERNELC_RESOLVE)
 #undef KERNELC_RESOLVE
-  return missing;
+  return needed;
 }
 
 census load_driver() {

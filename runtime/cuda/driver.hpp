@@ -83,6 +83,12 @@ using address = void*; ///< `CUdeviceptr`, which is as wide as a pointer.
   X(cuLaunchKernel, , handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, handle,  \
     void**, void**)
 
+// Those that drivers before CUDA 12 lack.
+#define KERNELC_CUDA_LIBRARY_FUNCTIONS(X)                                                                    \
+  X(cuLibraryLoadData, , handle*, const void*, int*, void**, unsigned, int*, void**, unsigned)               \
+  X(cuLibraryGetModule, , handle*, handle)                                                                   \
+  X(cuLibraryUnload, , handle)
+
 // X(our name, CUDA's name, value)
 #define KERNELC_CUDA_CONSTANTS(X)                                                                            \
   X(success, CUDA_SUCCESS, 0)                                                                                \
@@ -169,6 +175,7 @@ struct driver_table {
   // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses)
 #define KERNELC_DECLARE_FUNCTION(name, suffix, ...) driver_function<result(__VA_ARGS__)> name{#name};
   KERNELC_CUDA_FUNCTIONS(KERNELC_DECLARE_FUNCTION)
+  KERNELC_CUDA_LIBRARY_FUNCTIONS(KERNELC_DECLARE_FUNCTION)
 #undef KERNELC_DECLARE_FUNCTION
   // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 };

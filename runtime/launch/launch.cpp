@@ -50,16 +50,16 @@ launch_identity next_identity() {
 
 class launch_job {
 public:
-  launch_job(const registered_kernel& kernel, const config& shape, stream_state& stream, workspace& work,
+  launch_job(const prepared_kernel& kernel, const config& shape, stream_state& stream, workspace& work,
              bool waits)
-      : kernel_(prepared_kernel::of(kernel, stream.device)), shape_(shape), stream_(stream), work_(work),
-        waits_(waits), residents_(kernel_, stream, work.residents), blocks_(stream, work.blocks) {}
+      : kernel_(kernel), shape_(shape), stream_(stream), work_(work), waits_(waits),
+        residents_(kernel_, stream, work.residents), blocks_(stream, work.blocks) {}
 
-  void perform(const launch_arguments& arguments);
+  /// `memo` is the one that matches, if any.
+  void perform(const launch_arguments& arguments, const std::optional<memo_key>& key, launch_memo* memo);
 
 private:
-  std::optional<memo_key> key_for_memo() const;
-  bool repeat(const memo_key& key, const launch_arguments& arguments);
+  bool repeat(launch_memo& memo, const launch_arguments& arguments);
 
   void acquire(const launch_arguments& arguments);
   void fill_argument_block(const launch_arguments& arguments);
@@ -101,11 +101,11 @@ private:
   memory_handle heap_; ///< Unless the residents provide one.
 };
 
-void launch_job::perform(const launch_arguments& arguments) {
+void launch_job::perform(const launch_arguments& arguments, const std::optional<memo_key>& key,
+                         launch_memo* memo) {
   if (is_tracing())
     trace_.emplace().mark(launch_trace::started);
-  const std::optional<memo_key> key = key_for_memo();
-  if (key && repeat(*key, arguments))
+  if (memo != nullptr && repeat(*memo, arguments))
     return;
   try {
     acquire(arguments);
@@ -125,44 +125,35 @@ void launch_job::perform(const launch_arguments& arguments) {
             .bytes_down = transport_->bytes_received()});
 }
 
-std::optional<memo_key> launch_job::key_for_memo() const {
-  if (kernel_.target.kind == format::target_kind::cpu || kernel_.code.needs.allocates ||
-      kernel_.info.identity_offset != format::no_offset || !work_.lent.empty() || is_capturing())
-    return std::nullopt;
-  return memo_key{&kernel_, registry_generation(), stream_.id};
-}
-
-/// Runs the launch from a memo, if there is one for it.
-bool launch_job::repeat(const memo_key& key, const launch_arguments& arguments) {
-  launch_memo* memo = work_.memos.find(key, arguments);
-  if (memo == nullptr)
+/// Runs the launch from the memo, if that can serve it.
+bool launch_job::repeat(launch_memo& memo, const launch_arguments& arguments) {
+  entry_ = &choose_entry(kernel_, memo.allowed(), shape_, stream_.device.native());
+  if (!memo.serves(*entry_))
     return false;
-  entry_ = &choose_entry(kernel_, memo->allowed(), shape_, stream_.device.native());
-  if (!memo->serves(*entry_))
-    return false;
+  memo.note_repeat(shape_, *entry_);
 
   if (waits_)
     turn_.emplace(stream_);
-  if (!blocks_.acquire_again(memo->claims())) {
-    memo->forget();
+  if (!blocks_.acquire_again(memo.claims())) {
+    memo.forget();
     turn_.reset();
     return false;
   }
-  if (!memo->uses_device_memory())
+  if (!memo.uses_device_memory())
     skip_wait_if_unseen();
   try {
-    kept_bytes_sent_ = blocks_.send() + memo->kept().refresh(stream_);
+    kept_bytes_sent_ = blocks_.send() + memo.kept().refresh(stream_);
     if (tentative_ != nullptr)
       tentative_->save_blocks(kernel_.code, blocks_.claims(), stream_);
     mark(launch_trace::uploaded, waits_);
     stream_.launch(
-        {&kernel_.registered, &kernel_.target, entry_, shape_, memo->refresh(arguments), nullptr, &entry_});
+        {&kernel_.registered, &kernel_.target, entry_, shape_, memo.refresh(arguments), nullptr, &entry_});
     note_enqueued();
     mark(launch_trace::ran, waits_);
     if (waits_)
       stream_.synchronize();
   } catch (...) {
-    memo->forget();
+    memo.forget();
     report({.is_repeat = true, .waits = waits_, .has_failed = true, .bytes_up = kept_bytes_sent_});
     throw;
   }
@@ -422,6 +413,24 @@ void launch_job::report(launch_trace facts) {
   write_trace(facts);
 }
 
+std::optional<memo_key> key_for_memo(const prepared_kernel& kernel, const stream_state& stream,
+                                     const workspace& work) {
+  if (kernel.target.kind == format::target_kind::cpu || kernel.code.needs.allocates ||
+      kernel.info.identity_offset != format::no_offset || !work.lent.empty() || is_capturing())
+    return std::nullopt;
+  return memo_key{&kernel, registry_generation(), stream.id};
+}
+
+/// Most launches that do not wait are like the one before, and need no job. False if this one does.
+bool enqueue_bare(const prepared_kernel& kernel, launch_memo& memo, const config& shape, stream_state& stream,
+                  const launch_arguments& arguments) {
+  const format::entry* entry = memo.bare_entry_for(shape);
+  if (entry == nullptr || tentative_scope::current != nullptr || is_tracing())
+    return false;
+  stream.launch({&kernel.registered, &kernel.target, entry, shape, memo.refresh(arguments)});
+  return true;
+}
+
 } // namespace
 
 void launch_kernel(const void* function, const config& shape, const stream& on, launch_mode mode,
@@ -430,11 +439,17 @@ void launch_kernel(const void* function, const config& shape, const stream& on, 
   try {
     const workspace_lease work;
     take_loans((*work).lent);
-    const registered_kernel& kernel = find_kernel(function);
-    const foreign_capture_scope captured(state_of(on));
-    if (validate(shape, kernel, state_of(on).device))
-      launch_job(kernel, shape, state_of(on), *work, mode == launch_mode::wait && !is_capturing())
-          .perform(arguments);
+    const registered_kernel& registered = find_kernel(function);
+    stream_state& stream = state_of(on);
+    const foreign_capture_scope captured(stream);
+    const prepared_kernel& kernel = prepared_kernel::of(registered, stream.device);
+    const std::optional<memo_key> key = key_for_memo(kernel, stream, *work);
+    launch_memo* memo = key ? (*work).memos.find(*key, arguments) : nullptr;
+    const bool waits = mode == launch_mode::wait && !is_capturing();
+    if (memo != nullptr && !waits && enqueue_bare(kernel, *memo, shape, stream, arguments))
+      return;
+    if (validate(shape, registered, stream.device))
+      launch_job(kernel, shape, stream, *work, waits).perform(arguments, key, memo);
   } catch (const std::bad_alloc&) {
     throw out_of_memory("out of host memory during a launch");
   }

@@ -200,6 +200,11 @@ bool launch_memo::serves(const format::entry& entry) const {
          (entry.inputs == entry_->inputs && entry.block_address_position == entry_->block_address_position);
 }
 
+void launch_memo::note_repeat(const config& shape, const format::entry& entry) {
+  shape_ = shape;
+  bare_entry_ = claims_.empty() && image_.size() == 0 ? &entry : nullptr;
+}
+
 std::span<const std::byte> launch_memo::refresh(const launch_arguments& arguments) {
   for (const source& input : refreshed_)
     std::memcpy(parameters_.data() + input.position, input.bytes(arguments), input.size);

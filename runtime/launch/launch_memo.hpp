@@ -54,6 +54,7 @@ public:
   }
   void forget() {
     key_ = {};
+    bare_entry_ = nullptr;
     image_ = {};
   }
   /// About how much memory the memo holds.
@@ -73,6 +74,15 @@ public:
   bool uses_device_memory() const { return uses_device_memory_; }
   /// Whether `entry` takes the same parameters as the one that they were packed for.
   bool serves(const format::entry& entry) const;
+  /// Notes that a repeat in this shape ran `entry`.
+  void note_repeat(const config& shape, const format::entry& entry);
+  /// The entry for a repeat in this shape, if that is known and nothing but the kernel has to be enqueued.
+  const format::entry* bare_entry_for(const config& shape) const {
+    return shape.grid == shape_.grid && shape.block == shape_.block &&
+                   shape.shared_bytes == shape_.shared_bytes
+               ? bare_entry_
+               : nullptr;
+  }
 
 private:
   /// Bytes of an argument, or if there is none, of the host's memory.
@@ -117,6 +127,8 @@ private:
   bool may_rewire_residents_ = false; ///< Those that are exposed, if there are any.
   entry_set allowed_;
   const format::entry* entry_ = nullptr;
+  config shape_; ///< Of the latest repeat.
+  const format::entry* bare_entry_ = nullptr;
 };
 
 /// Enough memos for a loop over many kernels, on arrays that swap roles.

@@ -217,6 +217,17 @@ const registered_kernel& find_kernel(const void* address) {
   return *entry.kernel;
 }
 
+std::vector<std::shared_ptr<const registered_module>> list_modules() {
+  return modules().read([](const module_index&, const std::vector<registration>& entries) {
+    std::vector<std::shared_ptr<const registered_module>> result;
+    for (const registration& entry : entries) {
+      if (entry.module)
+        result.push_back(entry.module);
+    }
+    return result;
+  });
+}
+
 std::vector<listed_kernel> list_kernels() {
   return modules().read([](const module_index& index, const auto&) {
     std::vector<listed_kernel> result;

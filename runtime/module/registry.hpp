@@ -130,6 +130,8 @@ struct listed_kernel {
 };
 /// Every kernel that `find_kernel` would find.
 std::vector<listed_kernel> list_kernels();
+/// Those that can be decoded, in the order in which they were registered.
+std::vector<std::shared_ptr<const registered_module>> list_modules();
 
 void register_module(const module_record* record);
 /// Returns the module if it had been decoded, so that work which uses it may still be running.

@@ -332,6 +332,46 @@ TEST_F(Cuda, OtherKernelsOfAFileAreCompiledBehindTheFirst) {
   EXPECT_EQ(fake().compilations, compiled);
 }
 
+TEST_F(Cuda, NewerDriversCompileLibrariesWhichHoldUpNoLaunch) {
+  const int version = std::exchange(fake().version, 12000);
+  auto target = buffer<int>::zeros(1);
+  // Whichever call fails, the code is loaded some other way or the launch says so, and nothing leaks.
+  for (long failing_call = 0; failing_call < 12; ++failing_call) {
+    const test_kernel kernel;
+    const int blocking_before = fake().compilations_that_block;
+    fake().fail_in = failing_call;
+    const std::string failure =
+        thrown<driver_error>([&] { kernel.enqueue(current_stream(), target.data(), 0); });
+    fake().fail_in = 0;
+    EXPECT_TRUE(!fake().failed_call.starts_with("cuLibrary") || failure == "nothing was thrown") << failure;
+    kernel.enqueue(current_stream(), target.data(), 1);
+    EXPECT_EQ(target.to_vector()[0], failing_call + 1);
+    EXPECT_TRUE(failing_call != 0 || fake().compilations_that_block == blocking_before);
+    detail::wait_for_specialization();
+  }
+  EXPECT_ERROR(driver_error, "missing .version", test_kernel([](format::module& module) {
+                                                   module.targets[0].ptx = "nonsense";
+                                                 }).enqueue(current_stream(), target.data(), 1));
+  EXPECT_EQ(fake().modules, 0);
+  fake().version = version;
+}
+
+TEST_F(Cuda, MachineCodeGetsNoVariantThatCouldFoldAnApproximation) {
+  auto target = buffer<int>::zeros(1);
+  for (const bool has_cubin : {false, true}) {
+    std::string text = ptx;
+    text.insert(text.rfind("ret;"), "cvt.rn.f32.s32 %f1, %r1; ex2.approx.f32 %f2, %f1;");
+    const test_kernel kernel(
+        [&](format::module& module) { module.targets = {gpu_target(80, text, has_cubin ? text : "")}; });
+    for (int launch = 0; launch < 4; ++launch) {
+      kernel.enqueue(current_stream(), target.data(), 17);
+      detail::wait_for_specialization();
+      EXPECT_EQ(kernel.last_text.find("%pinned") == std::string::npos, has_cubin);
+    }
+    EXPECT_EQ(kernel.last_text.find("0x11;") == std::string::npos, has_cubin);
+  }
+}
+
 TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {
   fake().max_threads = 384;
   test_kernel kernel([](format::module& module) { module.targets[0].kernels[0].needs.stack = true; });
@@ -496,7 +536,7 @@ TEST_F(Tuning, KeepsTheFastestAndRemembersIt) {
   EXPECT_EQ(target.to_vector()[0], launches);
 
   load();
-  EXPECT_EQ(settle(), 3);
+  EXPECT_FALSE(launch());
   EXPECT_EQ(last, "quick 128");
   EXPECT_EQ(fake().modules, 2);
 
@@ -624,6 +664,18 @@ bool use_everything() {
   stop.record(work);
   current_stream().join(work);
   return values.to_vector()[0] == 15 && elapsed_ms(start, stop) > 0 && work.is_done();
+}
+
+TEST(CudaWarmUp, KernelsAreCompiledWhileTheDeviceStarts) {
+  use_fake_driver();
+  fake().version = 12000;
+  const test_kernel kernel;
+  auto target = buffer<int>::zeros(1);
+  detail::wait_for_specialization();
+  EXPECT_EQ(fake().compilations, 1);
+  kernel.enqueue(current_stream(), target.data(), 1);
+  EXPECT_EQ(target.to_vector()[0], 1);
+  EXPECT_EQ(fake().compilations, 1);
 }
 
 TEST(CudaFaults, EachCallFailsInTurn) {

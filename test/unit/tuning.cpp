@@ -1,4 +1,5 @@
 // The decisions of tuning, on made-up times, and the PTX of its candidates.
+#include "cuda/ptx/approximations.hpp"
 #include "cuda/ptx/reshape.hpp"
 #include "cuda/ptx/rounding.hpp"
 #include "cuda/ptx/variant.hpp"
@@ -178,7 +179,7 @@ TEST(Recipes, BudgetsGoBothWaysButNotBeyondTheGrid) {
 TEST(Recipes, OnlyWhatWasWrittenIsReadBack) {
   const tuning_progress progress{{2, true, dim3{64, 2}, 5}, tuning_stage::registers};
   EXPECT_EQ(parse_progress(to_text(progress), 3).value().best, progress.best);
-  EXPECT_EQ(parse_progress(to_text({}), 1).value().best, recipe{});
+  EXPECT_EQ(parse_progress(to_text(tuning_progress{}), 1).value().best, recipe{});
   EXPECT_FALSE(parse_progress(to_text(progress), 2));
   for (const char* text :
        {"", "0 0 0 0 0 0 4 ", "0 0 64 64 1 0 0 ", "0 0 0 0 0 99 0 ", "-1 0 0 0 0 0 0 ", "0 2 0 0 0 0 0 "})
@@ -260,6 +261,32 @@ TEST(Candidates, AVersionOfPtxNeedsItsDriver) {
   EXPECT_EQ(ptx::oldest_driver_for(".version 8.7"), 12080);
   EXPECT_EQ(ptx::oldest_driver_for(".version 9.0"), 13000);
   EXPECT_EQ(ptx::oldest_driver_for(""), 0);
+}
+
+TEST(Candidates, OnlyOperandsThatSomeVariantCouldFoldArePinned) {
+  const auto approximating = [](const std::string& setting) {
+    return module_with(".reg .pred %p<2>; " + setting + " @!%p1 ex2.approx.ftz.f32 %r8, %r7;");
+  };
+  for (const char* doubtful :
+       {"ld.param.b32 %r3, [n]; cvt.rn.f32.s32 %r7, %r3;", "mov.u32 %r3, %ntid.x; cvt.rn.f32.s32 %r7, %r3;",
+        "mov.b32 %r3, 0; again: cvt.rn.f32.s32 %r7, %r3; add.s32 %r3, %r3, 1;",
+        "mov.b32 %r7, 0f3F800000; ld.global.b32 %r3, [%r4]; add.rn.f32 %r7, %r7, %r3;",
+        "ld.param.b32 %r3, [n]; rem.u32 %r4, %r1, %r3; cvt.rn.f32.s32 %r7, %r4;",
+        "ld.global.b32 %r3, [%r4]; selp.f32 %r7, %r3, 0f3F800000, %p1;"}) {
+    const std::string text = ptx::pin_approximations(approximating(doubtful));
+    EXPECT_PRED_FORMAT2(IsSubstring, "%pinned, %r7; @!%p1 ex2.approx.ftz.f32 %r8, %pinned; }", text);
+    EXPECT_TRUE(ptx::has_independent_threads(text, "k"));
+    EXPECT_FALSE(ptx::approximates_constants(text));
+  }
+  for (const char* varying :
+       {"ld.global.v2.b32 {%r3, %r4}, [%r5]; ld.param.b32 %r6, [n]; mul.rn.f32 %r7, %r4, %r6;",
+        "cvt.rn.f32.s32 %r7, %r1; again: mul.rn.f32 %r7, %r7, 0f3F000000;"}) {
+    EXPECT_EQ(ptx::pin_approximations(approximating(varying)), approximating(varying));
+    EXPECT_FALSE(ptx::approximates_constants(approximating(varying)));
+  }
+  const std::string constant = approximating("mov.b32 %r3, 3; cvt.rn.f32.s32 %r7, %r3;");
+  EXPECT_EQ(ptx::pin_approximations(constant), constant);
+  EXPECT_TRUE(ptx::approximates_constants(constant));
 }
 
 TEST(Candidates, FastMathIsRecognised) {

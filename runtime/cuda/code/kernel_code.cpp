@@ -35,9 +35,8 @@ loaded_function& entry_code::load(std::size_t tier) {
   // registers, and then not hold a cooperative grid that the launch has accepted.
   const format::compiled_kernel& compiled = kernel_.compiled_for(file.target());
   if (tier == 0 && specializing_enabled() && !compiled.needs.stack && !compiled.needs.syncs_grid &&
-      std::ranges::all_of(compiled.entries, [&](const format::entry& each) {
-        return file.can_stand_alone(compiled, each.symbol);
-      }))
+      std::ranges::all_of(compiled.entries,
+                          [&](const format::entry& each) { return file.can_vary(compiled, each.symbol); }))
     tuner_ = std::make_unique<tuner>(context_, kernel_, entry_, *function);
   owners_[tier] = std::move(function);
   tiers_[tier].store(owners_[tier].get(), std::memory_order_release);
@@ -65,13 +64,22 @@ std::unique_lock<std::mutex> entry_code::hold_stacks(const kernel_launch& work, 
       code.local_bytes() + stack_bytes_for(needs, context_.properties) + needs.stack_margin_bytes, stream);
 }
 
+void entry_code::load_for_first(const kernel_launch& work) {
+  if (has_first_.load(std::memory_order_acquire))
+    return;
+  load(0);
+  if (tuner_)
+    tuner_->recall(work.shape, work.parameters);
+  has_first_.store(true, std::memory_order_release);
+}
+
 void entry_code::prepare(const kernel_launch& work) {
+  load_for_first(work);
   hold_stacks(work, for_block(threads_in(transformed(work.shape, entry_.transform).block)), nullptr);
 }
 
 void entry_code::launch(const kernel_launch& work, handle stream) {
-  if (tiers_[0].load(std::memory_order_acquire) == nullptr)
-    load(0);
+  load_for_first(work);
   const auto run = [&](const variant* code) { enqueue(work, code, stream); };
   if (search* tuning = tuner_ ? tuner_->find(work.shape, work.parameters) : nullptr)
     tuning->launch(work.shape, stream, launcher(run));

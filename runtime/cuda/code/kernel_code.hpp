@@ -24,6 +24,8 @@ public:
 
 private:
   loaded_function& load(std::size_t tier);
+  /// Does nothing if there was a launch before.
+  void load_for_first(const kernel_launch& work);
   /// Through the plain code if `code` is null.
   void enqueue(const kernel_launch& work, const variant* code, handle stream);
   std::unique_lock<std::mutex> hold_stacks(const kernel_launch& work, const loaded_function& code,
@@ -35,6 +37,7 @@ private:
 
   /// As compiled, and then with registers limited for blocks of 512 and 1024 threads.
   std::array<std::atomic<loaded_function*>, 3> tiers_{};
+  std::atomic<bool> has_first_ = false;
   std::mutex mutex_;
   std::array<std::unique_ptr<loaded_function>, 3> owners_;
   std::unique_ptr<tuner> tuner_;                ///< Set before the first tier, if at all.

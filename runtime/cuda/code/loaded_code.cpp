@@ -6,6 +6,7 @@
 #include <kernelc/error.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelc::detail::cuda {
 namespace {
@@ -29,12 +30,8 @@ private:
   std::array<void*, 2> values_{text_.data(), reinterpret_cast<void*>(text_.size() - 1)};
 };
 
-} // namespace
-
-// Given PTX, `cuModuleLoadData` holds up every thread's launches until it has compiled it. The linker does
-// not.
-std::string compile_ptx(context& owner, const std::string& ptx, const std::string& origin) {
-  const loading_timer timer;
+/// Returns a cubin.
+std::string link_ptx(context& owner, const std::string& ptx, const std::string& origin) {
   error_log log;
   owned linker(owner, driver.cuLinkDestroy);
   handle made = nullptr;
@@ -51,10 +48,51 @@ std::string compile_ptx(context& owner, const std::string& ptx, const std::strin
   return {static_cast<const char*>(cubin), size};
 }
 
-loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin)
-    : module_(owner, driver.cuModuleUnload) {
+} // namespace
+
+bool has_libraries() {
+  int version = 0;
+  driver.cuDriverGetVersion(&version);
+  return version >= 12000 && driver.cuLibraryLoadData.unchecked != nullptr;
+}
+
+// Given PTX, `cuModuleLoadData` holds up every thread's launches until it has compiled it. Loading a library
+// does not, and neither does the linker. But the linker's code is relocatable, which costs registers.
+compiled_ptx::compiled_ptx(context& owner, const std::string& ptx, const std::string& origin)
+    : library_(owner, driver.cuLibraryUnload) {
   const loading_timer timer;
   owner.size_print_buffer();
+  handle made = nullptr;
+  if (!has_libraries())
+    image_ = link_ptx(owner, ptx, origin);
+  else if (driver.cuLibraryLoadData.unchecked(&made, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0) ==
+           success)
+    library_.set(made);
+  // A library is for all of the machine's GPUs, so it may fail where a module does not. And a module gives a
+  // log.
+  if (image_.empty())
+    image_ = ptx;
+}
+
+loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin)
+    : module_(owner, driver.cuModuleUnload) {
+  load(ptx_or_cubin, origin);
+}
+
+loaded_module::loaded_module(std::unique_ptr<compiled_ptx> code, const std::string& origin)
+    : module_(code->library_.owner(), driver.cuModuleUnload) {
+  const loading_timer timer;
+  const std::string image = std::exchange(code->image_, {});
+  if (code->library_.get() != nullptr &&
+      driver.cuLibraryGetModule.unchecked(&handle_, code->library_.get()) == success)
+    compiled_ = std::move(code);
+  else
+    load(image, origin);
+}
+
+void loaded_module::load(const std::string& ptx_or_cubin, const std::string& origin) {
+  const loading_timer timer;
+  owner().size_print_buffer();
   handle made = nullptr;
   if (driver.cuModuleLoadData.unchecked(&made, ptx_or_cubin.c_str()) != success) {
     // Only this call gives the log.
@@ -65,11 +103,18 @@ loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, co
       throw_failure("loading " + origin + " (cuModuleLoadData)", code, log.text());
   }
   module_.set(made);
+  handle_ = made;
 }
 
 std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::string& ptx,
                                                     const std::string& origin) {
-  return std::make_shared<loaded_module>(owner, compile_ptx(owner, ptx, origin), origin);
+  return std::make_shared<loaded_module>(std::make_unique<compiled_ptx>(owner, ptx, origin), origin);
+}
+
+std::shared_ptr<loaded_module> load_best_code(context& owner, const std::string& ptx,
+                                              const std::string& origin) {
+  return has_libraries() ? load_beside_launches(owner, ptx, origin)
+                         : std::make_shared<loaded_module>(owner, ptx, origin);
 }
 
 loaded_function::loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol)

@@ -10,24 +10,45 @@
 
 namespace kernelc::detail::cuda {
 
-/// Returns a cubin. Other threads can launch meanwhile. `origin` says in messages what the code is.
-std::string compile_ptx(context& owner, const std::string& ptx, const std::string& origin);
+/// Whether the driver has the libraries of CUDA 12, which it compiles without a context.
+bool has_libraries();
+
+/// PTX that the driver has compiled, which holds up no other thread's launches.
+class compiled_ptx {
+public:
+  /// `origin` says in messages what the code is.
+  compiled_ptx(context& owner, const std::string& ptx, const std::string& origin);
+
+private:
+  friend class loaded_module;
+
+  owned library_;
+  std::string image_; ///< What to load as a module if there is no library, or that fails.
+};
 
 class loaded_module {
 public:
-  /// `origin` says in messages what the code is.
+  /// No thread can launch while this compiles PTX.
   loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin);
+  loaded_module(std::unique_ptr<compiled_ptx> code, const std::string& origin);
 
   context& owner() const noexcept { return module_.owner(); }
-  handle get() const noexcept { return module_.get(); }
+  handle get() const noexcept { return handle_; }
 
 private:
+  void load(const std::string& ptx_or_cubin, const std::string& origin);
+
+  std::unique_ptr<compiled_ptx> compiled_; ///< Set if its library owns the module.
   owned module_;
+  handle handle_ = nullptr;
 };
 
 /// Compiles and loads PTX while other threads go on launching.
 std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::string& ptx,
                                                     const std::string& origin);
+/// The same, unless the driver is so old that its code would then be slower.
+std::shared_ptr<loaded_module> load_best_code(context& owner, const std::string& ptx,
+                                              const std::string& origin);
 
 class loaded_function {
 public:

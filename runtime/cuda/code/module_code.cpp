@@ -2,6 +2,7 @@
 
 #include "base/loading_timer.hpp"
 #include "base/settings.hpp"
+#include "cuda/ptx/approximations.hpp"
 #include "cuda/ptx/variant.hpp"
 #include "cuda/ptx/version.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 // These bound the work that goes into entries which may never run, and how long an exit may have to wait for
 // it.
 constexpr std::size_t most_entries_ahead = 96;
+constexpr std::size_t most_kernels_while_starting = 48;
 constexpr std::size_t most_bytes_ahead = std::size_t{64} << 10; ///< Of one entry's PTX.
 
 unsigned architecture_of(const context& owner) {
@@ -71,6 +73,21 @@ module_code& module_code::of(context& owner, const registered_module& module) {
       [&] { return std::make_unique<module_code>(owner, module); });
 }
 
+// Only a library can be compiled without a context, and it cannot wait for the size of printf's buffer.
+void module_code::compile_while_starting(context& owner) noexcept try {
+  if (!has_libraries() || print_buffer_bytes() || !specializing_enabled())
+    return;
+  std::size_t kernels = 0;
+  for (const std::shared_ptr<const registered_module>& module : list_modules()) {
+    if ((kernels += module->kernels.size()) > most_kernels_while_starting)
+      return;
+    if (module_code& file = of(owner, *module); file.target_.cubin.empty())
+      file.compile_ahead(0, module->kernels.size());
+  }
+} catch (const std::exception&) {
+  return; // A launch will say what is wrong.
+}
+
 module_code::module_code(context& owner, const registered_module& module)
     : context_(owner), module_(module), target_(best_target(owner, module.info)) {}
 
@@ -83,6 +100,16 @@ bool module_code::can_stand_alone(const format::compiled_kernel& kernel, std::st
   return !kernel.stores_pointers || !outline().uses_constants(symbol);
 }
 
+std::string module_code::source_of(std::string_view symbol) {
+  return ptx::pin_approximations(outline().extract(symbol));
+}
+
+bool module_code::can_vary(const format::compiled_kernel& kernel, std::string_view symbol) {
+  // Machine code was made from the PTX as it is.
+  return can_stand_alone(kernel, symbol) &&
+         (!load_machine_code() || source_of(symbol) == outline().extract(symbol));
+}
+
 module_code::part& module_code::part_for(std::string_view symbol) {
   const std::lock_guard lock(mutex_);
   return parts_[symbol];
@@ -91,7 +118,7 @@ module_code::part& module_code::part_for(std::string_view symbol) {
 std::shared_ptr<loaded_module> module_code::load(const registered_kernel& kernel, std::string_view symbol) {
   if (std::shared_ptr<loaded_module> whole = load_machine_code())
     return whole;
-  std::call_once(has_looked_ahead_, [&] { compile_others_ahead(kernel); });
+  compile_ahead(kernel.position + 1, target_.kernels.size() - 1);
   if (!can_stand_alone(kernel.compiled_for(target_), symbol))
     return load_sharers_of_constants();
   part& own = part_for(symbol);
@@ -100,19 +127,19 @@ std::shared_ptr<loaded_module> module_code::load(const registered_kernel& kernel
     const loading_timer timer;
     lock.lock();
   }
-  if (!own.loaded) {
-    const std::string code = own.cubin.empty() ? outline().extract(symbol) : std::exchange(own.cubin, {});
-    own.loaded = std::make_shared<loaded_module>(context_, code, "kernel '" + kernel.info.name + "'");
-  }
+  const std::string origin = "kernel '" + kernel.info.name + "'";
+  if (own.compiled)
+    own.loaded = std::make_shared<loaded_module>(std::move(own.compiled), origin);
+  else if (!own.loaded)
+    own.loaded = load_best_code(context_, source_of(symbol), origin);
   return own.loaded;
 }
 
 std::shared_ptr<loaded_module> module_code::load_bounded(const registered_kernel& kernel,
                                                          std::string_view symbol, unsigned threads) {
   const std::optional<ptx::variant> alone =
-      ptx::make_variant(outline().extract(symbol), symbol, {.max_threads = threads});
-  return alone ? std::make_shared<loaded_module>(context_, alone->text, "kernel '" + kernel.info.name + "'")
-               : nullptr;
+      ptx::make_variant(source_of(symbol), symbol, {.max_threads = threads});
+  return alone ? load_best_code(context_, alone->text, "kernel '" + kernel.info.name + "'") : nullptr;
 }
 
 /// Null if there is none that this GPU and its driver take. It runs only within its major version.
@@ -143,19 +170,18 @@ std::shared_ptr<loaded_module> module_code::load_sharers_of_constants() {
         symbols.push_back(entry.symbol);
     }
   }
-  sharers_.loaded = std::make_shared<loaded_module>(context_, outline().extract(symbols),
-                                                    "the kernels of '" + module_.info.source + "'");
+  sharers_.loaded =
+      load_best_code(context_, outline().extract(symbols), "the kernels of '" + module_.info.source + "'");
   return sharers_.loaded;
 }
 
 /// Kernels tend to run in the order in which they are written. Most launches take the first entry that
 /// changes nothing of the grid, and large ones an entry before that.
-void module_code::compile_others_ahead(const registered_kernel& running) {
-  if (!specializing_enabled())
+void module_code::compile_ahead(std::size_t first, std::size_t count) {
+  if (!specializing_enabled() || has_looked_ahead_.exchange(true))
     return;
-  const std::size_t count = target_.kernels.size();
-  for (std::size_t distance = 1; distance < count && upcoming_.size() < most_entries_ahead; ++distance) {
-    const format::compiled_kernel& kernel = target_.kernels[(running.position + distance) % count];
+  for (std::size_t next = first; next < first + count && upcoming_.size() < most_entries_ahead; ++next) {
+    const format::compiled_kernel& kernel = target_.kernels[next % target_.kernels.size()];
     for (const format::entry& entry : kernel.entries) {
       upcoming_.emplace_back(&kernel, entry.symbol);
       if (entry.transform.divisor == 1)
@@ -172,12 +198,14 @@ bool module_code::compile_next() noexcept {
     return false;
   try {
     const auto [kernel, symbol] = upcoming_[position];
-    const std::string source = outline().extract(symbol);
+    const std::string source = source_of(symbol);
     part& own = part_for(symbol);
     const std::unique_lock lock(own.mutex, std::try_to_lock);
     if (lock && !own.loaded && source.size() <= most_bytes_ahead && can_stand_alone(*kernel, symbol)) {
-      const context_scope scope(context_);
-      own.cubin = compile_ptx(context_, source, "a kernel");
+      std::optional<context_scope> scope;
+      if (context_.is_started())
+        scope.emplace(context_);
+      own.compiled = std::make_unique<compiled_ptx>(context_, source, "a kernel");
     }
     return true;
   } catch (const std::exception&) {

@@ -15,13 +15,16 @@ class module_code final : public attachment {
 public:
   /// Throws `driver_error` if the GPU runs none of the module's targets.
   static module_code& of(context& owner, const registered_module& module);
+  /// Has the program's first few kernels compiled in the background. The context need not exist yet.
+  static void compile_while_starting(context& owner) noexcept;
   module_code(context& owner, const registered_module& module);
 
   const format::target& target() const noexcept { return target_; }
   const ptx::outline& outline();
-  /// Whether an entry behaves the same in any copy of its module. Modules have no mutable state, but each
-  /// copy has its own constants, whose addresses a kernel could store.
-  bool can_stand_alone(const format::compiled_kernel& kernel, std::string_view symbol);
+  /// A module with only that entry, as the driver is to compile it.
+  std::string source_of(std::string_view symbol);
+  /// Whether the entry and all variants of it are sure to give the same bits.
+  bool can_vary(const format::compiled_kernel& kernel, std::string_view symbol);
 
   /// A module that has the entry, and as few others as may be. The first call also has the file's other
   /// kernels compiled in the background.
@@ -33,8 +36,8 @@ public:
 private:
   /// One module's worth of entries.
   struct part {
-    std::mutex mutex; ///< Held while it is compiled.
-    std::string cubin;
+    std::mutex mutex;                       ///< Held while it is compiled.
+    std::unique_ptr<compiled_ptx> compiled; ///< Until it is loaded.
     std::shared_ptr<loaded_module> loaded;
   };
 
@@ -46,10 +49,14 @@ private:
     module_code& file;
   };
 
+  /// Whether an entry behaves the same in any copy of its module. Modules have no mutable state, but each
+  /// copy has its own constants, whose addresses a kernel could store.
+  bool can_stand_alone(const format::compiled_kernel& kernel, std::string_view symbol);
   part& part_for(std::string_view symbol);
   std::shared_ptr<loaded_module> load_machine_code();
   std::shared_ptr<loaded_module> load_sharers_of_constants();
-  void compile_others_ahead(const registered_kernel& running);
+  /// Takes `count` kernels from that position on, round the end. Only the first call does anything.
+  void compile_ahead(std::size_t first, std::size_t count);
   bool compile_next() noexcept;
 
   context& context_;
@@ -58,7 +65,7 @@ private:
 
   std::once_flag is_outlined_;
   std::optional<ptx::outline> outline_;
-  std::once_flag has_looked_ahead_;
+  std::atomic<bool> has_looked_ahead_ = false;
   std::vector<std::pair<const format::compiled_kernel*, std::string_view>> upcoming_;
   std::atomic<std::size_t> next_upcoming_ = 0;
   std::deque<compiler_ahead> compilers_;

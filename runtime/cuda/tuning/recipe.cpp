@@ -64,6 +64,10 @@ std::optional<tuning_progress> parse_progress(const std::string& text, std::size
   return is_in_range && to_text(progress) == text ? std::optional(progress) : std::nullopt;
 }
 
+std::string to_text(dim3 extents) {
+  return std::to_string(extents.x) + "x" + std::to_string(extents.y) + "x" + std::to_string(extents.z);
+}
+
 std::string describe(const recipe& way, std::span<const format::entry> entries) {
   const format::entry& entry = entries[way.entry];
   std::string text = name_of(entry.kind);
@@ -72,8 +76,7 @@ std::string describe(const recipe& way, std::span<const format::entry> entries) 
   if (way.is_specialized)
     text += ", specialised";
   if (way.block)
-    text += ", blocks of " + std::to_string(way.block->x) + "x" + std::to_string(way.block->y) + "x" +
-            std::to_string(way.block->z);
+    text += ", blocks of " + to_text(*way.block);
   if (way.min_blocks != 0)
     text += ", room for " + std::to_string(way.min_blocks) + " blocks";
   return text;

@@ -36,6 +36,7 @@ struct tuning_progress {
 std::string to_text(const tuning_progress& progress);
 /// Nothing unless the text is one that `to_text` can give for a kernel with so many entries.
 std::optional<tuning_progress> parse_progress(const std::string& text, std::size_t entries);
+std::string to_text(dim3 extents);
 /// For people.
 std::string describe(const recipe& way, std::span<const format::entry> entries);
 

@@ -7,11 +7,10 @@
 //   ending     frees what the search needed
 #include "cuda/tuning/search.hpp"
 
-#include "base/disk_cache.hpp"
-#include "base/hand_over.hpp"
 #include "base/settings.hpp"
 #include "cuda/ptx/reshape.hpp"
 #include "cuda/stream_capture.hpp"
+#include "cuda/tuning/stored_progress.hpp"
 #include "device/launch_transform.hpp"
 
 #include <kernelc/detail/specialization.hpp>
@@ -20,6 +19,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <utility>
 
 namespace kernelc::detail::cuda {
 namespace {
@@ -35,36 +35,6 @@ constexpr std::uint64_t fewest_launches = 6;
 constexpr std::size_t most_tried = 16;
 
 constinit std::atomic<std::uint64_t> unsettled_launch_count = 0;
-
-/// Has no destructor, which could run before a background thread has ended.
-const disk_cache& choices() {
-  constexpr std::uint64_t max_bytes = std::uint64_t{8} << 20;
-  return immortal([] {
-    const std::filesystem::path root = default_cache_folder();
-    return new disk_cache(root.empty() ? root : root / "tuning", max_bytes);
-  });
-}
-
-std::string extents_text(dim3 extents) {
-  return std::to_string(extents.x) + "x" + std::to_string(extents.y) + "x" + std::to_string(extents.z);
-}
-
-/// All that a choice depends on. The first word changes when recipes or stages do.
-std::string cache_key_for(const variant_maker& maker, const workload& launches) {
-  int driver_version = 0;
-  driver.cuDriverGetVersion(&driver_version);
-  std::string key =
-      "tuning-1 " + maker.gpu.properties.name + " " + maker.entry.symbol + " " + extents_text(launches.block);
-  const auto add = [&](auto number) { key += " " + std::to_string(number); };
-  add(maker.gpu.properties.multiprocessors);
-  add(driver_version);
-  add(maker.fingerprint());
-  add(launches.shared_bytes);
-  add(launches.size_class);
-  for (std::size_t index = 0; launches.has_values && index < maker.value_inputs.size(); ++index)
-    add(launches.values[index]);
-  return key;
-}
 
 std::string in_microseconds(double seconds) {
   const auto tenths = static_cast<std::uint64_t>(seconds * 1e7);
@@ -210,9 +180,7 @@ search::phase search::start() {
     own.total_seconds_needed =
         std::max(least_total_seconds,
                  least_seconds_per_byte * static_cast<double>(maker_.source_of(maker_.entry).size()));
-    own.cache_key = cache_key_for(maker_, launches_);
-    const std::optional<tuning_progress> known =
-        parse_progress(choices().read(own.cache_key).value_or(""), maker_.code.entries.size());
+    const std::optional<tuning_progress> known = stored_progress(maker_, launches_);
     if (known && is_allowed(known->best) && (first = try_to_make(known->best)) != nullptr) {
       own.stage = known->next;
       report("an earlier run chose " + describe(first->way, maker_.code.entries));
@@ -319,14 +287,14 @@ void search::end_stage(bool repeats) {
   if (!repeats)
     own.stage = static_cast<tuning_stage>(static_cast<unsigned>(own.stage) + 1);
   if (preferred_entry() == entry_preference::any)
-    choices().write(own.cache_key, to_text({holder().way, own.stage}));
+    store_progress(maker_, launches_, {holder().way, own.stage});
 }
 
 void search::report(const std::string& news) const {
   if (tuning() == tuning_mode::traced)
     std::fprintf(stderr, "kernelc: tuning %s (grid %s, block %s), launch %s: %s\n",
-                 maker_.kernel.info.name.c_str(), extents_text(example_.grid).c_str(),
-                 extents_text(example_.block).c_str(), std::to_string(launch_count_).c_str(), news.c_str());
+                 maker_.kernel.info.name.c_str(), to_text(example_.grid).c_str(),
+                 to_text(example_.block).c_str(), std::to_string(launch_count_).c_str(), news.c_str());
 }
 
 } // namespace kernelc::detail::cuda

@@ -29,6 +29,8 @@ public:
   search(variant_maker& maker, const workload& launches, const config& example) noexcept;
 
   const workload& launches() const noexcept { return launches_; }
+  /// Does on this thread what the first launch would leave to the background. Comes before any launch.
+  void start_now() noexcept { step(); }
   /// Calls `enqueue` once. Never waits for the GPU or the compiler, and allocates nothing.
   void launch(const config& asked, handle stream, launcher enqueue) {
     if (phase_.load(std::memory_order_acquire) == phase::settled)
@@ -46,7 +48,6 @@ private:
   struct state {
     explicit state(context& owner) : watch(owner) {}
 
-    std::string cache_key;
     tuning_stage stage = tuning_stage::entries;
     std::vector<recipe> tried;
     std::vector<recipe> proposals;       ///< Those of this stage that are yet to be compiled.

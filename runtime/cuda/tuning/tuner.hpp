@@ -12,6 +12,8 @@ public:
   /// `plain` is the entry as it was compiled.
   tuner(context& owner, const registered_kernel& kernel, const format::entry& entry, loaded_function& plain);
 
+  /// For the entry's first launch, which waits for code anyway: loads what an earlier run chose for it.
+  void recall(const config& asked, std::span<const std::byte> parameters);
   /// Null if the launch is to run the plain code. Never waits, and allocates nothing.
   search* find(const config& asked, std::span<const std::byte> parameters) noexcept;
 
@@ -24,9 +26,11 @@ private:
     unsigned count = 0;
   };
 
+  bool is_too_short(const config& asked) const noexcept;
+  workload workload_of(const config& asked, std::span<const std::byte> parameters) const noexcept;
   search* find(const workload& wanted) noexcept;
   bool recurs(const workload& seen) noexcept;
-  search* add(const workload& launches, const config& example) noexcept;
+  search* add(const workload& launches, const config& example, bool starts_now = false) noexcept;
 
   variant_maker maker_;
   const bool measures_; ///< Otherwise it only specialises.

@@ -1,6 +1,7 @@
 #include "cuda/tuning/variants.hpp"
 
 #include "cuda/code/module_code.hpp"
+#include "cuda/ptx/approximations.hpp"
 #include "cuda/ptx/reshape.hpp"
 #include "cuda/ptx/rounding.hpp"
 #include "cuda/ptx/variant.hpp"
@@ -37,19 +38,24 @@ variant_maker::variant_maker(context& owner, const registered_kernel& described,
       value_inputs(specializable_inputs(entry)) {}
 
 std::string variant_maker::source_of(const format::entry& which) const {
-  return module_code::of(gpu, kernel.module).outline().extract(which.symbol);
+  return module_code::of(gpu, kernel.module).source_of(which.symbol);
 }
 
 bool variant_maker::do_entries_agree() const {
-  return std::ranges::all_of(
-      code.entries, [&](const format::entry& each) { return ptx::fixes_all_rounding(source_of(each)); });
+  return std::ranges::all_of(code.entries, [&](const format::entry& each) {
+    const std::string source = source_of(each);
+    return ptx::fixes_all_rounding(source) && !ptx::approximates_constants(source);
+  });
 }
 
 std::size_t variant_maker::fingerprint() const {
-  std::string all;
-  for (const format::entry& each : code.entries)
-    all += source_of(each);
-  return std::hash<std::string>{}(all);
+  const ptx::outline& module = module_code::of(gpu, kernel.module).outline();
+  std::size_t all = 0;
+  for (const format::entry& each : code.entries) {
+    const ptx::entry* text = module.find(each.symbol);
+    all = all * 31 + (text != nullptr ? std::hash<std::string_view>{}(text->body) : 0);
+  }
+  return all;
 }
 
 /// `own` is the launch that the recipe's entry expects. `bound` limits the registers to a block of that size.

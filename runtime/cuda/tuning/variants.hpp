@@ -47,7 +47,7 @@ public:
   std::string source_of(const format::entry& which) const;
   /// Whether all of the kernel's entries are sure to give the same bits.
   bool do_entries_agree() const;
-  /// Changes with any of the kernel's code.
+  /// Changes with the code of any of the kernel's entries.
   std::size_t fingerprint() const;
 
   context& gpu;

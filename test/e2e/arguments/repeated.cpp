@@ -23,9 +23,25 @@ struct step {
   *to += *from + static_cast<int>(sized.size());
 }
 
+[[kernel]] void add_to_each(int* values, int amount) { values[gpu::global_id()] += amount; }
+
+/// From the third launch on, one in the same shape skips even the check of that.
+void shapes_and_values_may_change() {
+  auto values = gpu::buffer<int>::zeros(4);
+  const gpu::stream queue;
+  for (const gpu::config shape : {gpu::config{1, 1}, {1, 2}, {2, 2}})
+    for (int amount = 1; amount <= 4; ++amount)
+      gpu::launch_async(queue, add_to_each, shape, values, amount);
+  CHECK_THROWS(gpu::launch_error, "dynamic",
+               gpu::launch_async(queue, add_to_each, {2, 2, 1 << 20}, values, 1));
+  queue.synchronize();
+  CHECK(values.to_vector() == std::vector{30, 20, 10, 10});
+}
+
 } // namespace
 
 int main() {
+  shapes_and_values_may_change();
   gpu::buffer<int> a(std::vector{1}), b(std::vector{2});
   int expected[] = {1, 2};
   int factor = 0;

@@ -1,4 +1,5 @@
 // Whichever candidates tuning tries, every launch gives the same bits, and tuning comes to an end.
+// RUNS ALONE: each of its many waits would take a time slice for every other process on the GPU.
 // RUN: %kernelc -O1 %s -o %t
 // RUN: %gpu env KERNELC_CACHE=cache %t
 // RUN: %gpu env KERNELC_CACHE=cache %t
@@ -51,6 +52,14 @@ unsigned digest(gpu::dim3 extents) { return (extents.x * 1009 + extents.y) * 101
     for (int k = 0; k < 56; ++k)
       state[k] = 0.5F * state[k] + 0.4F * state[(k + 7) % 56];
   out[gpu::global_id()] += std::sqrt(state[0]) / state[1];
+}
+
+/// With `taps` as a constant, the driver's compiler could work these functions out, and more exactly than the GPU.
+[[kernel]] void approximates(int taps, std::span<const float> in, std::span<float> out) {
+  float sum = 0;
+  for (int tap = 0; tap < taps; ++tap)
+    sum += in[gpu::global_id() + tap] * std::exp(0.3F * static_cast<float>(tap));
+  out[gpu::global_id()] += sum * std::exp(0.7F * static_cast<float>(taps));
 }
 
 /// Hangs unless all blocks run at once.
@@ -106,6 +115,8 @@ int main() {
       count - 5, [&](auto& out) { gpu::launch(filter, gpu::cover(count - 5), 25 * scale + 1, in, out); });
   check_until_settled<float>(
       count, [&](auto& out) { gpu::launch(many_registers, gpu::cover(count), 3 * scale, in, out); });
+  check_until_settled<float>(count,
+                             [&](auto& out) { gpu::launch(approximates, gpu::cover(count), 7, in, out); });
   const std::size_t columns = 77 * scale;
   check_until_settled<float>(99 * columns, [&](auto& out) {
     gpu::parallel_for({99, columns}, [&](std::size_t row, std::size_t column) {

@@ -51,6 +51,9 @@ extern "C" CUresult cuStreamGetCaptureInfo(CUstream, CUstreamCaptureStatus*, cuu
 using namespace kernelc::detail::cuda;
 KERNELC_CUDA_FUNCTIONS(CHECK_FUNCTION)
 KERNELC_CUDA_CONSTANTS(CHECK_CONSTANT)
+#if CUDA_VERSION >= 12000
+KERNELC_CUDA_LIBRARY_FUNCTIONS(CHECK_FUNCTION)
+#endif
 
 // An older toolkit lacks the later attributes.
 #if CUDA_VERSION >= 13000

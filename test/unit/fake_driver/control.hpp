@@ -22,6 +22,7 @@ struct control {
   int failure = 999;
   std::string failed_call;
   int init_result = 0;
+  int version = 11080;
   /// While set, enqueued work runs only when something waits for it.
   std::atomic<bool> is_slow = true;
   std::size_t free_bytes = std::size_t{1} << 30;

@@ -315,6 +315,7 @@ extern "C" {
 // Declared from the runtime's own list, so that a definition that differs does not compile.
 #define DECLARE(name, suffix, ...) result name##suffix(__VA_ARGS__);
 KERNELC_CUDA_FUNCTIONS(DECLARE)
+KERNELC_CUDA_LIBRARY_FUNCTIONS(DECLARE)
 
 fake_driver::control* fake_driver_control() { return &the.control; }
 handle fake_driver_other_context() { return &the.contexts[2]; }
@@ -325,7 +326,7 @@ result cuInit(unsigned) {
 }
 result cuGetErrorName(result, const char** text) { return give(text, "CUDA_ERROR_FAKE"); }
 result cuGetErrorString(result, const char** text) { return give(text, "a failure of the stand-in"); }
-result cuDriverGetVersion(int* version) { return give(version, 11080); }
+result cuDriverGetVersion(int* version) { return give(version, the.control.version); }
 result cuDeviceGetCount(int* count) {
   ENTER();
   return give(count, 2);
@@ -619,6 +620,19 @@ result cuLinkComplete(handle linker, void** cubin, std::size_t* size) {
   return give(cubin, get(linker).text.data());
 }
 result cuLinkDestroy(handle linker) { return destroy(__func__, linker, the.control.modules); }
+
+// A library is its own module.
+result cuLibraryLoadData(handle* out, const void* ptx, int*, void**, unsigned, int*, void**, unsigned) {
+  ENTER();
+  require(the.control.version >= 12000, "this driver has no libraries");
+  ++the.control.compilations;
+  return load(out, (std::string(linked_mark) + static_cast<const char*>(ptx)).c_str(), nullptr);
+}
+result cuLibraryGetModule(handle* out, handle library) {
+  ENTER_CONTEXT();
+  return give(out, library);
+}
+result cuLibraryUnload(handle library) { return destroy(__func__, library, the.control.modules); }
 
 result cuModuleLoadData(handle* out, const void* image) {
   ENTER_CONTEXT();
