@@ -35,39 +35,48 @@ bool isSameForAllThreads(const Value *V, unsigned Depth) {
                     [&](const Value *Operand) { return isSameForAllThreads(Operand, Depth + 1); }));
 }
 
-/// Null unless the loop has a branch that is worth a copy of it.
-BranchInst *chooseBranch(const Loop &L, const DominatorTree &Dominators) {
+/// Selects cost little, so a copy of the loop must spare several.
+bool decidesSelects(const Value &Condition, const Loop &L) {
+  return count_if(Condition.users(), [&](const User *U) { return isa<SelectInst>(U) && L.contains(cast<SelectInst>(U)); }) > 1;
+}
+
+/// Null unless the loop has a condition that is worth a copy of it.
+Value *chooseCondition(const Loop &L, const DominatorTree &Dominators) {
   if (!L.isInnermost() || !L.getLoopLatch() || !L.isSafeToClone())
     return nullptr;
   unsigned Size = 0;
   unsigned CommonSize = 0;
-  bool GuardsLoads = false;
-  for (const BasicBlock *Block : L.blocks()) {
+  bool Loads = false;
+  SmallVector<Instruction *> Choices;
+  for (BasicBlock *Block : L.blocks()) {
     const bool AlwaysRuns = Dominators.dominates(Block, L.getLoopLatch());
-    for (const Instruction &I : *Block) {
-      if (isa<CallBase>(I) && (!isa<IntrinsicInst>(I) || cast<CallBase>(I).isConvergent()))
+    for (Instruction &I : *Block) {
+      const bool IsCall = isa<CallBase>(I) && (!isa<IntrinsicInst>(I) || cast<CallBase>(I).isConvergent());
+      if (IsCall || I.isAtomic() || I.isVolatile())
         return nullptr;
-      if (I.isAtomic() || I.isVolatile())
-        return nullptr;
+      if (AlwaysRuns && (isa<SelectInst>(I) || (isa<BranchInst>(I) && cast<BranchInst>(I).isConditional())))
+        Choices.push_back(&I);
       if (isa<PHINode, CastInst, GetElementPtrInst, BranchInst>(I))
         continue;
       ++Size;
       CommonSize += !AlwaysRuns ? 0 : isa<LoadInst, StoreInst>(I) ? MaxCommonSize : 1;
-      GuardsLoads |= !AlwaysRuns && isa<LoadInst>(I);
+      Loads |= isa<LoadInst>(I);
     }
   }
-  if (Size > MaxLoopSize || !GuardsLoads)
+  if (Size > MaxLoopSize || !Loads)
     return nullptr;
-  for (BasicBlock *Block : L.blocks())
-    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
-        Branch && Branch->isConditional() && Dominators.dominates(Block, L.getLoopLatch()) &&
-        L.isLoopInvariant(Branch->getCondition()) &&
-        (CommonSize <= MaxCommonSize || isSameForAllThreads(Branch->getCondition(), 0)))
-      return Branch;
+  for (Instruction *Choice : Choices) {
+    Value *Condition = Choice->getOperand(0);
+    if (isa<Constant>(Condition) || Condition->getType()->isVectorTy() || !L.isLoopInvariant(Condition))
+      continue;
+    const bool IsUniform = isSameForAllThreads(Condition, 0);
+    if (isa<BranchInst>(Choice) ? IsUniform || CommonSize <= MaxCommonSize : IsUniform && decidesSelects(*Condition, L))
+      return Condition;
+  }
   return nullptr;
 }
 
-void hoist(BranchInst &Branch, Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
+void hoist(Value &Condition, Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
   formLCSSA(L, Dominators, &Loops, nullptr);
   BasicBlock *Choice = L.getLoopPreheader();
   BasicBlock *Start = SplitBlock(Choice, Choice->getTerminator(), &Dominators, &Loops);
@@ -86,20 +95,23 @@ void hoist(BranchInst &Branch, Loop &L, DominatorTree &Dominators, LoopInfo &Loo
 
   Choice->getTerminator()->eraseFromParent();
   IRBuilder<> B(Choice);
-  // The loop may end before it reaches the branch, and then the condition may be poison.
-  B.CreateCondBr(B.CreateFreeze(Branch.getCondition()), Start, cast<BasicBlock>(Copies[Start]));
-  cast<BranchInst>(Copies[&Branch])->setCondition(B.getFalse());
-  Branch.setCondition(B.getTrue());
+  // The loop may end before it tests it, and then the condition may be poison.
+  B.CreateCondBr(B.CreateFreeze(&Condition), Start, cast<BasicBlock>(Copies[Start]));
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block) {
+      I.replaceUsesOfWith(&Condition, B.getTrue());
+      cast<Instruction>(Copies[&I])->replaceUsesOfWith(&Condition, B.getFalse());
+    }
 }
 
 bool hoistOne(Function &F) {
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
   for (Loop *L : Loops.getLoopsInPreorder())
-    if (BranchInst *Branch = chooseBranch(*L, Dominators);
-        Branch && (L->getLoopPreheader() || InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false))) {
-      hoist(*Branch, *L, Dominators, Loops);
-      removeUnreachableBlocks(F); // This also folds the two branches.
+    if (Value *Condition = chooseCondition(*L, Dominators);
+        Condition && (L->getLoopPreheader() || InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false))) {
+      hoist(*Condition, *L, Dominators, Loops);
+      removeUnreachableBlocks(F); // This also folds the branches.
       return true;
     }
   return false;

@@ -4,7 +4,7 @@
 
 namespace kernelc {
 
-/// Gives a small loop a copy for each way of a branch that goes the same way in every iteration. Returns
+/// Gives a small loop a copy for each value of a condition that is the same in every iteration. Returns
 /// whether it did.
 bool hoistInvariantBranches(llvm::Function &F);
 

@@ -55,6 +55,26 @@ done:
   ret void
 }
 
+; A parameter is the same for all threads, so the two selects can go whatever else the loop does.
+; CHECK-LABEL: @clips(
+; CHECK-NOT: select
+define ptx_kernel void @clips(ptr %tile, i1 %wraps, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %k = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %x = load i32, ptr %tile
+  %low = select i1 %wraps, i32 %x, i32 %k
+  %high = select i1 %wraps, i32 %n, i32 %x
+  %product = mul i32 %low, %high
+  store i32 %product, ptr %tile
+  %next = add i32 %k, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 ; A barrier must stay one barrier.
 ; CHECK-LABEL: @waits(
 ; CHECK: br i1 %wanted, label %read, label %join
