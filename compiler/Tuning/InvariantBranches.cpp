@@ -37,7 +37,8 @@ bool isSameForAllThreads(const Value *V, unsigned Depth) {
 
 /// Selects cost little, so a copy of the loop must spare several.
 bool decidesSelects(const Value &Condition, const Loop &L) {
-  return count_if(Condition.users(), [&](const User *U) { return isa<SelectInst>(U) && L.contains(cast<SelectInst>(U)); }) > 1;
+  return count_if(Condition.users(),
+                  [&](const User *U) { return isa<SelectInst>(U) && L.contains(cast<SelectInst>(U)); }) > 1;
 }
 
 /// Null unless the loop has a condition that is worth a copy of it.
@@ -70,7 +71,8 @@ Value *chooseCondition(const Loop &L, const DominatorTree &Dominators) {
     if (isa<Constant>(Condition) || Condition->getType()->isVectorTy() || !L.isLoopInvariant(Condition))
       continue;
     const bool IsUniform = isSameForAllThreads(Condition, 0);
-    if (isa<BranchInst>(Choice) ? IsUniform || CommonSize <= MaxCommonSize : IsUniform && decidesSelects(*Condition, L))
+    if (isa<BranchInst>(Choice) ? IsUniform || CommonSize <= MaxCommonSize
+                                : IsUniform && decidesSelects(*Condition, L))
       return Condition;
   }
   return nullptr;
@@ -109,7 +111,8 @@ bool hoistOne(Function &F) {
   LoopInfo Loops(Dominators);
   for (Loop *L : Loops.getLoopsInPreorder())
     if (Value *Condition = chooseCondition(*L, Dominators);
-        Condition && (L->getLoopPreheader() || InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false))) {
+        Condition &&
+        (L->getLoopPreheader() || InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false))) {
       hoist(*Condition, *L, Dominators, Loops);
       removeUnreachableBlocks(F); // This also folds the branches.
       return true;

@@ -117,6 +117,15 @@ SmallVector<Value *> carriedInto(const CountedLoop &L) {
   return Values;
 }
 
+/// The exact distance when no more wide copies fit. The driver's compiler counts a loop only if it has one
+/// exit, at such a value. Once a bound is a constant, that lets it drop an inner loop, and move its loads out
+/// of the outer one.
+Value *distanceAfterAll(const CountedLoop &L, Value *Width) {
+  IRBuilder<> B(L.Before->getTerminator());
+  Constant *One = ConstantInt::get(Width->getType(), 1);
+  return B.CreateSub(B.CreateURem(B.CreateAdd(L.Distance, One), Width), One);
+}
+
 struct Stage {
   unsigned Width;
   bool Repeats;
@@ -159,17 +168,22 @@ void addStage(CountedLoop &L, Stage Wide) {
         Carried = conceal(B, Carried);
   copyIterations(L, Wide.Width, Wide.AlignsRows, B, Current, Bottom);
 
-  B.SetInsertPoint(Bottom);
+  BasicBlock *Last = B.GetInsertBlock();
+  B.SetInsertPoint(Last->getTerminator());
   // The driver's compiler folds only the plain form.
   Current.back() = L.IsDistanceExact ? B.CreateSub(Current.back(), Covered)
                                      : B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Current.back(), Covered);
-  if (Wide.Repeats)
-    setLoopHints(*B.CreateCondBr(B.CreateICmpUGT(Current.back(), Needed), Top, Rest), {NoRuntimeUnrolling});
-  else
-    B.CreateBr(Rest);
+  if (Wide.Repeats) {
+    Value *FitsAgain = L.IsDistanceExact ? B.CreateICmpNE(Current.back(), distanceAfterAll(L, Covered))
+                                         : B.CreateICmpUGT(Current.back(), Needed);
+    BasicBlock *Test = Last->splitBasicBlock(Last->getTerminator());
+    ReplaceInstWithInst(Last->getTerminator(), BranchInst::Create(Top, Test, FitsAgain));
+    setLoopHints(*Last->getTerminator(), {NoRuntimeUnrolling});
+  }
+  BranchInst::Create(Rest, Bottom);
   for (auto [Again, After, Now] : zip(AtTop, AtRest, Current)) {
     if (Wide.Repeats)
-      Again->addIncoming(Now, Bottom);
+      Again->addIncoming(Now, Last);
     After->addIncoming(Now, Bottom);
   }
   for (auto [Original, After] : zip(L.Header->phis(), AtRest)) {

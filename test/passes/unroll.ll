@@ -4,6 +4,13 @@
 ; CHECK-LABEL: define ptx_kernel void @add_up(
 ; CHECK-COUNT-31: fadd float
 ; CHECK-NOT: fadd float
+
+; The widest copy repeats until an exact distance, which is a loop that the driver's compiler can count.
+; RUN: %kernelc-opt -passes=unroll %s | FileCheck %s --check-prefix=COUNTED
+; COUNTED: [[REST:%.*]] = urem i64 {{.*}}, 16
+; COUNTED-NEXT: [[FINAL:%.*]] = sub i64 [[REST]], 1
+; COUNTED: [[MORE:%.*]] = icmp ne i64 {{.*}}, [[FINAL]]
+; COUNTED-NEXT: br i1 [[MORE]], {{.*}} !llvm.loop
 define ptx_kernel void @add_up(ptr %terms, i64 %count) {
 start:
   br label %loop
