@@ -3,6 +3,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace clang;
 
@@ -61,6 +62,49 @@ FunctionDecl *Instantiator::instantiateHook(StringRef Name, QualType Type) {
   if (Function)
     use(*Function);
   return Function;
+}
+
+/// Adds the types of its members or, for a class of the standard library, those of its elements.
+static void addParts(const CXXRecordDecl &Class, llvm::SetVector<QualType> &Types) {
+  if (!Class.isInStdNamespace()) {
+    for (const CXXBaseSpecifier &Base : Class.bases())
+      Types.insert(Base.getType());
+    for (const FieldDecl *Field : Class.fields())
+      Types.insert(Field->getType());
+  } else if (const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(&Class)) {
+    for (const TemplateArgument &Given : Instance->getTemplateArgs().asArray())
+      for (const TemplateArgument &Argument :
+           Given.getKind() == TemplateArgument::Pack ? Given.getPackAsArray() : ArrayRef(Given))
+        if (Argument.getKind() == TemplateArgument::Type)
+          Types.insert(Argument.getAsType());
+  }
+}
+
+static bool hasSettledDestructor(const CXXRecordDecl &Class) {
+  const CXXDestructorDecl *Destructor = Class.getDestructor();
+  return Class.hasTrivialDestructor() ||
+         (Destructor &&
+          (Destructor->isUsed() || (Destructor->isUserProvided() && !Destructor->isTemplateInstantiation())));
+}
+
+bool Instantiator::isInstantiatedThroughout(QualType Type) const {
+  llvm::SetVector<QualType> Types;
+  Types.insert(Type);
+  for (std::size_t Next = 0; Next < Types.size(); ++Next) {
+    const clang::Type *Part = Types[Next]->getBaseElementTypeUnsafe();
+    if (Part->isPointerOrReferenceType())
+      Types.insert(Part->getPointeeType());
+    const CXXRecordDecl *Class = Part->getAsCXXRecordDecl();
+    if (!Class)
+      continue;
+    if (!Class->isInStdNamespace()) {
+      Class = Class->getDefinition();
+      if (!Class || !hasSettledDestructor(*Class) || (Class->isDynamicClass() && !usesVTable(*Class)))
+        return false;
+    }
+    addParts(*Class, Types);
+  }
+  return true;
 }
 
 void Instantiator::use(FunctionDecl &Function) { S.MarkFunctionReferenced(endOfFile(S), &Function); }

@@ -33,6 +33,11 @@ public:
   /// `kernelc::detail::Name<Type>`, if kernelc's header was included.
   clang::FunctionDecl *instantiateHook(llvm::StringRef Name, clang::QualType Type);
 
+  /// Whether the file itself has instantiated all that describing the type needs: the classes that it
+  /// reaches, their destructors and their virtual functions. Otherwise describing it could be an error in
+  /// valid code.
+  bool isInstantiatedThroughout(clang::QualType Type) const;
+
   void use(clang::FunctionDecl &Function);
   void useVTable(const clang::CXXRecordDecl &Class);
   bool usesVTable(const clang::CXXRecordDecl &Class) const;

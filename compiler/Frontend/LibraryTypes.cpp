@@ -1,5 +1,6 @@
 // The traits of libstdc++'s and kernelc's own classes. Those not named here (pair, tuple, array, complex,
 // iterators, ...) are described member by member, like the user's.
+#include "Frontend/Instantiator.h"
 #include "Frontend/TypeDescriber.h"
 
 #include "Support/DiagnosticTable.h"
@@ -269,6 +270,7 @@ void TypeDescriber::fillErased(format::type &Out, std::string &Identity, const C
   if (Manager.Type.isNull() || Storage.Type.isNull() || (!IsAny && Invoker.Type.isNull()) ||
       Storage.Offset != (IsAny ? AnyStorageOffset : 0))
     return refuse(Out, diag::UnknownLayout());
+  HasErasedTypes = true;
   Out.kind = erased;
   Out.tag_offset = Manager.Offset;
   Out.fields.push_back({"", Manager.Offset, describe(Manager.Type)});
@@ -287,7 +289,7 @@ std::optional<format::type_id> TypeDescriber::describeManaged(const CXXMethodDec
   if (!IsFunction && Class->getName() != "_Manager_internal" && Class->getName() != "_Manager_external")
     return std::nullopt;
   const QualType Held = argument(*Class, IsFunction ? 1 : 0);
-  if (Held->isVoidType())
+  if (Held->isVoidType() || !(HasErasedTypes || Sema.isInstantiatedThroughout(Held)))
     return std::nullopt;
   const TypeInfoChars Layout = Ctx.getTypeInfoInChars(Held);
   const bool IsInPlace = IsFunction ? Held.isTriviallyCopyableType(Ctx) && Layout.Width.getQuantity() <= 16 &&

@@ -30,7 +30,8 @@ public:
   /// Whether the class is, or derives from, a dynamic class that has been described.
   bool derivesFromDescribed(const clang::CXXRecordDecl &Class) const;
 
-  /// Describes a `std::function` or a `std::any` that has this manager, if it is one.
+  /// Describes a `std::function` or a `std::any` that has this manager, if it is one. Until such a type has
+  /// been described, no kernel of this file takes one, and so what is not safe to describe is left out.
   std::optional<format::type_id> describeManaged(const clang::CXXMethodDecl &Manager);
 
   std::string identity(clang::QualType Type);
@@ -75,6 +76,7 @@ private:
   Exporter Export;
   TypeTables &Tables;
   bool MayBeTracked;
+  bool HasErasedTypes = false;
   std::unique_ptr<clang::MangleContext> Mangler;
   llvm::DenseMap<std::pair<const clang::Type *, unsigned>, format::type_id> Known;
 };

@@ -288,6 +288,8 @@ private:
       forEachNew(Log.Managers, [&](const CXXMethodDecl &Manager) {
         if (const std::optional<format::type_id> Contents = Describer.describeManaged(Manager))
           Facts.Tables.Anchors.push_back({exportFunction(Manager, "contents of "), *Contents});
+        else
+          Handled.erase(&Manager); // A later round may bring a kernel that needs it.
       });
       for (const CXXRecordDecl *Class : llvm::to_vector(Log.DynamicClasses))
         addClass(*Class);

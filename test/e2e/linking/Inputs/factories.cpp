@@ -1,5 +1,6 @@
 #include <any>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,3 +9,19 @@ std::function<int(int)> make_lookup(std::vector<int> table) {
 }
 
 std::any make_label() { return std::string(40, 'x'); }
+
+// Callbacks for the host alone. Destroying a `session`, or completing a `box<hidden>`, would be an error here.
+struct hidden;
+struct session {
+  std::unique_ptr<hidden> state;
+};
+template <class T>
+struct box {
+  T value;
+};
+
+std::function<bool()> make_callback(const std::shared_ptr<session>& open, box<hidden>* spare) {
+  if (spare != nullptr)
+    return [spare] { return spare != nullptr; };
+  return [open] { return open != nullptr; };
+}
