@@ -12,6 +12,7 @@
 #include <kernelc/occupancy.hpp>
 
 #include <atomic>
+#include <bit>
 #include <cmath>
 
 namespace gpu = kernelc;
@@ -55,11 +56,13 @@ unsigned digest(gpu::dim3 extents) { return (extents.x * 1009 + extents.y) * 101
 }
 
 /// With `taps` as a constant, the driver's compiler could work these functions out, and more exactly than the GPU.
-[[kernel]] void approximates(int taps, std::span<const float> in, std::span<float> out) {
-  float sum = 0;
+[[kernel]] void approximates(int taps, std::span<const float> in, std::span<unsigned> out) {
+  unsigned bits = 0;
   for (int tap = 0; tap < taps; ++tap)
-    sum += in[gpu::global_id() + tap] * std::exp(0.3F * static_cast<float>(tap));
-  out[gpu::global_id()] += sum * std::exp(0.7F * static_cast<float>(taps));
+    bits += std::bit_cast<unsigned>(in[gpu::global_id() + tap] * std::exp(0.3F * static_cast<float>(tap)));
+  for (int k = 1; k <= 8; ++k)
+    bits = 31 * bits + std::bit_cast<unsigned>(std::exp(0.13F * static_cast<float>(k * taps)));
+  out[gpu::global_id()] += bits;
 }
 
 /// Hangs unless all blocks run at once.
@@ -115,8 +118,8 @@ int main() {
       count - 5, [&](auto& out) { gpu::launch(filter, gpu::cover(count - 5), 25 * scale + 1, in, out); });
   check_until_settled<float>(
       count, [&](auto& out) { gpu::launch(many_registers, gpu::cover(count), 3 * scale, in, out); });
-  check_until_settled<float>(count,
-                             [&](auto& out) { gpu::launch(approximates, gpu::cover(count), 7, in, out); });
+  check_until_settled<unsigned>(count,
+                                [&](auto& out) { gpu::launch(approximates, gpu::cover(count), 7, in, out); });
   const std::size_t columns = 77 * scale;
   check_until_settled<float>(99 * columns, [&](auto& out) {
     gpu::parallel_for({99, columns}, [&](std::size_t row, std::size_t column) {
