@@ -7,6 +7,8 @@
 #include "Extract/SupportLibrary.h"
 #include "IR/IRHelpers.h"
 #include "Portable/Legality.h"
+#include "Portable/StrictMath.h"
+#include "Portable/X86Intrinsics.h"
 #include "Unit/Mangling.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -231,7 +233,10 @@ private:
     for (std::size_t I = 0; I < Callees.size(); ++I) {
       Function &F = *Callees[I];
       Failures.prepare(F);
-      if (isPlainlyUnsupported(F))
+      // Only what these leave behind needs the host.
+      lowerX86Intrinsics(F);
+      relaxStrictMath(F);
+      if (isPlainlyUnsupported(F, Facts))
         return false;
       for (Instruction &Step : instructions(F))
         if (auto *Call = dyn_cast<CallInst>(&Step); Call && Call->getCalledFunction())

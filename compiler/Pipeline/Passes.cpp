@@ -71,8 +71,8 @@ static constexpr Pass Passes[] = {
     // Lower what only x86 has, while the code is still as Clang wrote it.
     {"variadics", Common, Needed, onModule<lowerVariadics>},
     {"thread-locals", Common, Needed, onModule<lowerThreadLocals>},
-    {"x86-intrinsics", Common, Needed, onModule<lowerX86Intrinsics>},
-    {"strict-math", Common, Needed, onModule<relaxStrictMath>},
+    {"x86-intrinsics", Common, Needed, onFunctions<lowerX86Intrinsics>},
+    {"strict-math", Common, Needed, onFunctions<relaxStrictMath>},
     {"math-calls", Common, Needed, onModule<canonicalizeMath>},
     {"builtin-variables", Common, Needed, onModule<lowerBuiltinVariables>},
     {"shared-alignment", Common, Needed, onModule<alignDynamicShared>},

@@ -45,7 +45,7 @@ bool needsHost(Intrinsic::ID Which) {
   static constexpr ID Unsupported[] = {
       // The stack and the registers.
       returnaddress, addressofreturnaddress, frameaddress, stackaddress, sponentry, stackprotector,
-      stackguard, read_register, read_volatile_register, write_register, thread_pointer, vastart,
+      stackguard, read_register, read_volatile_register, write_register, thread_pointer,
       get_dynamic_area_offset,
       // Unwinding and coroutines.
       eh_dwarf_cfa, eh_return_i32, eh_return_i64, eh_sjlj_longjmp, eh_sjlj_setjmp, eh_typeid_for,
@@ -238,11 +238,20 @@ bool isLibraryWithoutSource(const GlobalValue &Symbol) {
          !F->hasFnAttribute(InlinePtxAttribute) && checkCallee(*F);
 }
 
-bool isPlainlyUnsupported(Function &F) {
-  return checkCallee(F) || any_of(instructions(F), [](Instruction &I) {
+bool isPlainlyUnsupported(Function &F, const UnitFacts &Facts) {
+  auto IsOutOfReach = [&](const GlobalVariable *V) {
+    if (checkVariable(*V, nullptr))
+      return true;
+    if (V->isConstant() || V->isThreadLocal() || V->hasAttribute(SharedAttribute))
+      return false;
+    const auto Found = Facts.Variables.find(V->getName().str());
+    return Found != Facts.Variables.end() &&
+           !findRefusals(Facts.Tables, Found->second.Reference, Found->second.Name).empty();
+  };
+  return checkCallee(F) || any_of(instructions(F), [&](Instruction &I) {
            const auto *Call = dyn_cast<CallBase>(&I);
            return (Call ? Call->isInlineAsm() : checkOperation(I).has_value()) ||
-                  any_of(variablesOf(I), [](const GlobalVariable *V) { return checkVariable(*V, nullptr); });
+                  any_of(variablesOf(I), IsOutOfReach);
          });
 }
 

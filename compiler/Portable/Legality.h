@@ -23,6 +23,6 @@ bool involvesStreamOrFile(llvm::StringRef Symbol);
 bool isLibraryWithoutSource(const llvm::GlobalValue &Symbol);
 
 /// Whether the unoptimised `F` itself, not counting its callees, is sure to fail the check.
-bool isPlainlyUnsupported(llvm::Function &F);
+bool isPlainlyUnsupported(llvm::Function &F, const UnitFacts &Facts);
 
 } // namespace kernelc

@@ -3,7 +3,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
@@ -32,18 +31,16 @@ static Value *emitOrdinary(ConstrainedFPIntrinsic &Call) {
   }
 }
 
-void relaxStrictMath(Module &M) {
-  for (Function &F : M) {
-    if (!F.hasFnAttribute(Attribute::StrictFP))
-      continue;
-    F.removeFnAttr(Attribute::StrictFP);
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
-      if (auto *Constrained = dyn_cast<ConstrainedFPIntrinsic>(&I)) {
-        I.replaceAllUsesWith(emitOrdinary(*Constrained));
-        I.eraseFromParent();
-      } else if (auto *Call = dyn_cast<CallBase>(&I)) {
-        Call->removeFnAttr(Attribute::StrictFP);
-      }
+void relaxStrictMath(Function &F) {
+  if (!F.hasFnAttribute(Attribute::StrictFP))
+    return;
+  F.removeFnAttr(Attribute::StrictFP);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (auto *Constrained = dyn_cast<ConstrainedFPIntrinsic>(&I)) {
+      I.replaceAllUsesWith(emitOrdinary(*Constrained));
+      I.eraseFromParent();
+    } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+      Call->removeFnAttr(Attribute::StrictFP);
     }
   }
 }

@@ -217,15 +217,13 @@ static void lowerIntrinsic(CallInst &Call) {
   Call.eraseFromParent();
 }
 
-void lowerX86Intrinsics(Module &M) {
-  for (Function &F : M) {
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
-      auto *Call = dyn_cast<CallInst>(&I);
-      if (Call && Call->isInlineAsm())
-        lowerX86Assembly(*Call);
-      else if (Call && Intrinsic::isTargetIntrinsic(Call->getIntrinsicID()))
-        lowerIntrinsic(*Call);
-    }
+void lowerX86Intrinsics(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (Call && Call->isInlineAsm())
+      lowerX86Assembly(*Call);
+    else if (Call && Intrinsic::isTargetIntrinsic(Call->getIntrinsicID()))
+      lowerIntrinsic(*Call);
   }
 }
 
