@@ -71,12 +71,21 @@ struct Divisor {
   Value *IsOrdinary;
 };
 
-Value *magnitude(IRBuilderBase &B, Value *X) { return B.CreateUnaryIntrinsic(Intrinsic::fabs, X); }
+Value *magnitude(IRBuilderBase &B, Value *X) {
+  if (const auto *Known = dyn_cast<ConstantFP>(X))
+    return ConstantFP::get(X->getType(), abs(Known->getValueAPF()));
+  return B.CreateUnaryIntrinsic(Intrinsic::fabs, X);
+}
 
 Value *number(IRBuilderBase &B, double X) { return ConstantFP::get(B.getFloatTy(), X); }
 
 /// Correctly rounded if `X` and the result are normal. Otherwise zero or a NaN.
 Value *reciprocal(IRBuilderBase &B, Value *X) {
+  // The runtime compares no entries of a kernel that approximates a constant.
+  if (auto *Known = dyn_cast<ConstantFP>(X)) {
+    auto *Exact = cast<Constant>(B.CreateFDiv(number(B, 1), Known));
+    return Known->isNormalFP() && Exact->isNormalFP() ? Exact : number(B, 0);
+  }
   Value *Estimate = B.CreateIntrinsic(B.getFloatTy(), Intrinsic::nvvm_rcp_approx_ftz_f, X);
   return B.CreateFMA(Estimate, B.CreateFMA(B.CreateFNeg(X), Estimate, number(B, 1)), Estimate);
 }

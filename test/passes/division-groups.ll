@@ -45,3 +45,24 @@ loop:
 done:
   ret void
 }
+
+; A constant's reciprocal is exact. Zero stands for one that is denormal, and leads to the slow path.
+; CHECK-LABEL: @constants(
+; CHECK-NOT: rcp.approx
+; CHECK: fmul float {{.*}}, 0x3FD5555560000000
+; CHECK-NOT: rcp.approx
+; CHECK: fmul float {{.*}}, 0.000000e+00
+; CHECK-NOT: rcp.approx
+; CHECK: ret void
+define ptx_kernel void @constants(ptr %p, i1 %more) {
+entry:
+  br label %loop
+loop:
+  %x = load float, ptr %p
+  %third = fdiv float %x, -3.0
+  %tiny = fdiv float %third, 0x47E8000000000000
+  store float %tiny, ptr %p
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
