@@ -231,8 +231,8 @@ TEST(Candidates, ABudgetReplacesOnlyAPlainBound) {
 }
 
 TEST(Candidates, OnlyIndependentThreadsChangeBlocks) {
-  for (const char* fine :
-       {"@%r1 ld.global.nc.v2.b32 {%r3, %r4}, [%r5];", "atom.relaxed.gpu.global.add.f32 %r3, [%r4], %r5;"})
+  for (const char* fine : {"@%r1 ld.global.nc.v2.b32 {%r3, %r4}, [%r5];", "@%r1 bra done; bra.uni again;",
+                           "atom.relaxed.gpu.global.add.f32 %r3, [%r4], %r5;"})
     EXPECT_TRUE(ptx::has_independent_threads(module_with(fine), "k")) << fine;
   for (const char* dependent :
        {"bar.sync 0;", "shfl.sync.down.b32 %r3, %r1, 1, 31, -1;", "activemask.b32 %r3;",
@@ -240,6 +240,7 @@ TEST(Candidates, OnlyIndependentThreadsChangeBlocks) {
         "st.shared.b32 [%r3], %r1;", "ld.volatile.global.b32 %r3, [%r4];", "ld.acquire.gpu.b32 %r3, [%r4];",
         "fence.sc.gpu;", "atom.global.add.u32 %r3, [%r4], 0; setp.eq.u32 %r5, %r3, 0;",
         "atom.cta.global.add.u32 %r3, [%r4], 1;", "mma.sync.aligned.m8n8k4 %r3;",
+        "ldu.global.b32 %r3, [%r4];", "@!%r1 bra.uni done;", "brx.idx.uni %r1, targets;",
         "ret; } .func f() { .reg .b32 %r<2>; mov.u32 %r1, %tid.x;"})
     EXPECT_FALSE(ptx::has_independent_threads(module_with(dependent), "k")) << dependent;
   EXPECT_FALSE(ptx::has_independent_threads(module_with("", ".reqntid 128"), "k"));
@@ -287,6 +288,25 @@ TEST(Candidates, OnlyOperandsThatSomeVariantCouldFoldArePinned) {
   const std::string constant = approximating("mov.b32 %r3, 3; cvt.rn.f32.s32 %r7, %r3;");
   EXPECT_EQ(ptx::pin_approximations(constant), constant);
   EXPECT_TRUE(ptx::approximates_constants(constant));
+}
+
+TEST(Candidates, DivisorsThatSomeVariantCouldFoldArePinned) {
+  const std::string setting = "ld.param.b32 %r3, [n]; cvt.rn.f32.s32 %r4, %r3; ld.global.b32 %r5, [%r6]; ";
+  for (const std::string start :
+       {"rcp.approx.ftz.f32 %r7,", "div.approx.f32 %r7, %r5,", "div.full.f32 %r7, 0f40400000,"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "%pinned, %r4; " + start + " %pinned; }",
+                        ptx::pin_approximations(module_with(setting + start + " %r4;")));
+    EXPECT_TRUE(ptx::approximates_constants(module_with(setting + start + " 0f40400000;")));
+  }
+  for (const char* safe : {"div.approx.f32 %r7, %r4, %r5;", "div.rn.f32 %r7, %r5, %r4;"})
+    EXPECT_EQ(ptx::pin_approximations(module_with(setting + safe)), module_with(setting + safe));
+}
+
+TEST(Candidates, NothingIsLeftForTheDriverToFuse) {
+  EXPECT_EQ(ptx::pin_rounding("mul.ftz.f32 a; @p sub.f16x2 b; add.f64 c;"),
+            "mul.rn.ftz.f32 a; @p sub.rn.f16x2 b; add.rn.f64 c;");
+  const char* fixed = "add.rz.f32 a; mul.lo.s32 b; atom.add.f32 c; .file 1 \"add.f32\" // mul.f32";
+  EXPECT_EQ(ptx::pin_rounding(fixed), fixed);
 }
 
 TEST(Candidates, FastMathIsRecognised) {

@@ -3,6 +3,7 @@
 #include "base/loading_timer.hpp"
 #include "base/settings.hpp"
 #include "cuda/ptx/approximations.hpp"
+#include "cuda/ptx/rounding.hpp"
 #include "cuda/ptx/variant.hpp"
 #include "cuda/ptx/version.hpp"
 
@@ -101,7 +102,7 @@ bool module_code::can_stand_alone(const format::compiled_kernel& kernel, std::st
 }
 
 std::string module_code::source_of(std::string_view symbol) {
-  return ptx::pin_approximations(outline().extract(symbol));
+  return ptx::pin_approximations(ptx::pin_rounding(outline().extract(symbol)));
 }
 
 bool module_code::can_vary(const format::compiled_kernel& kernel, std::string_view symbol) {

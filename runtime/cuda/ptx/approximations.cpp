@@ -28,8 +28,8 @@ bool is_one_of(string_view word, std::initializer_list<string_view> names) {
 }
 
 bool is_approximation(string_view opcode) {
-  return is_one_of(opcode, {"ex2", "lg2", "sin", "cos", "sqrt", "rsqrt"}) && has_part(opcode, ".approx") &&
-         opcode.ends_with(".f32");
+  return is_one_of(opcode, {"ex2", "lg2", "sin", "cos", "sqrt", "rsqrt", "rcp", "div"}) &&
+         (has_part(opcode, ".approx") || has_part(opcode, ".full")) && opcode.ends_with(".f32");
 }
 
 bool is_literal(string_view word) { return word.front() >= '0' && word.front() <= '9'; }
@@ -45,7 +45,7 @@ struct instruction {
   string_view opcode;
   std::vector<string_view> results;
   std::vector<string_view> sources; ///< The names among them.
-  const char* operand = nullptr;    ///< Where the second operand starts.
+  const char* operand = nullptr;    ///< Where the last operand starts, unless that is the first.
   const char* end = nullptr;        ///< At the semicolon.
 };
 
@@ -61,7 +61,7 @@ bool read_operands(lexer& tokens, instruction& result) {
       ++depth;
     else if (depth != 0 && (token == "}" || token == ")"))
       --depth;
-    else if (result.operand == nullptr && (token == "[" || (token == "," && depth == 0)))
+    else if ((result.operand == nullptr && token == "[") || (token == "," && depth == 0))
       result.operand = end_of(token);
     else if (is_name(token))
       (result.operand == nullptr ? result.results : result.sources).push_back(token);
@@ -85,6 +85,18 @@ std::vector<instruction> instructions_in(string_view text) {
       if (read_operands(tokens, next) && !is_one_of(token, {"bra", "brx", "bar", "barrier", "nanosleep"}))
         found.push_back(std::move(next));
     }
+  }
+  return found;
+}
+
+/// The approximations, with only their last operands as sources: a division is a product with the reciprocal
+/// of that.
+std::vector<instruction> approximations_in(const std::vector<instruction>& code) {
+  std::vector<instruction> found;
+  for (const instruction& each : code) {
+    if (is_approximation(each.opcode))
+      std::erase_if(found.emplace_back(each).sources,
+                    [&](string_view name) { return name.data() < each.operand; });
   }
   return found;
 }
@@ -189,8 +201,8 @@ std::string pin_approximations(std::string text) {
   const register_facts facts(code);
   std::string result;
   const char* copied = text.data();
-  for (const instruction& each : code) {
-    if (!is_approximation(each.opcode) || facts.has_constant_sources(each) || facts.has_varying_source(each))
+  for (const instruction& each : approximations_in(code)) {
+    if (facts.has_constant_sources(each) || facts.has_varying_source(each))
       continue;
     result.append(copied, each.guard.data()).append(pinned(each));
     copied = each.end + 1;
@@ -201,9 +213,8 @@ std::string pin_approximations(std::string text) {
 bool approximates_constants(string_view text) {
   const std::vector<instruction> code = instructions_in(text);
   const register_facts facts(code);
-  return std::ranges::any_of(code, [&](const instruction& each) {
-    return is_approximation(each.opcode) && facts.has_constant_sources(each);
-  });
+  return std::ranges::any_of(approximations_in(code),
+                             [&](const instruction& each) { return facts.has_constant_sources(each); });
 }
 
 } // namespace kernelc::detail::cuda::ptx

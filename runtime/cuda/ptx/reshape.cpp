@@ -25,13 +25,13 @@ using std::string_view;
 /// still be part of a wait.
 bool is_solitary(string_view opcode) {
   static constexpr auto names = std::to_array<string_view>(
-      {"abs",  "add",  "addc",  "and",      "atom", "bfe",      "bfi",      "bfind", "bmsk",  "bra",
-       "brev", "brx",  "call",  "clz",      "cnot", "copysign", "cos",      "cvt",   "cvta",  "div",
-       "dp2a", "dp4a", "ex2",   "exit",     "fma",  "fns",      "isspacep", "ld",    "ldu",   "lg2",
-       "lop3", "mad",  "mad24", "madc",     "max",  "min",      "mov",      "mul",   "mul24", "neg",
-       "not",  "or",   "popc",  "prefetch", "prmt", "rcp",      "red",      "rem",   "ret",   "rsqrt",
-       "sad",  "selp", "set",   "setp",     "shf",  "shl",      "shr",      "sin",   "slct",  "sqrt",
-       "st",   "sub",  "subc",  "szext",    "tanh", "testp",    "trap",     "xor"});
+      {"abs",  "add",   "addc",     "and",  "atom",  "bfe",      "bfi",      "bfind", "bmsk",  "bra",
+       "brev", "brx",   "call",     "clz",  "cnot",  "copysign", "cos",      "cvt",   "cvta",  "div",
+       "dp2a", "dp4a",  "ex2",      "exit", "fma",   "fns",      "isspacep", "ld",    "lg2",   "lop3",
+       "mad",  "mad24", "madc",     "max",  "min",   "mov",      "mul",      "mul24", "neg",   "not",
+       "or",   "popc",  "prefetch", "prmt", "rcp",   "red",      "rem",      "ret",   "rsqrt", "sad",
+       "selp", "set",   "setp",     "shf",  "shl",   "shr",      "sin",      "slct",  "sqrt",  "st",
+       "sub",  "subc",  "szext",    "tanh", "testp", "trap",     "xor"});
   return std::ranges::binary_search(names, opcode.substr(0, opcode.find('.')));
 }
 
@@ -56,6 +56,7 @@ public:
          previous = std::exchange(token, tokens.next())) {
       if (token.find(".shared") != string_view::npos || token.find(".volatile") != string_view::npos)
         return false;
+      is_guarded_ = token == "@" || (is_guarded_ && token != ";");
       if (token == ".reg") {
         declare(tokens);
       } else if (is_index_register(token)) {
@@ -89,6 +90,9 @@ private:
     // What has a block's scope relies on which threads share one.
     if (!is_solitary(opcode) || opcode.find(".cta") != string_view::npos)
       return false;
+    // So does the promise that a whole warp goes the same way.
+    if (opcode.ends_with(".uni") && (is_guarded_ || opcode.starts_with("brx.")))
+      return false;
     if (opcode.starts_with("atom.")) {
       const string_view result = tokens.next();
       atomic_results_.insert(result);
@@ -99,6 +103,7 @@ private:
                                 [&](string_view part) { return opcode.find(part) != string_view::npos; });
   }
 
+  bool is_guarded_ = false; ///< The present instruction has a predicate.
   std::set<string_view> declared_;
   std::set<string_view> mentioned_;
   std::set<string_view> atomic_results_;

@@ -42,8 +42,9 @@ std::string variant_maker::source_of(const format::entry& which) const {
 }
 
 bool variant_maker::do_entries_agree() const {
+  const ptx::outline& module = module_code::of(gpu, kernel.module).outline();
   return std::ranges::all_of(code.entries, [&](const format::entry& each) {
-    const std::string source = source_of(each);
+    const std::string source = module.extract(each.symbol);
     return ptx::fixes_all_rounding(source) && !ptx::approximates_constants(source);
   });
 }
