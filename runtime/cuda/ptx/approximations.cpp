@@ -24,7 +24,7 @@ using std::string_view;
 bool has_part(string_view opcode, string_view part) { return opcode.find(part) != string_view::npos; }
 
 bool is_one_of(string_view word, std::initializer_list<string_view> names) {
-  return std::ranges::find(names, word.substr(0, word.find('.'))) != names.end();
+  return std::ranges::find(names, first_part(word)) != names.end();
 }
 
 bool is_approximation(string_view opcode) {

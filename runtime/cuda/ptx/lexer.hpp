@@ -64,6 +64,14 @@ private:
 
 inline const char* end_of(std::string_view text) { return text.data() + text.size(); }
 
+/// `ld` for `ld.param.u32`, and `%tid` for `%tid.x`.
+inline std::string_view first_part(std::string_view word) { return word.substr(0, word.find('.')); }
+
+/// `%rd` for `%rd12`, which is how `.reg` declares it.
+inline std::string_view without_number(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
 inline std::optional<std::size_t> to_number(std::string_view text) {
   const bool is_hex = text.starts_with("0x");
   text.remove_prefix(is_hex ? 2 : 0);
@@ -78,6 +86,16 @@ inline std::size_t bits_of(std::string_view type) {
     return 0;
   const std::size_t bits = to_number(type.substr(1)).value_or(0);
   return bits == 8 || bits == 16 || bits == 32 || bits == 64 || bits == 128 ? bits : 0;
+}
+
+/// Where that token first stands in the text.
+inline std::optional<const char*> find_token(std::string_view text, std::string_view wanted) {
+  lexer tokens(text);
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (token == wanted)
+      return token.data();
+  }
+  return std::nullopt;
 }
 
 /// Whether `is_wanted` holds for any token of the text.

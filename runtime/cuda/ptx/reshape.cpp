@@ -32,18 +32,14 @@ bool is_solitary(string_view opcode) {
        "or",   "popc",  "prefetch", "prmt", "rcp",   "red",      "rem",      "ret",   "rsqrt", "sad",
        "selp", "set",   "setp",     "shf",  "shl",   "shr",      "sin",      "slct",  "sqrt",  "st",
        "sub",  "subc",  "szext",    "tanh", "testp", "trap",     "xor"});
-  return std::ranges::binary_search(names, opcode.substr(0, opcode.find('.')));
+  return std::ranges::binary_search(names, first_part(opcode));
 }
 
 bool is_index_register(string_view word) {
-  const string_view base = word.substr(0, word.find('.'));
+  const string_view base = first_part(word);
   const string_view axis = word.substr(base.size());
   return (base == "%tid" || base == "%ntid" || base == "%ctaid" || base == "%nctaid") &&
          (axis == ".x" || axis == ".y" || axis == ".z");
-}
-
-string_view without_number(string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
 
 /// Looks at each instruction of some functions, and at each register that it names.
@@ -149,8 +145,7 @@ std::string prologue_for(char name, unsigned seen, unsigned real) {
 }
 
 std::string head_with_grid(const entry& item) {
-  const char* end = end_of(item.head);
-  any_token(item.head, [&](string_view token) { return token == ")" && (end = token.data()) != nullptr; });
+  const char* end = find_token(item.head, ")").value_or(end_of(item.head));
   std::string head(item.head.data(), end);
   for (const axis along : axes) {
     head += along.name == 'x' && item.parameter_names.empty() ? "" : ", ";

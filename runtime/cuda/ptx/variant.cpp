@@ -73,8 +73,7 @@ private:
     const auto index = static_cast<std::size_t>(std::ranges::find(entry_.parameter_names, words[3]) -
                                                 entry_.parameter_names.begin());
     const auto known = assumed_.parameters.find(index);
-    const auto declared =
-        register_bits_.find(words[0].substr(0, words[0].find_last_not_of("0123456789") + 1));
+    const auto declared = register_bits_.find(without_number(words[0]));
     if (index == entry_.parameter_names.size() || known == assumed_.parameters.end() ||
         declared == register_bits_.end())
       return std::nullopt;
@@ -102,12 +101,8 @@ private:
 
 /// What follows the parameters in the entry's head.
 string_view directives_of(const entry& item) {
-  lexer tokens(item.head);
-  for (string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
-    if (token == ")")
-      return {end_of(token), end_of(item.head)};
-  }
-  return {end_of(item.name), end_of(item.head)};
+  const std::optional<const char*> closing = find_token(item.head, ")");
+  return {closing ? *closing + 1 : end_of(item.name), end_of(item.head)};
 }
 
 std::string bounded_head(const entry& item, const assumptions& assumed) {
