@@ -1,8 +1,15 @@
+// Clang's driver turns the command line into jobs, as it would for clang++. They are changed before they run:
+//
+//     clang -cc1 a.cpp -o a.o         kernelc -cc1 a.cpp -o a.o
+//     ld a.o b.a -lstdc++             the device link, and then
+//                                     ld a.o b.a device.o libkernelc.a -lstdc++
+//
+// CompileJob.h runs the first kind, and HostLink.h prepares the second.
 #include "Driver/ClangDriver.h"
 
 #include "Driver/ClangFiles.h"
 #include "Driver/CompileJob.h"
-#include "Driver/DeviceLink.h"
+#include "Driver/HostLink.h"
 #include "Driver/Messages.h"
 #include "Driver/SystemOptions.h"
 #include "Support/DiagnosticTable.h"
@@ -11,7 +18,6 @@
 #include "clang/Basic/LangStandard.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
-#include "clang/Driver/SanitizerArgs.h"
 #include "clang/Driver/Tool.h"
 #include "clang/Driver/ToolChain.h"
 #include "clang/Frontend/CompilerInvocation.h"
@@ -89,86 +95,6 @@ static bool compilesCxx(const Command &Job) {
          });
 }
 
-/// The objects and static libraries on a link line, but for the system's.
-static std::vector<std::string> findLinkInputs(const Compilation &C, const Command &Link) {
-  std::vector<std::string> Paths;
-  for (const driver::InputInfo &In : Link.getInputInfos())
-    if (In.isFilename())
-      Paths.emplace_back(In.getFilename());
-  std::vector<std::string> Names = C.getArgs().getAllArgValues(options::OPT_l);
-  for (const llvm::opt::Arg *Passed : C.getArgs().filtered(options::OPT_Wl_COMMA, options::OPT_Xlinker))
-    for (StringRef Value : Passed->getValues()) {
-      if (Value.consume_front("-l"))
-        Names.emplace_back(Value);
-      else if ((Value.ends_with(".a") || Value.ends_with(".o")) && llvm::sys::fs::is_regular_file(Value))
-        Paths.emplace_back(Value);
-    }
-  // The system's folders are left out, since reading its archives would slow every link.
-  std::vector<std::string> Folders;
-  for (StringRef Argument : Link.getArguments())
-    if (Argument.consume_front("-L") && !llvm::is_contained(C.getDefaultToolChain().getFilePaths(), Argument))
-      Folders.emplace_back(Argument);
-  for (const std::string &Name : Names)
-    for (const std::string &Folder : Folders)
-      if (std::string Path = Folder + (Name.starts_with(':') ? "/" + Name.substr(1) : "/lib" + Name + ".a");
-          llvm::sys::fs::exists(Path)) {
-        Paths.push_back(std::move(Path));
-        break;
-      }
-  return Paths;
-}
-
-static std::vector<std::string> runtimeArguments(const Compilation &C, const Options &Opts) {
-  std::vector<std::string> Added;
-  if (C.getArgs().hasArg(options::OPT_r))
-    return Added;
-  if (std::string Plans = installedPath("lib/libkernelc_plans.a"); llvm::sys::fs::exists(Plans))
-    Added.push_back(std::move(Plans));
-  if (Opts.TrackMemory)
-    llvm::append_values(Added, "--undefined=kernelc_track_memory",
-                        installedPath("lib/libkernelc_track_memory.a"), "--export-dynamic-symbol=cuMem*",
-                        "--export-dynamic-symbol=cuGetProcAddress*");
-  // A process must have one runtime: libraries share theirs, and a program's own takes its place.
-  if (Opts.SharedRuntime || C.getArgs().hasArg(options::OPT_shared))
-    llvm::append_values(Added, "--push-state", "--as-needed", installedPath("lib/libkernelc.so"),
-                        "--pop-state", "-rpath", installedPath("lib"));
-  else
-    llvm::append_values(Added, installedPath("lib/libkernelc.a"), "--export-dynamic-symbol=*kernelc*",
-                        "--export-dynamic-symbol=__extendhfsf2", "--export-dynamic-symbol=__trunc?f?f2");
-  return Added;
-}
-
-/// Adds the device link's object and the runtime after the user's inputs. Returns success.
-static bool prepareLink(Compilation &C, Command &Link, const Options &Opts) {
-  std::vector<std::string> Added = runtimeArguments(C, Opts);
-  if (Opts.Link != LinkPlan::Never && !C.getArgs().hasArg(options::OPT_r, options::OPT__HASH_HASH_HASH)) {
-    const char *Object =
-        C.addTempFile(C.getArgs().MakeArgString(C.getDriver().GetTemporaryPath("kernelc-link", "o")));
-    const LinkResult Result = runDeviceLink(findLinkInputs(C, Link), Object, Opts, /*AlwaysWrites=*/false);
-    if (Result == LinkResult::Failed)
-      return false;
-    if (Result == LinkResult::Written)
-      Added.insert(Added.begin(), Object);
-  }
-  ArgStringList Arguments = Link.getArguments();
-  auto FindLast = [&](StringRef Text) {
-    const auto Found = llvm::find_if(llvm::reverse(Arguments), [&](StringRef A) { return A == Text; });
-    return Found == Arguments.rend() ? Arguments.end() : std::prev(Found.base());
-  };
-  auto *Position = FindLast("-lstdc++");
-  for (const std::string &Argument : Added)
-    Position = std::next(Arguments.insert(Position, C.getArgs().MakeArgString(Argument)));
-  if (llvm::is_contained(Arguments, StringRef("-lomp")))
-    for (const char *Option : {"-L", "-rpath"})
-      llvm::append_values(Arguments, Option, C.getArgs().MakeArgString(openMpFolder()));
-  // libgcc 12 lacks the conversions of __bf16.
-  const std::string Builtins = C.getDefaultToolChain().getCompilerRT(C.getArgs(), "builtins");
-  if (auto *Libc = FindLast("-lc"); Libc != Arguments.end() && llvm::sys::fs::exists(Builtins))
-    Arguments.insert(Libc, C.getArgs().MakeArgString(Builtins));
-  Link.replaceArguments(Arguments);
-  return true;
-}
-
 /// Projects that use CUDA or the parallel algorithms mostly ask for C++17, and kernelc's headers need C++20.
 /// These turn off what of that would break or warn about their code.
 static void raiseCxx17(const Compilation &C, ArgStringList &Arguments) {
@@ -202,21 +128,6 @@ static LinkPlan planLink(const Compilation &C, const Options &Opts) {
     return Opts.Link;
   const bool HasOneInput = findLinkInputs(C, *Jobs.back()).size() == 1;
   return HasOneInput && llvm::any_of(C.getJobs(), compilesCxx) ? LinkPlan::Never : LinkPlan::Certain;
-}
-
-/// Why this link cannot take --track-memory; or nothing.
-static std::string findTrackingProblem(const Compilation &C) {
-  if (llvm::none_of(C.getJobs(), [](const Command &Job) { return Job.getCreator().isLinkJob(); }))
-    return "";
-  if (C.getArgs().hasArg(options::OPT_shared))
-    return diag::TrackingInLibrary();
-  if (C.getArgs().hasArg(options::OPT_static, options::OPT_static_pie))
-    return diag::TrackingInStaticProgram();
-  const driver::SanitizerArgs Sanitizers = C.getDefaultToolChain().getSanitizerArgs(C.getArgs());
-  if (Sanitizers.needsAsanRt() || Sanitizers.needsTsanRt() || Sanitizers.needsMsanRt() ||
-      Sanitizers.needsLsanRt())
-    return diag::TrackingWithSanitizer();
-  return "";
 }
 
 static int runJobs(Compilation &C, const Options &Opts) {
