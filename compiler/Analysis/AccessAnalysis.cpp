@@ -28,9 +28,9 @@
 #include "Analysis/DeclaredTypes.h"
 #include "Analysis/NamedMembers.h"
 #include "Analysis/RevealPointers.h"
-#include "IR/Copies.h"
 #include "IR/IRHelpers.h"
 #include "IR/InlinePtx.h"
+#include "IR/PrimitiveCopy.h"
 #include "IR/Primitives.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"

@@ -5,9 +5,9 @@
 #include "Cpu/ActiveMask.h"
 #include "Cpu/ThreadLoops.h"
 #include "Cpu/ThreadState.h"
-#include "IR/Copies.h"
 #include "IR/HiddenArguments.h"
 #include "IR/IRHelpers.h"
+#include "IR/PrimitiveCopy.h"
 #include "IR/Primitives.h"
 #include "Unit/Unit.h"
 

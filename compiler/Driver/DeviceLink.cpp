@@ -1,3 +1,6 @@
+// A kernel that calls a function of another file gets no code when its own file is compiled. The device link
+// reads the units out of all objects and archives, merges them into one, and runs the pipeline on those
+// kernels. The result is one more object, which registers their module as any other object does.
 #include "Driver/DeviceLink.h"
 
 #include "Driver/ClangFiles.h"

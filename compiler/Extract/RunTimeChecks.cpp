@@ -7,8 +7,8 @@
 #include "Extract/RunTimeChecks.h"
 
 #include "Extract/StackChecks.h"
-#include "IR/Copies.h"
 #include "IR/IRHelpers.h"
+#include "IR/PrimitiveCopy.h"
 #include "IR/Primitives.h"
 #include "Unit/Unit.h"
 

@@ -93,8 +93,8 @@ static bool rewriteCall(CallInst &Call, const Function &Callee) {
     emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("signed integer overflow (-ftrapv)"));
   } else if (Callee.hasFnAttribute(InlinePtxAttribute)) {
     CallInst *OnGpu = emitCall(B, symbolOf(Primitive::on_gpu), B.getInt1Ty());
-    OnGpu->addRetAttr(
-        Attribute::ZExt); // As on Clang's calls, so that the source's own test makes this one dead.
+    // As on Clang's calls, so that the source's own test makes this one dead.
+    OnGpu->addRetAttr(Attribute::ZExt);
     Value *OnCpu = B.CreateNot(OnGpu);
     B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, Call.getIterator(), /*Unreachable=*/true));
     emitCall(B, "__kernelc_fail", B.getVoidTy(),

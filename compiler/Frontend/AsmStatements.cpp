@@ -109,7 +109,7 @@ bool isPtx(StringRef Text) {
 /// Without `volatile`, nvcc may move, merge or drop any statement that has outputs. kernelc must also know
 /// what memory a kernel touches, and whether it depends on its thread, so it does that only to arithmetic on
 /// the operands.
-bool isArithmetic(StringRef Text) {
+bool onlyComputes(StringRef Text) {
   static constexpr llvm::StringLiteral Opcodes[] = {
       "abs",  "add",   "and",  "bfe",  "bfi",   "bfind", "bmsk",  "brev",  "clz",      "cnot", "copysign",
       "cos",  "cvt",   "cvta", "div",  "dp2a",  "dp4a",  "ex2",   "fma",   "fns",      "lg2",  "lop3",
@@ -172,8 +172,8 @@ private:
     StringRef Letter = Constraint;
     const bool IsRead = !Letter.consume_front("=");
     const bool IsWritten = !IsRead || Letter.consume_front("+");
-    Letter.consume_front(
-        "&"); // PTX has a register for each value, so an output never shares one with an input.
+    // PTX has a register for each value, so an output never shares one with an input.
+    Letter.consume_front("&");
     const bool IsImmediate = Letter == "n" && !IsWritten;
     if (IsWritten != Each.IsOutput || !(IsImmediate || llvm::is_contained({"h", "r", "l", "f", "d"}, Letter)))
       return reportError(PP.getDiagnostics(), Each.Constraint.front().getLocation(),
@@ -217,7 +217,7 @@ void rewriteAsmStatement(Preprocessor &PP, SourceLocation Keyword) {
   if (HidesRegisters)
     Output.addCall("asm_empty", Parsed);
   else if (isPtx(Text))
-    Output.addCall(Parsed.HasSideEffects || Read.front().is(tok::kw_volatile) || !isArithmetic(Text)
+    Output.addCall(Parsed.HasSideEffects || Read.front().is(tok::kw_volatile) || !onlyComputes(Text)
                        ? "asm_volatile"
                        : "asm_pure",
                    Parsed);

@@ -14,8 +14,6 @@ using namespace llvm;
 
 namespace kernelc {
 
-constexpr StringLiteral BlockScope = "block";
-constexpr StringLiteral DeviceScope = "device";
 /// LLVM's own system scope is what all other atomics have in the host's code.
 constexpr StringLiteral AskedSystemScope = "kernelc-system";
 

@@ -5,6 +5,10 @@
 
 namespace kernelc {
 
+/// The NVPTX back end's names for two scopes.
+inline constexpr llvm::StringLiteral BlockScope = "block";
+inline constexpr llvm::StringLiteral DeviceScope = "device";
+
 /// Moves each scope from the primitive `in_scope` to the atomic operations on its result.
 void attachAtomicScopes(llvm::Module &M);
 

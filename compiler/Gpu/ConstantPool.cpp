@@ -16,7 +16,7 @@ namespace kernelc {
 
 constexpr std::size_t MaxConstants = 2048; ///< A quarter of a module's constant memory.
 
-static bool isArithmetic(const Instruction &I) {
+static bool gainsFromPool(const Instruction &I) {
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
     return is_contained({Intrinsic::ID(Intrinsic::fma), Intrinsic::ID(Intrinsic::nvvm_fma_rn_d),
                          Intrinsic::ID(Intrinsic::nvvm_mul_rn_d), Intrinsic::ID(Intrinsic::nvvm_add_rn_d)},
@@ -35,7 +35,7 @@ void poolWideConstants(Module &M) {
   MapVector<Constant *, unsigned> Positions;
   SmallVector<Use *> Uses;
   for (Function &F : M)
-    for (Instruction &I : make_filter_range(instructions(F), isArithmetic))
+    for (Instruction &I : make_filter_range(instructions(F), gainsFromPool))
       for (Use &Operand : I.operands()) {
         if (!isWide(*Operand))
           continue;

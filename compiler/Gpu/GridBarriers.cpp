@@ -9,6 +9,7 @@
 // ended, a block counts its running threads in shared memory.
 #include "Gpu/GridBarriers.h"
 
+#include "Gpu/AtomicScopes.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 
@@ -33,8 +34,8 @@ constexpr std::uint32_t Phase = 1U << 31;
 class BarrierEmitter {
 public:
   explicit BarrierEmitter(Module &M)
-      : B(M.getContext()), Block(M.getContext().getOrInsertSyncScopeID("block")),
-        Device(M.getContext().getOrInsertSyncScopeID("device")),
+      : B(M.getContext()), Block(M.getContext().getOrInsertSyncScopeID(BlockScope)),
+        Device(M.getContext().getOrInsertSyncScopeID(DeviceScope)),
         Running(sharedWord(M, "__kernelc_running_threads")),
         Elected(sharedWord(M, "__kernelc_elected_thread")) {}
 

@@ -1,6 +1,10 @@
+// Asynchronous copies and cache hints exist only for some kinds of memory, while the source has generic
+// pointers. So each becomes a test of its addresses, which the optimiser can usually decide:
+//
+//     if (from is global && to is shared) cp.async(to, from); else *to = *from;
 #include "Gpu/MemoryAccess.h"
 
-#include "IR/Copies.h"
+#include "IR/PrimitiveCopy.h"
 #include "IR/Primitives.h"
 
 #include "kernelc/detail/abi.hpp"
@@ -27,7 +31,7 @@ static Intrinsic::ID asyncIntrinsic(const PrimitiveCopy &Copy) {
   return Copy.isWhole() ? nvvm_cp_async_cg_shared_global_16 : nvvm_cp_async_cg_shared_global_16_s;
 }
 
-/// The instruction copies only from global to shared memory. Address-space inference usually folds the test.
+/// The instruction copies only from global to shared memory.
 static void emitAsyncCopy(const PrimitiveCopy &Copy, Instruction &At) {
   IRBuilder<> B(&At);
   Value *IsFromGlobal = B.CreateIntrinsic(Intrinsic::nvvm_isspacep_global, Copy.From);
@@ -45,7 +49,7 @@ static void emitAsyncCopy(const PrimitiveCopy &Copy, Instruction &At) {
 }
 
 /// Hints apply to global memory alone. Locals and shared memory are never read-only, since the kernel fills
-/// them. Address-space inference usually folds the test.
+/// them.
 ///
 /// Moves `B` into the branch for global memory. Returns the address as it is there, and the end of the other
 /// branch.

@@ -28,7 +28,7 @@ static Type *registerType(Type *T) {
 
 /// Whether the text is one of the instructions that <kernelc/fast_math.hpp> uses, or of their relatives. They
 /// only compute, so they may move and merge like any arithmetic.
-static bool isArithmetic(StringRef Ptx) {
+static bool isFastMathInstruction(StringRef Ptx) {
   static constexpr StringLiteral Opcodes[] = {"ex2",  "lg2",   "sin", "cos", "tanh",
                                               "sqrt", "rsqrt", "rcp", "div"};
   return is_contained(Opcodes, Ptx.split('.').first) && Ptx.count(';') == 1;
@@ -95,7 +95,7 @@ static Value *emitAssembly(IRBuilderBase &B, CallInst &Call) {
       Source, [&](char Character) { Text.append(Character == '$' ? 2 : 1, Character); },
       [&](unsigned Number) { Text += Operands.Spellings[Number]; });
 
-  const bool OnlyComputes = Form.Effect == PtxEffect::none || isArithmetic(Source);
+  const bool OnlyComputes = Form.Effect == PtxEffect::none || isFastMathInstruction(Source);
   if (!OnlyComputes)
     Operands.Constraints.push_back("~{memory}");
   Type *Returned = Operands.Written.empty()       ? B.getVoidTy()

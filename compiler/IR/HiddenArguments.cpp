@@ -1,3 +1,8 @@
+// Some variables cannot be globals on the device, because each launch or each thread has its own. All calls
+// are direct, so such a variable can become a parameter of just the functions that lead to a use of it:
+//
+//     void kernel() { add(1); }               void kernel() { int* total = ...; add(1, total); }
+//     void add(int n) { total += n; }         void add(int n, int* total) { *total += n; }
 #include "IR/HiddenArguments.h"
 
 #include "IR/ConstantBytes.h"

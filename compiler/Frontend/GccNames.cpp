@@ -4,7 +4,7 @@
 //   _Z4halfIiET_S0_                            g++ up to 13, Clang up to 17, and kernelc
 //   _Z4halfIiQ8integralIT_EES0_S0_             g++ 14 and later, which still define the first as well
 //   _Z4halfIiQsr3stdE8integralIT_EES0_S0_      Clang 18 and later
-#include "Frontend/OtherNames.h"
+#include "Frontend/GccNames.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Mangle.h"

@@ -1,4 +1,4 @@
-#include "IR/Copies.h"
+#include "IR/PrimitiveCopy.h"
 
 #include "IR/Primitives.h"
 
