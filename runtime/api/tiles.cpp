@@ -5,5 +5,6 @@
 namespace kernelc::detail::tiles {
 
 void reject(const char* reason) { throw error(reason); }
+void reject_alone(const char* reason) { throw error(reason); }
 
 } // namespace kernelc::detail::tiles

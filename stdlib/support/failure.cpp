@@ -116,6 +116,7 @@ namespace kernelc::detail::tiles {
 [[noreturn]] KERNELC_IN_CALLER void reject(const char* reason) {
   __kernelc_fail_together(__kernelc_where(), reason);
 }
+[[noreturn]] KERNELC_IN_CALLER void reject_alone(const char* reason) { fail(reason); }
 } // namespace kernelc::detail::tiles
 
 extern "C" {

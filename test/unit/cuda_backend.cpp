@@ -385,6 +385,15 @@ TEST_F(Cuda, LaunchGetsTheRegistersStackAndSharedMemoryThatItNeeds) {
   fake().max_threads = 1024;
 }
 
+TEST_F(Cuda, BlockOfThreeWarpgroupsKeepsAllItsRegisters) {
+  fake().max_threads = 256;
+  const test_kernel kernel;
+  auto target = buffer<int>::zeros(1);
+  kernel.enqueue(current_stream(), target.data(), 1, {.block = 384});
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, ".maxntid 384", kernel.last_text);
+  fake().max_threads = 1024;
+}
+
 TEST_F(Cuda, StacksFitTheRecursionAndAreGivenBack) {
   const test_kernel kernel([](format::module& module) {
     module.targets[0].kernels[0].needs = {

@@ -12,7 +12,8 @@
 namespace kernelc::detail::cuda {
 namespace {
 
-constexpr std::array<unsigned, 3> tier_threads{0, 512, 1024};
+/// Tiles count on the registers that these leave, in `fits_warpgroups`.
+constexpr std::array<unsigned, 4> tier_threads{0, 384, 512, 1024};
 
 } // namespace
 
@@ -51,7 +52,10 @@ loaded_function& entry_code::for_block(unsigned threads) {
     return known != nullptr ? *known : load(tier);
   };
   loaded_function& compiled = get(0);
-  return threads <= compiled.max_threads() ? compiled : get(threads <= tier_threads[1] ? 1 : 2);
+  return threads <= compiled.max_threads() ? compiled
+                                           : get(threads <= tier_threads[1]   ? 1
+                                                 : threads <= tier_threads[2] ? 2
+                                                                              : 3);
 }
 
 std::unique_lock<std::mutex> entry_code::hold_stacks(const kernel_launch& work, const loaded_function& code,

@@ -35,11 +35,11 @@ private:
   const registered_kernel& kernel_;
   const format::entry& entry_;
 
-  /// As compiled, and then with registers limited for blocks of 512 and 1024 threads.
-  std::array<std::atomic<loaded_function*>, 3> tiers_{};
+  /// As compiled, and then with registers limited for blocks of 384, 512 and 1024 threads.
+  std::array<std::atomic<loaded_function*>, 4> tiers_{};
   std::atomic<bool> has_first_ = false;
   std::mutex mutex_;
-  std::array<std::unique_ptr<loaded_function>, 3> owners_;
+  std::array<std::unique_ptr<loaded_function>, 4> owners_;
   std::unique_ptr<tuner> tuner_;                ///< Set before the first tier, if at all.
   std::atomic<std::uint64_t> last_verdict_ = 0; ///< Of `has_room`: its arguments, and the lowest bit.
 };

@@ -15,6 +15,21 @@ namespace kernelc::detail::tiles {
 /// A `kernel_error` in device code, where all threads of the block must call it, and an `error` on the host.
 [[noreturn]] void reject(const char* reason);
 
+/// The same for a single thread. The compiler takes it for a failure like that of an `assert`.
+[[noreturn]] void reject_alone(const char* reason);
+
+/// Whether the next product or step of a loop may come before the block's threads are counted again. The
+/// optimiser knows the value wherever it can inline.
+inline thread_local constinit bool relies_on_all_threads = false;
+
+/// For the arguments of a matrix, which each thread may make for itself. Where a loss of threads would be
+/// noticed in time, the check does not cost the kernel its `wgmma`.
+[[noreturn, gnu::always_inline]] inline void reject_matrix(const char* reason) {
+  if (relies_on_all_threads)
+    reject_alone(reason);
+  reject(reason);
+}
+
 /// `mma.sync`, `ldmatrix` and `cp.async`.
 [[gnu::always_inline]] inline bool has_warp_products() { return gpu_architecture() >= 80; }
 
@@ -61,6 +76,7 @@ template <class Result = void, class... Operands>
   if (has_warpgroups())
     ptx("fence.proxy.async.shared::cta;");
   sync_whole_block();
+  relies_on_all_threads = true;
 }
 
 /// A copy takes its alignment from the types of its pointers, and keeps it through every pass.

@@ -21,7 +21,7 @@ template <class Loop, std::size_t Bytes>
 }
 
 /// The stages of a loop. Their number is a constant on each target.
-template <int MostStages, class Walks, class Loop>
+template <int MostStages, class Walks, class Body>
 struct stage_ring {
   static constexpr int with_warpgroups = stages_within(Walks::stage_bytes, 192, MostStages);
   static constexpr int with_warp_products = stages_within(Walks::stage_bytes, 96, MostStages);
@@ -31,10 +31,10 @@ struct stage_ring {
   }
 
   [[gnu::always_inline]] static std::byte* stage(int step) {
-    std::byte* const first = has_warpgroups() ? stage_memory<Loop, with_warpgroups * Walks::stage_bytes>()
-                             : has_warp_products()
-                                 ? stage_memory<Loop, with_warp_products * Walks::stage_bytes>()
-                                 : stage_memory<Loop, Walks::stage_bytes>();
+    std::byte* const first =
+        has_warpgroups()      ? stage_memory<stage_ring, with_warpgroups * Walks::stage_bytes>()
+        : has_warp_products() ? stage_memory<stage_ring, with_warp_products * Walks::stage_bytes>()
+                              : stage_memory<stage_ring, Walks::stage_bytes>();
     return first + static_cast<unsigned>(step) % static_cast<unsigned>(count()) * Walks::stage_bytes;
   }
 
@@ -69,10 +69,14 @@ template <int MostStages, class Body, class... Each>
 [[gnu::always_inline]] inline void run_loop(Body& body, const Each&... each) {
   static_assert(MostStages >= 1 && MostStages <= 8, "kernelc: for_each_tile can have 1 to 8 stages");
   using all = walks<Each...>;
-  using ring = stage_ring<MostStages, all, std::pair<Body, all>>;
+  using ring = stage_ring<MostStages, all, Body>;
   require_whole_warps();
   const all sources{{each...}};
   const int steps = sources.steps();
+  thread_local constinit bool is_running = false;
+  if (std::exchange(is_running, true))
+    reject("a for_each_tile was entered again from its own body, and has only one set of stages");
+  const bool relied_on_all_threads = std::exchange(relies_on_all_threads, true);
 
   auto engine = [&]() __attribute__((always_inline)) {
     if constexpr (all::are_in_memory) {
@@ -100,6 +104,8 @@ template <int MostStages, class Body, class... Each>
   sync_threads();
   if (uses_engine)
     engine.close();
+  relies_on_all_threads = relied_on_all_threads;
+  is_running = false;
 }
 
 } // namespace detail::tiles

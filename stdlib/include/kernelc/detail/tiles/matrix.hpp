@@ -17,7 +17,7 @@ inline constexpr std::size_t max_extent = INT_MAX - 4096;
 
 [[gnu::always_inline]] constexpr int checked_extent(std::size_t extent) {
   if (extent > max_extent)
-    reject("a matrix can have 0 to 2147479551 rows and columns");
+    reject_matrix("a matrix can have 0 to 2147479551 rows and columns");
   return static_cast<int>(extent);
 }
 
@@ -34,11 +34,11 @@ public:
       : rows_(detail::tiles::checked_extent(rows)), columns_(detail::tiles::checked_extent(columns)),
         stride_(stride) {
     if (stride < columns)
-      detail::tiles::reject("a matrix_view's stride is less than its number of columns");
+      detail::tiles::reject_matrix("a matrix_view's stride is less than its number of columns");
     std::size_t last_row = 0;
     if (!empty() && (__builtin_mul_overflow(rows - 1, stride, &last_row) || last_row > elements.size() ||
                      columns > elements.size() - last_row))
-      detail::tiles::reject("a matrix_view has fewer elements than its rows and columns need");
+      detail::tiles::reject_matrix("a matrix_view has fewer elements than its rows and columns need");
     elements_ = {elements.data(), empty() ? 0 : last_row + columns};
   }
 

@@ -46,8 +46,7 @@ template <arithmetic Kind, class Layout, bool MayUseTensorCores, class Sums, cla
   using held = typename Left::layout;
   constexpr int depth = step_bytes / sizeof(T);
   using staged = shared_factor<T, Left::outer, depth, true>;
-  KERNELC_SHARED shared_tile<T, Left::outer, depth> scratch;
-  std::byte* const storage = access::storage(scratch);
+  KERNELC_SHARED alignas(staged::layout::alignment) std::byte storage[staged::layout::bytes];
 
   KERNELC_DETAIL_NO_UNROLL
   for (int step = 0; step < steps_of<Left>; ++step) {
@@ -81,8 +80,7 @@ template <bool AsksForTf32, int Rows, int Columns, int Threads, class Sums, clas
       "of 32 for std::int8_t");
 
   if constexpr (kind != arithmetic::f32 && (Left::is_shared || sizeof(T) == 2)) {
-    if constexpr (layout::warps % warpgroup_warps == 0 && suits_warpgroups<Left>() &&
-                  suits_warpgroups<Right>()) {
+    if constexpr (fits_warpgroups<layout>() && suits_warpgroups<Left>() && suits_warpgroups<Right>()) {
       if (has_warpgroups())
         return add_warpgroup_product<kind, layout>(sums, left, right);
     }

@@ -18,8 +18,6 @@ inline constexpr unsigned chunk_bytes = 16;
 template <class T, int Rows, int Columns>
 struct shared_layout {
   static_assert(check_element<T>());
-  static_assert(Rows > 0 && Rows % 8 == 0 && Rows <= 256,
-                "kernelc: a tile in shared memory can have 8, 16, 24, ... or 256 rows");
   static_assert(
       Columns > 0 && Columns * sizeof(T) % 32 == 0,
       "kernelc: a row of a tile in shared memory must fill a multiple of 32 bytes: 8 columns of float, "
@@ -176,6 +174,8 @@ template <int Pending>
 /// A tile in shared memory, to be declared `[[shared]]`. It is what products read.
 template <class T, int Rows, int Columns>
 class shared_tile {
+  static_assert(Rows > 0 && Rows % 8 == 0 && Rows <= 256,
+                "kernelc: a tile in shared memory can have 8, 16, 24, ... or 256 rows");
   using layout = detail::tiles::shared_layout<T, Rows, Columns>;
 
 public:

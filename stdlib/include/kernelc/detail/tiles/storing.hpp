@@ -12,8 +12,11 @@ namespace kernelc::detail::tiles {
 template <class Layout, class Storage, class Matrix, class Write>
 [[gnu::always_inline]] inline void write_each(const Storage& values, const Matrix& target, int row,
                                               int column, Write write) {
-  if (Layout::columns == 1 && this_lane() % 4 != 0)
-    return;
+  if constexpr (Layout::columns == 1) {
+    sync_warp(); // One lane writes for its quad, whose others may still have to load the same element.
+    if (this_lane() % 4 != 0)
+      return;
+  }
   // A loop over a copy is far shorter code than a test for each register, and only edges come here.
   const Storage copy = values;
   KERNELC_DETAIL_NO_UNROLL

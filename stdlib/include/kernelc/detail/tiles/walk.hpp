@@ -64,13 +64,14 @@ struct walks {
   }
 
   [[gnu::always_inline]] int steps() const {
-    const auto& first = std::get<0>(each);
-    for_each([&](const auto& other, std::size_t, unsigned) __attribute__((always_inline)) {
-      if (other.step_length == first.step_length ? other.length() != first.length()
-                                                 : other.steps() != first.steps())
-        reject("the matrices of for_each_tile differ in their length along the walk");
+    for_each([&](const auto& one, std::size_t, unsigned) __attribute__((always_inline)) {
+      for_each([&](const auto& other, std::size_t, unsigned) __attribute__((always_inline)) {
+        if (one.step_length == other.step_length ? one.length() != other.length()
+                                                 : one.steps() != other.steps())
+          reject("the matrices of for_each_tile differ in their length along the walk");
+      });
     });
-    return first.steps();
+    return std::get<0>(each).steps();
   }
 
   /// Gives the tiles of a stage to the loop's body, and the first walk's position if it takes that.

@@ -10,6 +10,15 @@ namespace kernelc::detail::tiles {
 
 inline constexpr int warpgroup_warps = 4;
 
+/// `wgmma` takes whole warpgroups, and does not assemble unless a band's sums are all in registers at once.
+template <class Layout>
+consteval bool fits_warpgroups() {
+  constexpr int threads = Layout::warps * warp_size;
+  constexpr int thread_registers = threads <= 384 ? 168 : threads <= 512 ? 128 : 64; // At least.
+  constexpr int spare_registers = 32;
+  return Layout::warps % warpgroup_warps == 0 && Layout::in_band + spare_registers <= thread_registers;
+}
+
 /// `wgmma` can transpose only elements of 16 bits.
 template <class Factor>
 consteval bool suits_warpgroups() {
