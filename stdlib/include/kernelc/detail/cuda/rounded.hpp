@@ -23,20 +23,21 @@
   }
 
 // Templates, so that only those in use are compiled.
+// clang-format off
 #define KERNELC_DETAIL_ARITHMETIC(mode, ptx_mode, letter, T, type)                                           \
-  template <class = void>                                                                                    \
-  T __##letter##add_##mode(T a, T b) KERNELC_DETAIL_ROUNDED(T, "add." ptx_mode type " %0, %1, %2;",          \
-                                                            soft_add, mode, a, b) template <class = void>    \
-  T __##letter##sub_##mode(T a, T b) KERNELC_DETAIL_ROUNDED(T, "sub." ptx_mode type " %0, %1, %2;",          \
-                                                            soft_sub, mode, a, b) template <class = void>    \
-  T __##letter##mul_##mode(T a, T b) KERNELC_DETAIL_ROUNDED(T, "mul." ptx_mode type " %0, %1, %2;",          \
-                                                            soft_mul, mode, a, b) template <class = void>    \
-  T __##letter##div_##mode(T a, T b) KERNELC_DETAIL_ROUNDED(T, "div." ptx_mode type " %0, %1, %2;",          \
-                                                            soft_div, mode, a, b) template <class = void>    \
-  T __##letter##rcp_##mode(T x)                                                                              \
-      KERNELC_DETAIL_ROUNDED(T, "rcp." ptx_mode type " %0, %1;", soft_rcp, mode, x) template <class = void>  \
-      T __##letter##sqrt_##mode(T x)                                                                         \
-          KERNELC_DETAIL_ROUNDED(T, "sqrt." ptx_mode type " %0, %1;", soft_sqrt, mode, x)
+  template <class = void> T __##letter##add_##mode(T a, T b)                                                 \
+    KERNELC_DETAIL_ROUNDED(T, "add." ptx_mode type " %0, %1, %2;", soft_add, mode, a, b)                     \
+  template <class = void> T __##letter##sub_##mode(T a, T b)                                                 \
+    KERNELC_DETAIL_ROUNDED(T, "sub." ptx_mode type " %0, %1, %2;", soft_sub, mode, a, b)                     \
+  template <class = void> T __##letter##mul_##mode(T a, T b)                                                 \
+    KERNELC_DETAIL_ROUNDED(T, "mul." ptx_mode type " %0, %1, %2;", soft_mul, mode, a, b)                     \
+  template <class = void> T __##letter##div_##mode(T a, T b)                                                 \
+    KERNELC_DETAIL_ROUNDED(T, "div." ptx_mode type " %0, %1, %2;", soft_div, mode, a, b)                     \
+  template <class = void> T __##letter##rcp_##mode(T x)                                                      \
+    KERNELC_DETAIL_ROUNDED(T, "rcp." ptx_mode type " %0, %1;", soft_rcp, mode, x)                            \
+  template <class = void> T __##letter##sqrt_##mode(T x)                                                     \
+    KERNELC_DETAIL_ROUNDED(T, "sqrt." ptx_mode type " %0, %1;", soft_sqrt, mode, x)
+// clang-format on
 #define KERNELC_DETAIL_FUSED(mode, ptx_mode, name, T, type)                                                  \
   template <class = void>                                                                                    \
   T name##_##mode(T a, T b, T c)                                                                             \

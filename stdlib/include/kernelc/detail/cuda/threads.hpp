@@ -45,8 +45,8 @@ inline constexpr int warpSize = kernelc::warp_size;
   return kernelc::match_all(predicate != 0, mask);
 }
 
-// Overloads rather than templates, so that arguments convert, and lose to a program's own, as they do under
-// nvcc.
+// One overload for each type, so that arguments convert as they do under nvcc. Being templates at all, they
+// give way to a program's own definition.
 #define KERNELC_DETAIL_SHUFFLES(T)                                                                           \
   template <class = void>                                                                                    \
   [[gnu::always_inline]] inline T __shfl_sync(unsigned mask, T value, int lane, int width = warpSize) {      \
