@@ -44,6 +44,19 @@ static const ValueDecl *memberNamedBy(const Stmt &S) {
   return Name ? dyn_cast<FieldDecl>(Name->getDecl()) : nullptr;
 }
 
+/// Itself, or as an element, a member or a base.
+static bool holdsSharedTile(QualType Type) {
+  const CXXRecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!Class || !Class->hasDefinition())
+    return false;
+  if (Class->getIdentifier() && Class->getName() == "shared_tile")
+    return Class->getQualifiedNameAsString() == "kernelc::shared_tile";
+  return llvm::any_of(Class->fields(),
+                      [](const FieldDecl *Field) { return holdsSharedTile(Field->getType()); }) ||
+         llvm::any_of(Class->bases(),
+                      [](const CXXBaseSpecifier &Base) { return holdsSharedTile(Base.getType()); });
+}
+
 void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
   ASTContext &Ctx = Source.getASTContext();
   auto MarkUnsupported = [&](SourceLocation At, const Twine &Text) {
@@ -72,6 +85,11 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
     }
     if (const ValueDecl *Member = memberNamedBy(*S); Member && findMark(*Member, Mark::HostOnly))
       MarkUnsupported(cast<Expr>(S)->getExprLoc(), diag::HostOnlyMemberUsed(Member->getName()));
+    if (const auto *Declarations = dyn_cast<DeclStmt>(S))
+      for (const Decl *Declared : Declarations->decls())
+        if (const auto *Variable = dyn_cast<VarDecl>(Declared);
+            Variable && !findMark(*Variable, Mark::Shared) && holdsSharedTile(Variable->getType()))
+          MarkUnsupported(Variable->getLocation(), diag::TileNotShared(Variable->getName()));
     if (const auto *Call = dyn_cast<CallExpr>(S))
       if (const FunctionDecl *Callee = Call->getDirectCallee();
           Callee && findMark(*Callee->getMostRecentDecl(), Mark::Kernel))

@@ -116,6 +116,7 @@ constexpr Entry ErasedType{"it hides the type of what it holds\n"
 constexpr Entry Catch{"'catch' is not supported in device code\n"
                       "a throw ends the thread; catch kernelc::kernel_error around the launch"};
 constexpr Entry Coroutine{"coroutines are not supported in device code"};
+constexpr Entry TileNotShared{"'{0}' holds a shared_tile, but is not in shared memory\ndeclare the variable [[shared]]"};
 constexpr Entry HostOnlyMemberUsed{"[[host_only]] member '{0}' is used in device code\n"
                                    "it never travels to the device"};
 constexpr Entry RuntimeCall{"device code cannot launch kernels or use the rest of kernelc's runtime, but calls '{0}' "
