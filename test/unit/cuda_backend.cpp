@@ -394,6 +394,25 @@ TEST_F(Cuda, BlockOfThreeWarpgroupsKeepsAllItsRegisters) {
   fake().max_threads = 1024;
 }
 
+TEST_F(Cuda, LinkedCodeGetsTheStackThatTheDriverDoesNotReport) {
+  const auto stack_with_calls = [](int calls) {
+    std::string body = ".local .b8 __local_depot0[5000];\n";
+    for (int call = 0; call < calls; ++call)
+      body += "call.uni other;\n";
+    const test_kernel kernel([&](format::module& module) {
+      module.targets[0].ptx.insert(ptx.find("ret;"), body);
+      module.targets[0].kernels[0].needs.stack = true;
+    });
+    auto target = buffer<int>::zeros(1);
+    mem_trim();
+    kernel.enqueue(current_stream(), target.data(), 1);
+    EXPECT_EQ(target.to_vector()[0], 1);
+    return fake().stack_size;
+  };
+  EXPECT_EQ(stack_with_calls(48), 8192 + 5000 + 1024U);
+  EXPECT_EQ(stack_with_calls(47), 8192U);
+}
+
 TEST_F(Cuda, StacksFitTheRecursionAndAreGivenBack) {
   const test_kernel kernel([](format::module& module) {
     module.targets[0].kernels[0].needs = {

@@ -2,6 +2,7 @@
 
 #include "base/limits.hpp"
 #include "base/loading_timer.hpp"
+#include "cuda/ptx/calls.hpp"
 
 #include <kernelc/error.hpp>
 
@@ -32,6 +33,7 @@ private:
 
 /// Returns a cubin.
 std::string link_ptx(context& owner, const std::string& ptx, const std::string& origin) {
+  const loading_timer timer;
   error_log log;
   owned linker(owner, driver.cuLinkDestroy);
   handle made = nullptr;
@@ -60,22 +62,24 @@ bool has_libraries() {
 // does not, and neither does the linker. But the linker's code is relocatable, which costs registers.
 compiled_ptx::compiled_ptx(context& owner, const std::string& ptx, const std::string& origin)
     : library_(owner, driver.cuLibraryUnload) {
-  const loading_timer timer;
   owner.size_print_buffer();
-  handle made = nullptr;
-  if (!has_libraries())
+  if (!has_libraries()) {
     image_ = link_ptx(owner, ptx, origin);
-  else if (driver.cuLibraryLoadData.unchecked(&made, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0) ==
-           success)
+    return;
+  }
+  const loading_timer timer;
+  handle made = nullptr;
+  if (driver.cuLibraryLoadData.unchecked(&made, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0) ==
+      success)
     library_.set(made);
   // A library is for all of the machine's GPUs, so it may fail where a module does not. And a module gives a
   // log.
-  if (image_.empty())
-    image_ = ptx;
+  image_ = ptx;
 }
 
-loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin)
-    : module_(owner, driver.cuModuleUnload) {
+loaded_module::loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin,
+                             std::size_t unreported_local_bytes)
+    : module_(owner, driver.cuModuleUnload), unreported_local_bytes_(unreported_local_bytes) {
   load(ptx_or_cubin, origin);
 }
 
@@ -117,6 +121,14 @@ std::shared_ptr<loaded_module> load_best_code(context& owner, const std::string&
                          : std::make_shared<loaded_module>(owner, ptx, origin);
 }
 
+// The linker adds up no frames once it finds a recursion.
+std::shared_ptr<loaded_module> load_function_by_function(context& owner, const std::string& ptx,
+                                                         bool recurses, const std::string& origin) {
+  constexpr std::size_t room_for_spills = 1024;
+  return std::make_shared<loaded_module>(owner, link_ptx(owner, ptx, origin), origin,
+                                         recurses ? ptx::bytes_of_locals(ptx) + room_for_spills : 0);
+}
+
 loaded_function::loaded_function(std::shared_ptr<loaded_module> module, const std::string& symbol)
     : module_(std::move(module)) {
   const loading_timer timer;
@@ -128,7 +140,7 @@ loaded_function::loaded_function(std::shared_ptr<loaded_module> module, const st
   };
   max_threads_ = attribute(function_max_threads);
   registers_ = attribute(function_registers);
-  local_bytes_ = attribute(function_local_bytes);
+  local_bytes_ = attribute(function_local_bytes) + module_->unreported_local_bytes();
   static_shared_bytes_ = attribute(function_shared_bytes);
   dynamic_shared_limit_ = max_static_shared_bytes - std::min(max_static_shared_bytes, static_shared_bytes_);
 }

@@ -29,11 +29,14 @@ private:
 class loaded_module {
 public:
   /// No thread can launch while this compiles PTX.
-  loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin);
+  loaded_module(context& owner, const std::string& ptx_or_cubin, const std::string& origin,
+                std::size_t unreported_local_bytes = 0);
   loaded_module(std::unique_ptr<compiled_ptx> code, const std::string& origin);
 
   context& owner() const noexcept { return module_.owner(); }
   handle get() const noexcept { return handle_; }
+  /// What a thread may need of its stack beyond what the driver says.
+  std::size_t unreported_local_bytes() const noexcept { return unreported_local_bytes_; }
 
 private:
   void load(const std::string& ptx_or_cubin, const std::string& origin);
@@ -41,6 +44,7 @@ private:
   std::unique_ptr<compiled_ptx> compiled_; ///< Set if its library owns the module.
   owned module_;
   handle handle_ = nullptr;
+  std::size_t unreported_local_bytes_ = 0;
 };
 
 /// Compiles and loads PTX while other threads go on launching.
@@ -49,6 +53,9 @@ std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::s
 /// The same, unless the driver is so old that its code would then be slower.
 std::shared_ptr<loaded_module> load_best_code(context& owner, const std::string& ptx,
                                               const std::string& origin);
+/// Has each function compiled by itself, which is several times quicker for code that makes many calls.
+std::shared_ptr<loaded_module> load_function_by_function(context& owner, const std::string& ptx,
+                                                         bool recurses, const std::string& origin);
 
 class loaded_function {
 public:

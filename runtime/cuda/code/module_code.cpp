@@ -3,6 +3,7 @@
 #include "base/loading_timer.hpp"
 #include "base/settings.hpp"
 #include "cuda/ptx/approximations.hpp"
+#include "cuda/ptx/calls.hpp"
 #include "cuda/ptx/rounding.hpp"
 #include "cuda/ptx/variant.hpp"
 #include "cuda/ptx/version.hpp"
@@ -65,6 +66,16 @@ const format::target& best_target(const context& owner, const format::module& mo
   throw driver_error("the kernels of '" + module.source + "' were compiled for" +
                      (targets.empty() ? " no GPU" : targets) + ", which " + owner.properties.name +
                      " cannot run; compile with --gpu-arch=sm_" + std::to_string(card));
+}
+
+/// The driver shares out registers over a whole entry and all that it calls, in a time that grows faster than
+/// their size. That is not worth the wait for code full of calls, such as what uses strings or containers.
+std::shared_ptr<loaded_module> load_source(context& owner, const std::string& source,
+                                           const format::needs& needs, const std::string& origin) {
+  constexpr std::size_t many_calls = 48;
+  return (needs.allocates || needs.stack) && ptx::count_calls(source) >= many_calls
+             ? load_function_by_function(owner, source, needs.stack, origin)
+             : load_best_code(owner, source, origin);
 }
 
 } // namespace
@@ -132,7 +143,7 @@ std::shared_ptr<loaded_module> module_code::load(const registered_kernel& kernel
   if (own.compiled)
     own.loaded = std::make_shared<loaded_module>(std::move(own.compiled), origin);
   else if (!own.loaded)
-    own.loaded = load_best_code(context_, source_of(symbol), origin);
+    own.loaded = load_source(context_, source_of(symbol), kernel.compiled_for(target_).needs, origin);
   return own.loaded;
 }
 
@@ -165,14 +176,18 @@ std::shared_ptr<loaded_module> module_code::load_sharers_of_constants() {
   if (sharers_.loaded)
     return sharers_.loaded;
   std::vector<std::string_view> symbols;
+  format::needs of_any;
   for (const format::compiled_kernel& kernel : target_.kernels) {
     for (const format::entry& entry : kernel.entries) {
-      if (!can_stand_alone(kernel, entry.symbol))
-        symbols.push_back(entry.symbol);
+      if (can_stand_alone(kernel, entry.symbol))
+        continue;
+      symbols.push_back(entry.symbol);
+      of_any.allocates = of_any.allocates || kernel.needs.allocates;
+      of_any.stack = of_any.stack || kernel.needs.stack;
     }
   }
-  sharers_.loaded =
-      load_best_code(context_, outline().extract(symbols), "the kernels of '" + module_.info.source + "'");
+  sharers_.loaded = load_source(context_, outline().extract(symbols), of_any,
+                                "the kernels of '" + module_.info.source + "'");
   return sharers_.loaded;
 }
 
