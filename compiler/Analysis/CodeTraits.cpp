@@ -25,6 +25,7 @@ CodeTraits findCodeTraits(Function &Body, const DenseSet<const Function *> &Recu
     Found.Cooperates |= F->isDeclaration() && F->isConvergent() && !F->doesNotReturn();
     for (Instruction &I : instructions(*F)) {
       Found.NeedsStack |= isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();
+      Found.MayReorderMath |= isa<FPMathOperator>(I) && (I.hasAllowReassoc() || I.hasAllowReciprocal());
       Found.IsStraight &=
           !I.isAtomic() && !(isa<MemIntrinsic>(I) && !isa<Constant>(cast<MemIntrinsic>(I).getLength()));
     }

@@ -7,10 +7,12 @@ namespace kernelc {
 
 /// What a kernel's code, with all that it calls, is made of.
 struct CodeTraits {
-  bool IsStraight = true;        ///< No loops, calls or atomics.
-  bool NeedsStack = false;       ///< Recursion, or an array of run-time size.
-  bool Cooperates = false;       ///< Barriers, warp operations or variables in a GPU's shared memory.
-  bool SyncsGrid = false;        ///< It has a barrier for the whole grid.
+  bool IsStraight = true;  ///< No loops, calls or atomics.
+  bool NeedsStack = false; ///< Recursion, or an array of run-time size.
+  bool Cooperates = false; ///< Barriers, warp operations or variables in a GPU's shared memory.
+  bool SyncsGrid = false;  ///< It has a barrier for the whole grid.
+  bool MayReorderMath =
+      false; ///< It leaves the order of floating-point operations open, as -ffast-math does.
   std::uint64_t SharedBytes = 0; ///< Of its `[[shared]]` variables.
 };
 

@@ -35,6 +35,7 @@ static format::compiled_kernel describeCode(const KernelCode &Kernel) {
           .stores_pointers = Kernel.Accesses.StoresPointers,
           .writes_anywhere = Kernel.Accesses.WritesAnywhere,
           .writes_through_integers = Kernel.Accesses.WritesThroughIntegers,
+          .may_reorder_math = Kernel.Traits.MayReorderMath,
           .accesses = Kernel.Accesses.List,
           .entries = Kernel.Entries,
           .pointers = Kernel.Accesses.PointerUses};

@@ -159,6 +159,7 @@ struct compiled_kernel {
   /// That pointer was kept as an integer or as plain bytes, so it may lead into a resident that no argument
   /// names.
   bool writes_through_integers = false;
+  bool may_reorder_math = false; ///< As with `-ffast-math`, so its entries may give different bits.
   std::vector<access> accesses;
   /// In order of preference, and at most `max_entries`. The last one assumes nothing, and its inputs all come
   /// from the argument block.

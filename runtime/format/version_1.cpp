@@ -67,6 +67,7 @@ compiled_kernel compiled_for(target_kind kind, const kernel_1& old, std::uint32_
   compiled_kernel code = old.code;
   code.needs = kind == target_kind::cpu ? old.cpu : old.gpu;
   code.needs.stack = old.needs_stack;
+  code.may_reorder_math = true; // This version does not say.
 
   entry tuned = old.tuned;
   tuned.kind = entry_kind::tuned;

@@ -37,8 +37,8 @@ struct layout_2 : shared_layout {
     io(v.follows_any, v.calls_functions, v.reaches_unnamed, v.followed_types, v.named_members);
   }
   static void members(auto& io, maybe_const<compiled_kernel> auto& v) {
-    io(v.needs, v.is_straight, v.stores_pointers, v.writes_anywhere, v.writes_through_integers, v.accesses,
-       v.entries, v.pointers);
+    io(v.needs, v.is_straight, v.stores_pointers, v.writes_anywhere, v.writes_through_integers,
+       v.may_reorder_math, v.accesses, v.entries, v.pointers);
   }
   static void members(auto& io, maybe_const<target> auto& v) {
     io(v.kind, v.architecture, v.is_exact, v.ptx, v.cubin, v.kernels);

@@ -7,6 +7,14 @@ define ptx_kernel void @straight(ptr %out) {
   ret void
 }
 
+; CHECK-LABEL: kernel reorders
+; CHECK: traits: straight reorders-math{{$}}
+define ptx_kernel void @reorders(ptr %out, float %a, float %b) {
+  %sum = fadd reassoc float %a, %b
+  store float %sum, ptr %out
+  ret void
+}
+
 ; CHECK-LABEL: kernel loops
 ; CHECK: traits:{{$}}
 define ptx_kernel void @loops() {

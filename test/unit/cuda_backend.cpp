@@ -575,6 +575,15 @@ TEST_F(Tuning, KeepsTheFastestAndRemembersIt) {
   EXPECT_EQ(last, "quick 128");
 }
 
+TEST_F(Tuning, AKernelThatMayReorderSumsKeepsItsEntry) {
+  load([](format::module& module) {
+    add_entries(module);
+    module.targets[0].kernels[0].may_reorder_math = true;
+  });
+  settle();
+  EXPECT_EQ(last, "add 128");
+}
+
 TEST_F(Tuning, NeverWaitsForALaunch) {
   load();
   fake().is_slow = true;

@@ -309,9 +309,4 @@ TEST(Candidates, NothingIsLeftForTheDriverToFuse) {
   EXPECT_EQ(ptx::pin_rounding(fixed), fixed);
 }
 
-TEST(Candidates, FastMathIsRecognised) {
-  EXPECT_TRUE(ptx::fixes_all_rounding("add.rn.f32 a; mul.lo.s32 b; atom.add.f32 c; mul.rz.ftz.f32 d;"));
-  EXPECT_FALSE(ptx::fixes_all_rounding("add.rn.f32 a; mul.ftz.f32 b;"));
-}
-
 } // namespace

@@ -45,6 +45,7 @@ static void printEntries(const KernelCode &Kernel, raw_ostream &Out) {
   static constexpr StringLiteral Extents[] = {"block.x", "block.y", "grid.x"};
   Out << "  shared bytes: " << Kernel.Traits.SharedBytes + Kernel.ExtraSharedBytes << "\n  traits:";
   printFlags({{Kernel.Traits.IsStraight, "straight"},
+              {Kernel.Traits.MayReorderMath, "reorders-math"},
               {Kernel.Traits.Cooperates, "cooperates"},
               {Kernel.Traits.NeedsStack, "stack"},
               {Kernel.Uses.CanFail, "can-fail"},

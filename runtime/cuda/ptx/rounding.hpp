@@ -15,10 +15,7 @@ inline bool lacks_rounding(std::string_view word) {
          (has(".f16") || has(".bf16") || has(".f32") || has(".f64")) && !has(".r");
 }
 
-/// Whether each floating-point addition and multiplication says how it rounds.
-inline bool fixes_all_rounding(std::string_view text) { return !any_token(text, lacks_rounding); }
-
-/// Has the others round to the nearest value, as they do when they are not fused.
+/// Has each of them round to the nearest value, as they do when they are not fused.
 inline std::string pin_rounding(std::string_view text) {
   std::string result;
   const char* copied = text.data();

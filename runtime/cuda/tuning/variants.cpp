@@ -3,7 +3,6 @@
 #include "cuda/code/module_code.hpp"
 #include "cuda/ptx/approximations.hpp"
 #include "cuda/ptx/reshape.hpp"
-#include "cuda/ptx/rounding.hpp"
 #include "cuda/ptx/variant.hpp"
 #include "device/launch_transform.hpp"
 
@@ -43,9 +42,8 @@ std::string variant_maker::source_of(const format::entry& which) const {
 
 bool variant_maker::do_entries_agree() const {
   const ptx::outline& module = module_code::of(gpu, kernel.module).outline();
-  return std::ranges::all_of(code.entries, [&](const format::entry& each) {
-    const std::string source = module.extract(each.symbol);
-    return ptx::fixes_all_rounding(source) && !ptx::approximates_constants(source);
+  return !code.may_reorder_math && std::ranges::none_of(code.entries, [&](const format::entry& each) {
+    return ptx::approximates_constants(module.extract(each.symbol));
   });
 }
 
