@@ -111,8 +111,9 @@ class ScriptTest(lit.formats.base.FileBasedTest):  # type: ignore[misc]
         status, output = run_script(script, folder, test.config.environment, TIMEOUT_SECONDS)
         if status != 0:
             return lit.Test.Result(lit.Test.FAIL, output)
-        if "ptxas" in features and test.path_in_suite[0] in ("e2e", "docs") and (refusal := find_bad_ptx(folder)):
-            return lit.Test.Result(lit.Test.FAIL, output + refusal)
+        if "ptxas" in features and test.path_in_suite[0] in ("e2e", "docs"):
+            if refusal := find_bad_ptx(folder, Path(test.config.test_exec_root, "assembled")):
+                return lit.Test.Result(lit.Test.FAIL, output + refusal)
         if len(lines) < len(written) and not any(uses(line, "cpu", "emulated", "fake_driver") for line in lines):
             return lit.Test.Result(lit.Test.UNSUPPORTED, "compiled, but runs only on a GPU")
         return lit.Test.Result(lit.Test.PASS, output)
