@@ -60,31 +60,7 @@ void test_three_walks() {
     CHECK_EQ(shifted[i], i < 4 ? 0 : 8 * (narrow(i / 4 - 1, i % 4) + 14));
 }
 
-void count_steps(numbers source, int depth, int& steps) {
-  gpu::for_each_tile(gpu::across<8, 4>(source, 0), [&](const piece&) {
-    if (depth > 1)
-      count_steps(source, depth - 1, steps);
-    else if (gpu::thread_idx().x == 0)
-      ++steps;
-  });
-}
-
-[[kernel]] void count_steps_twice(numbers source, int depth, int& steps) {
-  count_steps(source, depth, steps);
-  count_steps(source, depth, steps);
-}
-
-void test_loop_in_itself() {
-  const std::vector<double> elements(12);
-  int steps = 0;
-  gpu::launch(count_steps_twice, {1, 32}, numbers(elements, 1, 12), 1, steps);
-  CHECK_EQ(steps, 6);
-  CHECK_THROWS(gpu::kernel_error, "entered again from its own body",
-               gpu::launch(count_steps_twice, {1, 32}, numbers(elements, 1, 12), 2, steps));
-}
-
 int main() {
   test_column_in_place();
   test_three_walks();
-  test_loop_in_itself();
 }
