@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/driver.hpp"
+#include "cuda/loading_gate.hpp"
 #include "cuda/stack_reservation.hpp"
 #include "device/device_state.hpp"
 
@@ -30,6 +31,7 @@ public:
   const int device; ///< The `CUdevice`.
   const device_properties properties;
   stack_reservation stacks;
+  loading_gate gate;
 
 private:
   handle retain();

@@ -81,6 +81,8 @@ public:
     owned_.set(stream_);
   }
 
+  ~cuda_stream() override { context_.gate.forget(*this); }
+
   void copy(void* destination, const void* source, std::size_t bytes) override {
     const use_scope scope(*this);
     driver.cuMemcpyAsync(destination, source, bytes, stream_);
@@ -91,14 +93,20 @@ public:
   }
   void launch(const kernel_launch& work) override {
     const current_context current(context_.get());
+    entry_code* code =
+        work.function == nullptr ? &kernel_code::of(context_, *work.kernel, *work.entry) : nullptr;
+    std::shared_lock<std::shared_timed_mutex> passing;
+    if (code == nullptr || code->may_wait(work))
+      passing = context_.gate.pass(*this);
     const std::unique_lock turn = follow_other_threads();
-    if (work.function != nullptr)
+    if (code == nullptr)
       launch_user_function(work, stream_);
     else
-      kernel_code::of(context_, *work.kernel, *work.entry).launch(work, stream_);
+      code->launch(work, stream_);
   }
   void replay(const std::shared_ptr<native_graph>& graph) override {
     auto& replayed = static_cast<cuda_graph&>(*graph);
+    const std::shared_lock passing = context_.gate.pass(*this);
     const use_scope scope(*this);
     const std::lock_guard lock(replayed.launching);
     driver.cuGraphLaunch(replayed.executable.get(), stream_);

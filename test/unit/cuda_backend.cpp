@@ -592,6 +592,28 @@ TEST_F(Tuning, NeverWaitsForALaunch) {
   EXPECT_EQ(*target.data(), 0);
 }
 
+TEST_F(Tuning, NothingIsLoadedWhileAKernelMayBeWaiting) {
+  load([](format::module& module) {
+    std::string& text = module.targets[0].ptx;
+    text.insert(text.find("ret;"), "ld.volatile.global.u32 %r2, [%r1]; ");
+  });
+  fake().is_slow = true;
+  const stream waiting;
+  const auto enqueue = [&] { kernel->enqueue(waiting, target.data(), 1, {1024, 256}); };
+  enqueue();
+  enqueue();
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  enqueue();
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "ld.param", kernel->last_text);
+
+  waiting.synchronize();
+  detail::wait_for_specialization();
+  enqueue();
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "ld.param", kernel->last_text);
+  waiting.synchronize();
+  EXPECT_EQ(target.to_vector()[0], 4);
+}
+
 TEST_F(Tuning, GraphsGetTheBestSoFarAndAreNotTimed) {
   load();
   const stream captured({.blocking = false});

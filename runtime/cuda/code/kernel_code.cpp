@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "cuda/code/module_code.hpp"
 #include "cuda/ptx/reshape.hpp"
+#include "cuda/ptx/waiting.hpp"
 #include "device/launch_transform.hpp"
 #include "device/stacks.hpp"
 
@@ -39,6 +40,8 @@ loaded_function& entry_code::load(std::size_t tier) {
       std::ranges::all_of(compiled.entries,
                           [&](const format::entry& each) { return file.can_vary(compiled, each.symbol); }))
     tuner_ = std::make_unique<tuner>(context_, kernel_, entry_, *function);
+  if (tier == 0 && specializing_enabled() && !compiled.is_straight)
+    may_wait_ = file.target().ptx.empty() || ptx::may_poll(file.outline().extract(entry_.symbol));
   owners_[tier] = std::move(function);
   tiers_[tier].store(owners_[tier].get(), std::memory_order_release);
   return *owners_[tier];
@@ -80,6 +83,11 @@ void entry_code::load_for_first(const kernel_launch& work) {
 void entry_code::prepare(const kernel_launch& work) {
   load_for_first(work);
   hold_stacks(work, for_block(threads_in(transformed(work.shape, entry_.transform).block)), nullptr);
+}
+
+bool entry_code::may_wait(const kernel_launch& work) {
+  load_for_first(work);
+  return may_wait_;
 }
 
 void entry_code::launch(const kernel_launch& work, handle stream) {

@@ -18,6 +18,8 @@ public:
   loaded_function& for_block(unsigned threads);
   /// Loads all that `launch` will need.
   void prepare(const kernel_launch& work);
+  /// Whether the kernel may wait for something outside itself. Loads its code, if this is its first launch.
+  bool may_wait(const kernel_launch& work);
   void launch(const kernel_launch& work, handle stream);
   /// As `backend::has_room_for`. Makes the context current if it has to.
   bool has_room(unsigned threads, std::size_t shared_bytes);
@@ -40,6 +42,7 @@ private:
   std::atomic<bool> has_first_ = false;
   std::mutex mutex_;
   std::array<std::unique_ptr<loaded_function>, 4> owners_;
+  bool may_wait_ = false;                       ///< Set before the first tier.
   std::unique_ptr<tuner> tuner_;                ///< Set before the first tier, if at all.
   std::atomic<std::uint64_t> last_verdict_ = 0; ///< Of `has_room`: its arguments, and the lowest bit.
 };

@@ -110,15 +110,11 @@ void loaded_module::load(const std::string& ptx_or_cubin, const std::string& ori
   handle_ = made;
 }
 
-std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::string& ptx,
-                                                    const std::string& origin) {
-  return std::make_shared<loaded_module>(std::make_unique<compiled_ptx>(owner, ptx, origin), origin);
-}
-
 std::shared_ptr<loaded_module> load_best_code(context& owner, const std::string& ptx,
                                               const std::string& origin) {
-  return has_libraries() ? load_beside_launches(owner, ptx, origin)
-                         : std::make_shared<loaded_module>(owner, ptx, origin);
+  return has_libraries()
+             ? std::make_shared<loaded_module>(std::make_unique<compiled_ptx>(owner, ptx, origin), origin)
+             : std::make_shared<loaded_module>(owner, ptx, origin);
 }
 
 // The linker adds up no frames once it finds a recursion.

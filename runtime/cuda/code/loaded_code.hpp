@@ -47,10 +47,8 @@ private:
   std::size_t unreported_local_bytes_ = 0;
 };
 
-/// Compiles and loads PTX while other threads go on launching.
-std::shared_ptr<loaded_module> load_beside_launches(context& owner, const std::string& ptx,
-                                                    const std::string& origin);
-/// The same, unless the driver is so old that its code would then be slower.
+/// Compiles and loads PTX while other threads go on launching,
+/// unless the driver is so old that its code would then be slower.
 std::shared_ptr<loaded_module> load_best_code(context& owner, const std::string& ptx,
                                               const std::string& origin);
 /// Has each function compiled by itself, which is several times quicker for code that makes many calls.

@@ -145,6 +145,8 @@ bool search::step() noexcept {
     const context_scope scope(maker_.gpu);
     if (now != phase::ending)
       now = now == phase::starting ? start() : prepare();
+  } catch (const loading_postponed&) {
+    return true;
   } catch (const std::exception&) {
     now = phase::ending; // Launches go on with the best code so far.
   }
@@ -163,7 +165,8 @@ const variant& search::holder() const noexcept {
 
 /// Null also if the driver refuses the variant.
 const variant* search::try_to_make(const recipe& way) {
-  state_->tried.push_back(way);
+  if (std::ranges::find(state_->tried, way) == state_->tried.end())
+    state_->tried.push_back(way);
   try {
     return maker_.make(way, launches_, example_);
   } catch (const driver_error& cause) {

@@ -85,17 +85,31 @@ std::optional<std::string> variant_maker::write(const recipe& way, const workloa
 }
 
 loaded_function* variant_maker::compile(const std::string& source, const format::entry& which) {
+  std::unique_ptr<compiled_ptx> compiled;
   {
     const std::lock_guard lock(mutex_);
     if (const auto known = functions_.find(source); known != functions_.end())
       return known->second.get();
+    if (auto earlier = postponed_.extract(source))
+      compiled = std::move(earlier.mapped());
   }
-  if ((source_bytes_left -= std::max(std::ssize(source), least_bytes_counted)) < 0)
-    return nullptr;
-  auto function =
-      std::make_unique<loaded_function>(load_beside_launches(gpu, source, "a variant"), which.symbol);
-  const std::lock_guard lock(mutex_);
-  return functions_.try_emplace(source, std::move(function)).first->second.get();
+  if (!compiled) {
+    gpu.gate.close(gpu).unlock(); // A driver that is told to load eagerly does so as it compiles.
+    if ((source_bytes_left -= std::max(std::ssize(source), least_bytes_counted)) < 0)
+      return nullptr;
+    compiled = std::make_unique<compiled_ptx>(gpu, source, "a variant");
+  }
+  try {
+    const std::unique_lock closed = gpu.gate.close(gpu);
+    auto function = std::make_unique<loaded_function>(
+        std::make_shared<loaded_module>(std::move(compiled), "a variant"), which.symbol);
+    const std::lock_guard lock(mutex_);
+    return functions_.try_emplace(source, std::move(function)).first->second.get();
+  } catch (const loading_postponed&) {
+    const std::lock_guard lock(mutex_);
+    postponed_.emplace(source, std::move(compiled));
+    throw;
+  }
 }
 
 /// Blocks that wait for each other must all run at once. A program sizes such a grid for the plain code, so

@@ -41,7 +41,7 @@ public:
                 loaded_function& plain);
 
   /// Null if the recipe is wrong for those launches, of which `example` is one, or if its code turns out
-  /// poor. The context must be current.
+  /// poor. The context must be current. Throws `loading_postponed`.
   const variant* make(const recipe& way, const workload& launches, const config& example);
   /// A module with only that entry.
   std::string source_of(const format::entry& which) const;
@@ -64,9 +64,11 @@ private:
   loaded_function* compile(const std::string& source, const format::entry& which);
   bool keeps_grid_resident(loaded_function& function, const workload& launches, const config& own) const;
 
-  std::mutex mutex_; ///< Guards the next two, and is not held while compiling.
+  std::mutex mutex_; ///< Guards the next three, and is not held while compiling.
   /// By their source, since workloads that differ only in size share code.
   std::unordered_map<std::string, std::unique_ptr<loaded_function>> functions_;
+  /// Compiled, but not loaded. Unloading one would wait for the GPU too, so all are kept.
+  std::unordered_multimap<std::string, std::unique_ptr<compiled_ptx>> postponed_;
   std::deque<variant> variants_;
 };
 

@@ -8,6 +8,7 @@
 
 #include <kernelc/detail/specialization.hpp>
 #include <kernelc/device.hpp>
+#include <kernelc/fast_math.hpp>
 #include <kernelc/kernelc.hpp>
 #include <kernelc/occupancy.hpp>
 
@@ -65,6 +66,14 @@ unsigned digest(gpu::dim3 extents) { return (extents.x * 1009 + extents.y) * 101
   out[gpu::global_id()] += bits;
 }
 
+/// The same for a reciprocal.
+[[kernel]] void divides(int taps, std::span<const float> in, std::span<float> out) {
+  float sum = 0;
+  for (int tap = 0; tap < taps; ++tap)
+    sum += gpu::fast::divide(in[gpu::global_id() + tap], 0.0113F * static_cast<float>(taps + 7 * tap));
+  out[gpu::global_id()] += sum;
+}
+
 /// Hangs unless all blocks run at once.
 [[kernel]] void waits_for_all_blocks(int taps, std::span<const float> in, std::span<float> out) {
   float sum = 0;
@@ -120,6 +129,7 @@ int main() {
       count, [&](auto& out) { gpu::launch(many_registers, gpu::cover(count), 3 * scale, in, out); });
   check_until_settled<unsigned>(count,
                                 [&](auto& out) { gpu::launch(approximates, gpu::cover(count), 7, in, out); });
+  check_until_settled<float>(count, [&](auto& out) { gpu::launch(divides, gpu::cover(count), 13, in, out); });
   const std::size_t columns = 77 * scale;
   check_until_settled<float>(99 * columns, [&](auto& out) {
     gpu::parallel_for({99, columns}, [&](std::size_t row, std::size_t column) {
