@@ -24,17 +24,16 @@ twins: $(TWINS)
 ifeq ($(filter twins whole_openmp whole_nvcc,$(MAKECMDGOALS)),)
 $(PROGRAMS): $(PREFIX)/bin/kernelc $(wildcard $(PREFIX)/lib/kernelc/*.bc) $(PREFIX)/lib/libkernelc_track_memory.a \
   $(shell find $(PREFIX)/include/kernelc/ -type f)
+plans: $(PREFIX)/lib/libkernelc_plans.a
 endif
 
-algorithms suite demanding calls launches first_launches forms scale allocation: %: %.cpp $(HEADERS)
+algorithms suite demanding calls launches first_launches forms scale allocation plans: %: %.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
 # `pack` puts the two examples beside it.
 tiles: tiles.cpp matmul.cpp attention.cpp $(HEADERS)
 	$(KERNELC) $< -o $@
 first_launches.ptx: first_launches.cpp $(HEADERS)
 	$(PREFIX)/bin/kernelc -O2 --gpu-arch=$(ARCH) --emit=ptx $< -o $@
-plans: plans.cpp $(HEADERS) $(PREFIX)/lib/libkernelc_plans.a
-	$(KERNELC) $< -o $@
 suite_pointers demanding_pointers: %_pointers: %.cpp $(HEADERS)
 	$(KERNELC) -DPOINTERS $< -o $@
 math_builtin math_libdevice: math_%: math.cpp $(HEADERS)
