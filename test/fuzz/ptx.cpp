@@ -1,5 +1,6 @@
 // Any text can be searched for entries and rewritten, and a variant keeps its entry's parameters.
 #include "cuda/ptx/approximations.hpp"
+#include "cuda/ptx/calls.hpp"
 #include "cuda/ptx/reshape.hpp"
 #include "cuda/ptx/rounding.hpp"
 #include "cuda/ptx/variant.hpp"
@@ -11,6 +12,7 @@ using namespace kernelc::detail::cuda::ptx;
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   pin_approximations(pin_rounding(text));
+  without_noreturn(text);
   const outline module(text);
   if (module.entries().empty())
     return 0;

@@ -1,5 +1,6 @@
 // What the runtime parses: modules, PTX and settings.
 #include "base/settings.hpp"
+#include "cuda/ptx/calls.hpp"
 #include "cuda/ptx/variant.hpp"
 #include "format/encoding.hpp"
 
@@ -108,6 +109,13 @@ TEST(Ptx, ConstantsAreExtendedAsTheLoadsWould) {
     EXPECT_PRED_FORMAT2(IsSubstring, part, variant.text);
   EXPECT_PRED_FORMAT2(IsSubstring, "mov.u32 %r9, %ntid.x;", variant.text);
   EXPECT_FALSE(cuda::ptx::make_variant(ptx, "in_comment", {}));
+}
+
+TEST(Ptx, CallsThatNeverReturnEndInAnExit) {
+  EXPECT_EQ(cuda::ptx::without_noreturn(".func fail() .noreturn; .func work(); // .noreturn\n"
+                                        "call.uni fail, (a); call.uni work; @p call fail; call (r), work;"),
+            ".func fail() ; .func work(); // .noreturn\n"
+            "call.uni fail, (a); exit; call.uni work; @p call fail; call (r), work;");
 }
 
 TEST(Settings, ParseWholeValuesOnly) {

@@ -51,6 +51,12 @@ void time_device_calls() {
   bench::require(y.to_vector().back() == bench::graph_length, "graph");
   bench::report("graph", bench::steady_seconds(501, replay));
 
+  // The first launches are timed and specialised, which allocates.
+  for (int round = 0; round < 20; ++round) {
+    for (int i = 0; i < bench::enqueue_batch; ++i)
+      enqueue();
+    wait();
+  }
   const std::size_t before = allocations;
   for (int i = 0; i < bench::enqueue_batch; ++i)
     enqueue();

@@ -41,8 +41,9 @@ std::string link_ptx(context& owner, const std::string& ptx, const std::string& 
   linker.set(made);
   void* cubin = nullptr;
   std::size_t size = 0;
-  result code = driver.cuLinkAddData.unchecked(made, jit_input_ptx, const_cast<char*>(ptx.c_str()),
-                                               ptx.size() + 1, "kernelc", 0, nullptr, nullptr);
+  std::string source = ptx::without_noreturn(ptx);
+  result code = driver.cuLinkAddData.unchecked(made, jit_input_ptx, source.data(), source.size() + 1,
+                                               "kernelc", 0, nullptr, nullptr);
   if (code == success)
     code = driver.cuLinkComplete.unchecked(made, &cubin, &size);
   if (code != success)
