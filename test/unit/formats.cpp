@@ -9,7 +9,6 @@
 namespace {
 
 using namespace kernelc::detail;
-using testing::IsNotSubstring;
 using testing::IsSubstring;
 
 format::module sample() {

@@ -15,12 +15,13 @@ void llvm::SMTSolverStatistics::dump() const { print(errs()); }
 void llvm::SMTSort::dump() const { print(errs()); }
 
 /// Debian's Clang registers Polly's passes, which run only on request.
+// NOLINTNEXTLINE(readability-identifier-naming): Clang asks for this name.
 llvm::PassPluginLibraryInfo getPollyPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](llvm::PassBuilder&) {}};
 }
 
 /// New in glibc 2.36. LLVM names its temporary files with it.
 extern "C" std::uint32_t arc4random() noexcept {
-  static thread_local std::random_device Source("/dev/urandom");
-  return Source();
+  static thread_local std::random_device source("/dev/urandom");
+  return source();
 }
