@@ -16,7 +16,8 @@ using gpu::half;
 
 static_assert(sizeof(half) == 2 && std::is_trivial_v<half> && std::is_standard_layout_v<half>);
 static_assert(sizeof(bfloat16) == 2 && std::is_trivial_v<bfloat16>);
-static_assert(std::is_same_v<decltype(half{} * half{}), half> && std::is_same_v<decltype(-half{}), half>);
+static_assert(std::is_same_v<decltype(half{} * half{}), half>);
+static_assert(std::is_same_v<decltype(-half{}), half>);
 static_assert(std::is_same_v<decltype(half{} * 2), float> && std::is_same_v<decltype(1.0 + half{}), double>);
 static_assert(std::is_same_v<decltype(half{} + bfloat16{}), float> && !std::is_convertible_v<half, bfloat16>);
 static_assert(half(1.5F).bits() == 0x3e00 && bfloat16(half(-3)).bits() == 0xc040 && half(0).bits() == 0);
