@@ -15,7 +15,7 @@ namespace gpu = kernelc;
 
 int main() {
   const gpu::device device = gpu::current_device();
-  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): with the old ABI it is no reference.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the copy is under test.
   const gpu::device_properties properties = device.properties();
   CHECK(properties.max_threads_per_block == 1024);
   CHECK(!device.name().empty() && device.name().size() == std::strlen(properties.name.c_str()));
