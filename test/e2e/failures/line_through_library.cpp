@@ -1,7 +1,7 @@
 // A library function that is called too often to be inlined still reports the line of the call that failed.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
-// RUN: %kernelc --emit=ptx %s -o - | grep -q '^.func .*reserve'
+// RUN: %kernelc --emit=ptx %s -o %t.ptx && grep -q '^.func .*reserve' %t.ptx
 
 #include "check.hpp"
 
