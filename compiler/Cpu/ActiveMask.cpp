@@ -88,12 +88,7 @@ void lowerActiveMask(Module &M) {
     InRuntime->getCalledFunction()->addFnAttr(SystemAttribute);
     return InRuntime;
   });
-  passAsArguments(M, Route, [](Function &, GlobalVariable &, IRBuilderBase &B) {
-    Value *Own = B.CreateAlloca(B.getInt64Ty(), nullptr, "route");
-    B.CreateStore(B.getInt64(0), Own);
-    return Own;
-  });
-  Route->eraseFromParent();
+  makeCounterLocal(M, *Route, "route");
 }
 
 } // namespace kernelc

@@ -159,12 +159,7 @@ void yieldWhilePolling(Module &M) {
       new GlobalVariable(M, Type::getInt32Ty(M.getContext()), false, GlobalValue::ExternalLinkage, nullptr);
   for (auto [Block, Weight] : Starts)
     countTurn(*Block, Weight, *Turns);
-  passAsArguments(M, Turns, [](Function &, GlobalVariable &, IRBuilderBase &B) {
-    Value *Own = B.CreateAlloca(B.getInt32Ty(), nullptr, "turns");
-    B.CreateStore(B.getInt32(0), Own);
-    return Own;
-  });
-  Turns->eraseFromParent();
+  makeCounterLocal(M, *Turns, "turns");
 }
 
 } // namespace kernelc

@@ -185,4 +185,13 @@ void passAsArguments(Module &M, ArrayRef<GlobalVariable *> Variables, AddressSou
   passDown(M, Variables, Source);
 }
 
+void makeCounterLocal(Module &M, GlobalVariable &Counter, StringRef Name) {
+  passAsArguments(M, &Counter, [&](Function &, GlobalVariable &, IRBuilderBase &B) {
+    Value *Own = B.CreateAlloca(Counter.getValueType(), nullptr, Name);
+    B.CreateStore(Constant::getNullValue(Counter.getValueType()), Own);
+    return Own;
+  });
+  Counter.eraseFromParent();
+}
+
 } // namespace kernelc

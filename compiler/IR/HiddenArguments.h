@@ -12,6 +12,10 @@ using AddressSource = llvm::function_ref<llvm::Value *(llvm::Function &Root, llv
 /// from `Source`, and passes on to its callees those that they need.
 void passAsArguments(llvm::Module &M, llvm::ArrayRef<llvm::GlobalVariable *> Variables, AddressSource Source);
 
+/// Erases the variable. Each visible function gets a local of that name instead, which starts as zero, and
+/// passes it on in the same way.
+void makeCounterLocal(llvm::Module &M, llvm::GlobalVariable &Counter, llvm::StringRef Name);
+
 /// Replaces the function, which must be local, by one with a pointer as a further parameter. `Argument`
 /// builds that before each call.
 llvm::Function &addPointerParameter(llvm::Function &Old,

@@ -7,6 +7,8 @@
 
 namespace kernelc::detail {
 
+inline constexpr unsigned warp_threads = 32;
+
 inline unsigned threads_in(dim3 block) { return block.x * block.y * block.z; }
 
 /// The extent that a transform divides. `Config` is `config` or `const config`.

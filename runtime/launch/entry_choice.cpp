@@ -8,8 +8,6 @@
 namespace kernelc::detail {
 namespace {
 
-constexpr unsigned warp_threads = 32;
-
 /// KERNELC_ENTRY rules out the entries that come before the one that it names.
 bool is_wanted(format::entry_kind kind) {
   const entry_preference wanted = preferred_entry();

@@ -9,7 +9,6 @@
 namespace kernelc::detail::cuda {
 namespace {
 
-constexpr unsigned warp_threads = 32;
 constexpr unsigned most_blocks_per_multiprocessor = 32;
 
 bool is_valid_block(dim3 block) {
