@@ -1,7 +1,8 @@
 // When one thread fails, the rest of its warp goes on unharmed. This kernel allocates and has many calls, so
-// the driver compiles it function by function.
+// the driver compiles it function by function, unless it has been compiled ahead.
 // RUN: %kernelc -O2 %s -o %t
 // RUN: %run %t
+// RUN: %run KERNELC_SPECIALIZE=0 %t
 #include <check.hpp>
 #include <kernelc/kernelc.hpp>
 
