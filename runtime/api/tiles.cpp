@@ -1,5 +1,5 @@
 // The host's part of <kernelc/tiles.hpp>.
-#include <kernelc/detail/tiles/basics.hpp>
+#include <kernelc/detail/tiles/checks.hpp>
 #include <kernelc/error.hpp>
 
 namespace kernelc::detail::tiles {

@@ -60,7 +60,36 @@ void test_three_walks() {
     CHECK_EQ(shifted[i], i < 4 ? 0 : 8 * (narrow(i / 4 - 1, i % 4) + 14));
 }
 
+// The innermost loop is refused at one position, while both others are loading their next tiles.
+[[kernel]] void add_nested(numbers outer, numbers inner, int refused_at, std::span<double> sums) {
+  double& sum = sums[gpu::global_id()];
+  gpu::for_each_tile(gpu::across<8, 4>(outer, 0), [&](const piece& first, int position) {
+    gpu::for_each_tile<2>(gpu::across<8, 4>(inner, 0), [&](const piece& second) {
+      const numbers other = inner.part(0, 0, 8, inner.columns() - (position == refused_at ? 1 : 0));
+      gpu::for_each_tile(gpu::across<8, 4>(inner, 0), gpu::across<8, 4>(other, 0),
+                         [&](const piece& third, const piece& fourth) {
+                           sum += first(0, 0) * second(1, 1) * third(2, 2) * fourth(3, 3);
+                         });
+    });
+  });
+}
+
+void test_refusal_in_nested_loops() {
+  const std::vector<double> twos(std::size_t{8} * 64, 2);
+  const numbers all(twos, 8, 64);
+  const auto run = [&](std::size_t outer_columns, int refused_at) {
+    std::vector<double> sums(std::size_t{4} * 64);
+    gpu::launch(add_nested, {4, 64}, all.part(0, 0, 8, outer_columns), all.part(0, 0, 8, 12), refused_at, sums);
+    return sums;
+  };
+  for (const int refused_at : {0, 4, 20, 60})
+    CHECK_THROWS(gpu::kernel_error, "differ in their length", run(64, refused_at));
+  CHECK_THROWS(gpu::kernel_error, "differ in their length", run(8, 0)); // Two stages are never filled.
+  CHECK(run(64, -1) == std::vector<double>(std::size_t{4} * 64, 16 * 3 * 3 * 16));
+}
+
 int main() {
   test_column_in_place();
   test_three_walks();
+  test_refusal_in_nested_loops();
 }

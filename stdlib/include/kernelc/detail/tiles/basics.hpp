@@ -12,24 +12,6 @@
 
 namespace kernelc::detail::tiles {
 
-/// A `kernel_error` in device code, where all threads of the block must call it, and an `error` on the host.
-[[noreturn]] void reject(const char* reason);
-
-/// The same for a single thread. The compiler takes it for a failure like that of an `assert`.
-[[noreturn]] void reject_alone(const char* reason);
-
-/// Whether the next product or step of a loop may come before the block's threads are counted again. The
-/// optimiser knows the value wherever it can inline.
-inline thread_local constinit bool relies_on_all_threads = false;
-
-/// For the arguments of a matrix, which each thread may make for itself. Where a loss of threads would be
-/// noticed in time, the check does not cost the kernel its `wgmma`.
-[[noreturn, gnu::always_inline]] inline void reject_matrix(const char* reason) {
-  if (relies_on_all_threads)
-    reject_alone(reason);
-  reject(reason);
-}
-
 /// `mma.sync`, `ldmatrix` and `cp.async`.
 [[gnu::always_inline]] inline bool has_warp_products() { return gpu_architecture() >= 80; }
 
@@ -39,12 +21,6 @@ inline thread_local constinit bool relies_on_all_threads = false;
 [[gnu::always_inline]] inline unsigned this_thread() { return thread_idx().x; }
 [[gnu::always_inline]] inline unsigned this_lane() { return this_thread() % warp_size; }
 [[gnu::always_inline]] inline unsigned this_warp() { return this_thread() / warp_size; }
-
-[[gnu::always_inline]] inline void require_whole_warps() {
-  const dim3 block = block_dim();
-  if (block.x % warp_size != 0 || block.y != 1 || block.z != 1)
-    reject("tiles need a block of one dimension, whose size is a multiple of 32");
-}
 
 /// Inline PTX that writes only registers, shared memory and the tiles' own scratch memory.
 template <class Result = void, class... Operands>
@@ -62,21 +38,6 @@ template <class Result = void, class... Operands>
 [[gnu::always_inline]] inline bool is_global(const void* place) {
   return ptx_with_effect<unsigned, ptx_effect::none>(
              "{ .reg .pred p; isspacep.global p, %1; selp.u32 %0, 1, 0, p; }", place) != 0;
-}
-
-/// A barrier that ends the block if one of its threads has failed or returned, since `wgmma` would then
-/// fault.
-[[gnu::always_inline]] inline void sync_whole_block() {
-  if (sync_threads_count(true) != block_dim().x)
-    reject("a thread has left a block whose other threads go on to work on tiles");
-}
-
-/// A barrier after which `wgmma` too sees what the threads wrote to shared memory.
-[[gnu::always_inline]] inline void publish_shared_memory() {
-  if (has_warpgroups())
-    ptx("fence.proxy.async.shared::cta;");
-  sync_whole_block();
-  relies_on_all_threads = true;
 }
 
 /// A copy takes its alignment from the types of its pointers, and keeps it through every pass.

@@ -7,19 +7,17 @@
 namespace kernelc::detail::tiles {
 
 /// The part of a pipeline that lies in shared memory.
-template <int Stages, std::size_t Maps>
+template <std::size_t Maps>
 struct bulk_state {
   tensor_map maps[Maps];
   map_slot slot;
-  std::uint64_t filled[Stages]; ///< An `mbarrier` whose phase ends when a stage's bytes have arrived.
-  std::uint64_t left[Stages];   ///< One whose phase ends when all warps have left the stage.
-  int last_refill[Stages];      ///< The step after which it was last refilled.
+  bulk_barriers barriers;
 };
 
 template <int Stages, class Walks>
 class bulk_pipeline {
 public:
-  using state_type = bulk_state<Stages, Walks::count>;
+  using state_type = bulk_state<Walks::count>;
 
   [[gnu::always_inline]] bulk_pipeline(state_type& state, std::byte* stages, const Walks& walks, int steps)
       : state_(state), stages_(stages), walks_(walks), steps_(steps) {}
@@ -40,10 +38,12 @@ public:
     return state_.slot.maps != 0;
   }
 
+  [[gnu::always_inline]] unsigned barriers() const { return shared_address(&state_.barriers); }
+
   [[gnu::always_inline]] void wait(int step) const {
     ptx("{ .reg .pred is_full; again: mbarrier.try_wait.parity.shared::cta.b64 is_full, [%0], %1;"
         "@!is_full bra again; }",
-        shared_address(state_.filled) + barrier_offset(step), static_cast<unsigned>(step) / Stages % 2);
+        shared_address(state_.barriers.filled) + barrier_offset(step), static_cast<unsigned>(step) / Stages % 2);
   }
 
   [[gnu::always_inline]] void leave(int step) {
@@ -55,9 +55,10 @@ public:
       const bool have_all_left =
           ptx<unsigned>("{ .reg .b64 phase; .reg .pred p; mbarrier.arrive.shared::cta.b64 phase, [%1];"
                         "mbarrier.test_wait.shared::cta.b64 p, [%1], phase; selp.u32 %0, 1, 0, p; }",
-                        shared_address(state_.left) + barrier_offset(step)) != 0;
+                        shared_address(state_.barriers.left) + barrier_offset(step)) != 0;
       // Several warps may see that.
-      is_last = have_all_left && atomic_exchange(state_.last_refill[stage_of(step)], step) != step;
+      const unsigned fills = static_cast<unsigned>(step) / Stages + 2;
+      is_last = have_all_left && atomic_exchange(state_.barriers.fills[stage_of(step)], fills) != fills;
     }
     sync_warp();
     if (ballot(is_last) != 0 && is_elected())
@@ -71,7 +72,7 @@ public:
       return;
     for (int stage = 0; stage < Stages; ++stage)
       ptx("mbarrier.inval.shared::cta.b64 [%0]; mbarrier.inval.shared::cta.b64 [%1];",
-          shared_address(&state_.filled[stage]), shared_address(&state_.left[stage]));
+          shared_address(&state_.barriers.filled[stage]), shared_address(&state_.barriers.left[stage]));
     return_map_slot(state_.slot);
   }
 
@@ -106,10 +107,12 @@ private:
       return;
     for (int stage = 0; stage < Stages; ++stage) {
       ptx("mbarrier.init.shared::cta.b64 [%0], 1; mbarrier.init.shared::cta.b64 [%1], %2;",
-          shared_address(&state_.filled[stage]), shared_address(&state_.left[stage]),
+          shared_address(&state_.barriers.filled[stage]), shared_address(&state_.barriers.left[stage]),
           block_dim().x / warp_size);
-      state_.last_refill[stage] = -1;
+      state_.barriers.fills[stage] = stage < steps_ ? 1 : 0;
     }
+    state_.barriers.stages = Stages;
+    state_.barriers.outer = innermost_barriers;
     ptx("fence.proxy.async.shared::cta;");
     KERNELC_DETAIL_NO_UNROLL
     for (int step = 0; step < Stages && step < steps_; ++step)
@@ -118,7 +121,7 @@ private:
 
   /// One thread does this.
   [[gnu::always_inline]] void fill(int step) {
-    const unsigned barrier = shared_address(state_.filled) + barrier_offset(step);
+    const unsigned barrier = shared_address(state_.barriers.filled) + barrier_offset(step);
     ptx("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;", barrier, immediate(Walks::loaded_bytes));
     const std::uint64_t maps = state_.slot.maps;
     walks_.for_each([&](const auto& walk, std::size_t position, unsigned offset)

@@ -60,6 +60,7 @@ struct stage_ring {
 /// Stands in for a `bulk_pipeline` where a matrix is computed.
 struct no_pipeline {
   static bool open() { return false; }
+  static unsigned barriers() { return no_barriers; }
   static void wait(int) {}
   static void leave(int) {}
   static void close() {}
@@ -67,7 +68,7 @@ struct no_pipeline {
 
 template <int MostStages, class Body, class... Each>
 [[gnu::always_inline]] inline void run_loop(Body& body, const Each&... each) {
-  static_assert(MostStages >= 1 && MostStages <= 8, "kernelc: for_each_tile can have 1 to 8 stages");
+  static_assert(MostStages >= 1 && MostStages <= max_stages, "kernelc: for_each_tile can have 1 to 8 stages");
   using all = walks<Each...>;
   using ring = stage_ring<MostStages, all, Body>;
   require_whole_warps();
@@ -75,7 +76,7 @@ template <int MostStages, class Body, class... Each>
   const int steps = sources.steps();
   thread_local constinit bool is_running = false;
   if (std::exchange(is_running, true))
-    reject("a for_each_tile was entered again from its own body, and has only one set of stages");
+    reject_block("a for_each_tile was entered again from its own body, and has only one set of stages");
   const bool relied_on_all_threads = std::exchange(relies_on_all_threads, true);
 
   auto engine = [&]() __attribute__((always_inline)) {
@@ -88,6 +89,7 @@ template <int MostStages, class Body, class... Each>
     }
   }();
   const bool uses_engine = has_warpgroups() && engine.open();
+  const unsigned outer_barriers = innermost_barriers;
 
   KERNELC_DETAIL_NO_UNROLL
   for (int step = uses_engine ? 0 : 1 - ring::count(); step < steps; ++step) {
@@ -97,7 +99,9 @@ template <int MostStages, class Body, class... Each>
       ring::advance_to(step, steps, sources);
     if (step < 0)
       continue;
+    innermost_barriers = uses_engine ? engine.barriers() : outer_barriers;
     sources.call(body, ring::stage(step), step);
+    innermost_barriers = outer_barriers;
     if (uses_engine)
       engine.leave(step);
   }

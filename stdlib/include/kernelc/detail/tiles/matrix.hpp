@@ -1,7 +1,7 @@
 // The matrices that tiles are loaded from and stored to.
 #pragma once
 
-#include <kernelc/detail/tiles/basics.hpp>
+#include <kernelc/detail/tiles/checks.hpp>
 
 #include <climits>
 #include <concepts>

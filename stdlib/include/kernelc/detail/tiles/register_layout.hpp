@@ -9,7 +9,7 @@
 // So four neighbouring lanes, a quad, hold a whole row. In a tile of one column, all four hold its element.
 #pragma once
 
-#include <kernelc/detail/tiles/basics.hpp>
+#include <kernelc/detail/tiles/checks.hpp>
 
 namespace kernelc::detail::tiles {
 

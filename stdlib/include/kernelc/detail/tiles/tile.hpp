@@ -58,7 +58,7 @@ public:
 
   [[gnu::always_inline]] explicit tile(T value) {
     if (block_dim().x != Threads || block_dim().y != 1 || block_dim().z != 1)
-      detail::tiles::reject(
+      detail::tiles::reject_block(
           "a tile needs a block of one dimension, with as many threads as its type says: twice "
           "its rows, unless a fourth argument gives the number");
     layout::for_each([&](int band, int i) __attribute__((always_inline)) { storage_[band][i] = value; });

@@ -68,7 +68,7 @@ struct walks {
       for_each([&](const auto& other, std::size_t, unsigned) __attribute__((always_inline)) {
         if (one.step_length == other.step_length ? one.length() != other.length()
                                                  : one.steps() != other.steps())
-          reject("the matrices of for_each_tile differ in their length along the walk");
+          reject_block("the matrices of for_each_tile differ in their length along the walk");
       });
     });
     return std::get<0>(each).steps();
