@@ -112,8 +112,11 @@ bool module_code::can_stand_alone(const format::compiled_kernel& kernel, std::st
   return !kernel.stores_pointers || !outline().uses_constants(symbol);
 }
 
-std::string module_code::source_of(std::string_view symbol) {
-  return ptx::pin_approximations(ptx::pin_rounding(outline().extract(symbol)));
+const std::string& module_code::source_of(std::string_view symbol) {
+  part& own = part_for(symbol);
+  std::call_once(own.has_source,
+                 [&] { own.source = ptx::pin_approximations(ptx::pin_rounding(outline().extract(symbol))); });
+  return own.source;
 }
 
 bool module_code::can_vary(const format::compiled_kernel& kernel, std::string_view symbol) {
@@ -214,7 +217,7 @@ bool module_code::compile_next() noexcept {
     return false;
   try {
     const auto [kernel, symbol] = upcoming_[position];
-    const std::string source = source_of(symbol);
+    const std::string& source = source_of(symbol);
     part& own = part_for(symbol);
     const std::unique_lock lock(own.mutex, std::try_to_lock);
     if (lock && !own.loaded && source.size() <= most_bytes_ahead && can_stand_alone(*kernel, symbol)) {

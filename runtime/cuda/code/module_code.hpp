@@ -22,7 +22,7 @@ public:
   const format::target& target() const noexcept { return target_; }
   const ptx::outline& outline();
   /// A module with only that entry, as the driver is to compile it.
-  std::string source_of(std::string_view symbol);
+  const std::string& source_of(std::string_view symbol);
   /// Whether the entry and all variants of it are sure to give the same bits.
   bool can_vary(const format::compiled_kernel& kernel, std::string_view symbol);
 
@@ -36,6 +36,8 @@ public:
 private:
   /// One module's worth of entries.
   struct part {
+    std::once_flag has_source;
+    std::string source;
     std::mutex mutex;                       ///< Held while it is compiled.
     std::unique_ptr<compiled_ptx> compiled; ///< Until it is loaded.
     std::shared_ptr<loaded_module> loaded;

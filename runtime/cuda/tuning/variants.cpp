@@ -36,7 +36,7 @@ variant_maker::variant_maker(context& owner, const registered_kernel& described,
       plain{{.entry = static_cast<std::uint32_t>(&entry - code.entries.data())}, &entry, &function},
       value_inputs(specializable_inputs(entry)) {}
 
-std::string variant_maker::source_of(const format::entry& which) const {
+const std::string& variant_maker::source_of(const format::entry& which) const {
   return module_code::of(gpu, kernel.module).source_of(which.symbol);
 }
 
@@ -61,7 +61,7 @@ std::size_t variant_maker::fingerprint() const {
 std::optional<std::string> variant_maker::write(const recipe& way, const workload& launches,
                                                 const config& own, unsigned bound) const {
   const format::entry& which = code.entries[way.entry];
-  const std::string source = source_of(which);
+  const std::string& source = source_of(which);
   const ptx::outline module(source);
   const ptx::entry* text = module.find(which.symbol);
   if (text == nullptr || source.size() > max_source_bytes ||

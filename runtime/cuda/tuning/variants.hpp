@@ -44,7 +44,7 @@ public:
   /// poor. The context must be current. Throws `loading_postponed`.
   const variant* make(const recipe& way, const workload& launches, const config& example);
   /// A module with only that entry.
-  std::string source_of(const format::entry& which) const;
+  const std::string& source_of(const format::entry& which) const;
   /// Whether all of the kernel's entries are sure to give the same bits.
   bool do_entries_agree() const;
   /// Changes with the code of any of the kernel's entries.

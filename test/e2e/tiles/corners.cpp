@@ -79,7 +79,8 @@ void test_refusal_in_nested_loops() {
   const numbers all(twos, 8, 64);
   const auto run = [&](std::size_t outer_columns, int refused_at) {
     std::vector<double> sums(std::size_t{4} * 64);
-    gpu::launch(add_nested, {4, 64}, all.part(0, 0, 8, outer_columns), all.part(0, 0, 8, 12), refused_at, sums);
+    gpu::launch(add_nested, {4, 64}, all.part(0, 0, 8, outer_columns), all.part(0, 0, 8, 12), refused_at,
+                sums);
     return sums;
   };
   for (const int refused_at : {0, 4, 20, 60})

@@ -43,7 +43,8 @@ public:
   [[gnu::always_inline]] void wait(int step) const {
     ptx("{ .reg .pred is_full; again: mbarrier.try_wait.parity.shared::cta.b64 is_full, [%0], %1;"
         "@!is_full bra again; }",
-        shared_address(state_.barriers.filled) + barrier_offset(step), static_cast<unsigned>(step) / Stages % 2);
+        shared_address(state_.barriers.filled) + barrier_offset(step),
+        static_cast<unsigned>(step) / Stages % 2);
   }
 
   [[gnu::always_inline]] void leave(int step) {
