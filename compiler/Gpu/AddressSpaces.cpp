@@ -3,7 +3,10 @@
 // the constant's address would be read as a local one. So a `freeze` hides each local from the inference.
 #include "Gpu/AddressSpaces.h"
 
+#include "llvm/IR/IRBuilder.h"
+
 #include "IR/Optimizer.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -11,6 +14,21 @@
 using namespace llvm;
 
 namespace kernelc {
+
+void replacePointerMasks(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Masked = dyn_cast<IntrinsicInst>(&I);
+    if (!Masked || Masked->getIntrinsicID() != Intrinsic::ptrmask)
+      continue;
+    IRBuilder<> B(Masked);
+    Value *Pointer = Masked->getArgOperand(0);
+    Value *Mask = Masked->getArgOperand(1);
+    Value *Address = B.CreatePtrToInt(Pointer, Mask->getType());
+    Value *Cleared = B.CreateAnd(Address, B.CreateNot(Mask));
+    Masked->replaceAllUsesWith(B.CreatePtrAdd(Pointer, B.CreateNeg(Cleared)));
+    Masked->eraseFromParent();
+  }
+}
 
 void inferAddressSpaces(Module &M, TargetMachine &Machine) {
   for (Function &F : M)

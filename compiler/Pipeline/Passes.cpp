@@ -126,6 +126,7 @@ static constexpr Pass Passes[] = {
      [](Compilation &, Code &K) {
        lowerMemoryAccess(*K.IR, K.Target == format::target_kind::gpu ? K.Gpu.Number : 0);
      }},
+    {"pointer-masks", AnyGpu, Needed, onFunctions<replacePointerMasks>},
 
     // Tuning runs between the two halves of -O3: loops are at their simplest, and not yet unrolled.
     {"address-spaces", AnyGpu, Optional,

@@ -153,12 +153,36 @@ void wide_copies() {
     CHECK_EQ(got[how].bytes, expected[how].bytes);
 }
 
+long hop(const char* from, std::size_t hops) {
+  long sum = 0;
+  for (; hops != 0; --hops) {
+    from = __builtin_align_up(from + 1, 16);
+    sum = 3 * sum + from[0] + from[1];
+  }
+  return sum + *__builtin_align_down(from + 7, 4);
+}
+
+void aligned_pointers() {
+  struct alignas(16) bytes {
+    char each[128];
+  };
+  std::vector<bytes> global(1);
+  std::iota(global[0].each, global[0].each + 128, char{0});
+  check_same("masks of global memory", 7, [&global](std::size_t i) { return hop(global[0].each + i, i); });
+  check_same("masks of local memory", 7, [](std::size_t i) {
+    bytes local;
+    std::iota(local.each, local.each + 128, static_cast<char>(-i));
+    return hop(local.each + i, i);
+  });
+}
+
 int main() {
   sixteen_bits();
   shifts();
   single_bits();
   layout_of_wide_integers();
   denormal_sums();
+  aligned_pointers();
   wide_copies<128, 1>();
   wide_copies<256, 16>();
 }
