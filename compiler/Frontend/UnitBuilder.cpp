@@ -28,6 +28,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -93,6 +94,26 @@ bool leadsToShared(llvm::GlobalVariable &V) {
   return llvm::any_of(findPointees(V), [](const llvm::GlobalVariable *Pointee) {
     return Pointee->hasAttribute(SharedAttribute);
   });
+}
+
+/// One file may be compiled twice into a program, with other headers, macros or instruction sets. The device
+/// link takes two units of one identity for copies, so this covers all that the preprocessor was given.
+std::string identifyUnit(const CompilerInstance &CI, StringRef Source) {
+  std::string Inputs = Source.str();
+  const SourceManager &Files = CI.getSourceManager();
+  for (unsigned Index = 0; Index < Files.local_sloc_entry_size(); ++Index)
+    if (const SrcMgr::SLocEntry &Entry = Files.getLocalSLocEntry(Index);
+        Entry.isFile() && Entry.getFile().getContentCache().OrigEntry)
+      Inputs += '\0' + llvm::utohexstr(llvm::xxh3_64bits(
+                           Entry.getFile().getContentCache().getBufferDataIfLoaded().value_or("")));
+  // With a precompiled header, the predefined text lacks the macros that the header has too.
+  for (const auto &[Macro, IsUndefine] : CI.getPreprocessorOpts().Macros)
+    Inputs += '\0' + Macro;
+  // Its other lines hold paths, which must not change the object.
+  for (const StringRef Line : llvm::split(CI.getPreprocessor().getPredefines(), '\n'))
+    if (Line.starts_with("#define") || Line.starts_with("#undef"))
+      Inputs += '\0' + Line.str();
+  return llvm::utohexstr(llvm::xxh3_64bits(Inputs), /*LowerCase=*/true, 16);
 }
 
 class UnitBuilder {
@@ -177,20 +198,8 @@ private:
   }
 
   void describeBuild() {
-    const SourceManager &Files = Ctx.getSourceManager();
     Facts.Source = Paths.remapPath(CI.getFrontendOpts().Inputs.front().getFile());
-    // One text may be compiled twice into a program, with different macros or headers.
-    std::string Identity = Facts.Source;
-    for (unsigned Index = 0; Index < Files.local_sloc_entry_size(); ++Index) {
-      const SrcMgr::SLocEntry &Entry = Files.getLocalSLocEntry(Index);
-      if (Entry.isFile() && Entry.getFile().getFileCharacteristic() == SrcMgr::C_User &&
-          Entry.getFile().getContentCache().OrigEntry)
-        Identity += '\0' + Entry.getFile().getContentCache().getBufferDataIfLoaded().value_or("").str();
-    }
-    for (const auto &[Macro, IsUndefine] : CI.getPreprocessorOpts().Macros)
-      if (!StringRef(Macro).starts_with("__"))
-        Identity += '\0' + Macro;
-    Facts.Id = llvm::utohexstr(llvm::xxh3_64bits(Identity), /*LowerCase=*/true, 16);
+    Facts.Id = identifyUnit(CI, Facts.Source);
     Facts.Build = {.Architectures = spellArchitectures(Opts.Architectures),
                    .HasDebugInfo = CI.getCodeGenOpts().getDebugInfo() > llvm::codegenoptions::LocTrackingOnly,
                    .IsOptimized = CI.getCodeGenOpts().OptimizationLevel > 0,

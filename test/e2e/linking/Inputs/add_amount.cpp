@@ -2,6 +2,10 @@
 
 #if __has_include("amount.hpp")
 #include "amount.hpp"
+#elif defined(__SSSE3__)
+constexpr int amount = 20;
+#elif defined(__SSE3__)
+constexpr int amount = 1;
 #else
 constexpr int amount = 0;
 #endif
