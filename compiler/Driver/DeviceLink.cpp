@@ -161,9 +161,11 @@ static Expected<LinkResult> link(ArrayRef<std::string> Paths, StringRef OutputPa
     return LinkResult::NothingToDo;
 
   BuildFacts &Wanted = Merged->Facts.Build;
-  mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures),
-                      .EmbedsCubin = Opts.Cubin,
-                      .EmulatesGpu = Opts.EmulateGpu});
+  // The link's own options add to those of the objects. Naming no architecture does not ask for the default.
+  if (!Opts.Architectures.empty())
+    mergeBuild(Wanted, {.Architectures = spellArchitectures(Opts.Architectures)});
+  Wanted.EmbedsCubin |= Opts.Cubin;
+  Wanted.EmulatesGpu |= Opts.EmulateGpu;
   const BuildFacts Build = Wanted;
   std::unique_ptr<Module> Object = std::move(Merged->IR);
   if (!Markers.empty()) {
