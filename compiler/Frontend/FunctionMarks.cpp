@@ -5,6 +5,7 @@
 #include "Frontend/Diagnostics.h"
 #include "Frontend/SharedWrites.h"
 #include "IR/IRHelpers.h"
+#include "Portable/Variadics.h"
 #include "Support/DiagnosticTable.h"
 #include "Unit/Mangling.h"
 
@@ -97,6 +98,8 @@ void markSourceProblems(const FunctionDecl &Source, llvm::Function &F) {
                     diag::KernelCalledDirectly(Callee->getNameAsString()));
     if (const auto *Call = dyn_cast<CallExpr>(S))
       warnOfSharedWrites(*Call, Ctx);
+    if (const auto *Read = dyn_cast<VAArgExpr>(S); Read && Read->getType()->isRecordType())
+      F.addFnAttr(ClassFromListAttribute);
     if (const auto *Region = dyn_cast<CapturedStmt>(S)) // Of an OpenMP directive; it is not a child.
       Work.push_back(Region->getCapturedStmt());
     llvm::append_range(Work, S->children());

@@ -15,8 +15,8 @@ class Function;
 
 namespace kernelc {
 
-/// Marks the function as unsupported if its source has a `catch` or uses a `[[host_only]]` member, and
-/// reports any direct call of a kernel in it.
+/// For a function of the user's. Marks what in its source no device can run, such as a `catch`, and what
+/// needs a pass's care. Reports at once a direct call of a kernel, and a loop whose iterations plainly race.
 void markSourceProblems(const clang::FunctionDecl &Source, llvm::Function &F);
 
 /// Notes the raw pointer members that the function's source names; see Analysis/NamedMembers.h.

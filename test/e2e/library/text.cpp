@@ -131,6 +131,38 @@ double weigh(int groups, ...) {
   return sum;
 }
 
+// In registers, these lose their alignment or their padding.
+struct alignas(16) four_floats {
+  float x, y, z, w;
+};
+struct alignas(16) lone_long {
+  long n;
+};
+struct padded {
+  struct {
+  } nothing;
+  long n;
+};
+struct alignas(32) wide {
+  double x;
+};
+
+long weigh_classes(double first, int groups, ...) {
+  std::va_list list;
+  va_start(list, groups);
+  auto sum = static_cast<long>(first);
+  while (groups-- != 0) {
+    sum = 3 * sum + va_arg(list, int);
+    sum = 3 * sum + static_cast<long>(va_arg(list, four_floats).w);
+    sum = 3 * sum + va_arg(list, lone_long).n;
+    sum = 3 * sum + va_arg(list, padded).n;
+    sum = 3 * sum + static_cast<long>(va_arg(list, __int128));
+    sum = 3 * sum + static_cast<long>(va_arg(list, wide).x);
+  }
+  va_end(list);
+  return sum;
+}
+
 int main() {
   check_same("snprintf", 400, [](std::size_t i) { return formatted(i); });
   check_same("strtod", 400, [](std::size_t i) { return parsed(i); }, within{0});
@@ -138,6 +170,15 @@ int main() {
   check_same("variadic", 4, [](std::size_t i) {
     return weigh(static_cast<int>(i % 3), 1, small{2, 3.5}, large{{0, 0, 0, 0, long(i)}}, 0.25F, 'a', small{},
                  large{}, 8.0);
+  });
+  // The later groups find no registers left.
+  check_same("variadic classes", 5, [](std::size_t i) {
+    const four_floats floats{0, 0, 0, static_cast<float>(i)};
+    const __int128 huge = 5;
+    return weigh_classes(1.0, static_cast<int>(i), 1, floats, lone_long{2}, padded{{}, 3}, huge, wide{6}, 7,
+                         floats, lone_long{8}, padded{{}, 9}, huge, wide{10}, 11, floats, lone_long{12},
+                         padded{{}, 13}, huge, wide{14}, 15, floats, lone_long{16}, padded{{}, 17}, huge,
+                         wide{18});
   });
 
   int digits = 2;
