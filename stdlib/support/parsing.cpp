@@ -46,6 +46,16 @@ bool read_word(const char*& next, const char* word) {
   return true;
 }
 
+/// Skips the "(…)" that may follow "nan". Its value is ignored.
+const char* skip_nan_payload(const char* start) {
+  if (*start != '(')
+    return start;
+  const char* next = start + 1;
+  while (std::isalnum(*next) != 0 || *next == '_')
+    ++next;
+  return *next == ')' ? next + 1 : start;
+}
+
 bool is_hexadecimal(const char* next) { return read_word(next, "0x") && digit_value(*next) < 16; }
 
 bool is_binary(const char* next) { return read_word(next, "0b") && digit_value(*next) < 2; }
@@ -172,7 +182,7 @@ template <class T>
   if (read_word(next, "infinity") || read_word(next, "inf"))
     return {sign * limits::infinity(), next, false};
   if (read_word(next, "nan"))
-    return {limits::quiet_NaN(), next, false};
+    return {sign < 0 ? -limits::quiet_NaN() : limits::quiet_NaN(), skip_nan_payload(next), false};
   if (is_hexadecimal(next))
     fail("device code cannot parse the hexadecimal floating-point number \"", text, "\"");
   if (std::isdigit(next[*next == '.' ? 1 : 0]) == 0)

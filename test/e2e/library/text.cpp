@@ -10,6 +10,7 @@
 #include <bit>
 #include <cctype>
 #include <cstdarg>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -166,6 +167,12 @@ long weigh_classes(double first, int groups, ...) {
 int main() {
   check_same("snprintf", 400, [](std::size_t i) { return formatted(i); });
   check_same("strtod", 400, [](std::size_t i) { return parsed(i); }, within{0});
+  check_same("strtod of a NaN", 4, [](std::size_t i) {
+    const char* const texts[] = {"-nan", "NAN(0x_1)z", "-nan()", "nan(1"};
+    char* end = nullptr;
+    const bool is_negative = std::bit_cast<std::int64_t>(std::strtod(texts[i], &end)) < 0;
+    return 2 * (end - texts[i]) + (is_negative ? 1 : 0);
+  });
   check_same("<cstring>", 256, [](std::size_t i) { return c_strings(i); });
   check_same("variadic", 4, [](std::size_t i) {
     return weigh(static_cast<int>(i % 3), 1, small{2, 3.5}, large{{0, 0, 0, 0, long(i)}}, 0.25F, 'a', small{},
