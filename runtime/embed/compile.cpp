@@ -41,14 +41,17 @@ fs::path find_compiler(const compile_options& options) {
   return found;
 }
 
+/// The key in the cache. It has all that the compiler takes from its surroundings, but for the files it
+/// reads.
 std::string describe_request(const fs::path& compiler, std::string_view source,
                              const compile_options& options) {
   // Flags may hold relative paths.
   std::string request = compiler.string() + '\0' + (options.flags.empty() ? "" : fs::current_path().string());
-  for (const char* variable :
-       {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CUDA_HOME", "KERNELC_HOST_COMPILER"})
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH",
+                               "CONDA_PREFIX", "KERNELC_HOST_COMPILER", "KERNELC_MATH_LIBRARY"})
     request += '\0' + setting(variable);
-  request += '\0' + detail::find_program("g++");
+  for (const char* program : {"g++", "nvcc"})
+    request += '\0' + detail::find_program(program);
   request += '\0' + std::to_string(options.flags.size());
   for (const std::string& flag : options.flags) {
     if (flag.find('\0') != std::string::npos)

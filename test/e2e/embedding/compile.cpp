@@ -65,6 +65,9 @@ int main(int argc, char** argv) {
   CHECK_EQ(kernelc_load_source(source, flags, &from_c), KERNELC_OK);
   CHECK_EQ(kernelc_unload(from_c), KERNELC_OK);
   CHECK_EQ(fs::file_size("runs"), 3);
+  setenv("KERNELC_MATH_LIBRARY", "builtin", 1);
+  gpu::library::compile(source, options);
+  CHECK_EQ(fs::file_size("runs"), 4);
   CHECK_EQ(kernelc_load_source("?", nullptr, &from_c), KERNELC_COMPILE_ERROR);
 
   CHECK_THROWS(gpu::compile_error, "source.cpp:2:9: error: use of undeclared identifier 'oops'",
