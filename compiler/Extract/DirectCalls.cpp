@@ -3,6 +3,7 @@
 // their callees are many, the calls share one switch, in a function that is never inlined.
 #include "Extract/DirectCalls.h"
 
+#include "Extract/Failure.h"
 #include "IR/IRHelpers.h"
 
 #include "llvm/IR/DIBuilder.h"
@@ -37,11 +38,10 @@ struct IndirectCall {
 
 } // namespace
 
-/// A block that reports the call's failure.
-static BasicBlock *emitFailure(const IndirectCall &Site, BasicBlock *Before) {
+static BasicBlock *makeFailingBlock(const IndirectCall &Site, BasicBlock *Before) {
   IRBuilder<> B(BasicBlock::Create(Before->getContext(), "", Before->getParent(), Before));
   B.SetCurrentDebugLocation(Site.Call->getDebugLoc());
-  emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString(Site.Failure));
+  emitFailure(B, Site.Failure);
   return B.CreateUnreachable()->getParent();
 }
 
@@ -88,7 +88,7 @@ static void emitSwitch(CallInst &Call, Value *Selector, ArrayRef<Slot> Targets,
 
 static void expandInPlace(const IndirectCall &Site) {
   emitSwitch(*Site.Call, Site.Selector, Site.Targets,
-             [&](BasicBlock *Before) { return emitFailure(Site, Before); });
+             [&](BasicBlock *Before) { return makeFailingBlock(Site, Before); });
 }
 
 /// An artificial scope: it appears in no message, but lets the code inlined into it keep its positions.
@@ -160,7 +160,7 @@ static void callDispatcher(const IndirectCall &Site, Function &Dispatcher) {
   Outcome->setAttributes(Dispatcher.getAttributes().removeFnAttributes(B.getContext()));
   if (!Call.use_empty())
     Call.replaceAllUsesWith(B.CreateExtractValue(Outcome, 1));
-  B.CreateCondBr(B.CreateIsNull(B.CreateExtractValue(Outcome, 0)), emitFailure(Site, After), After);
+  B.CreateCondBr(B.CreateIsNull(B.CreateExtractValue(Outcome, 0)), makeFailingBlock(Site, After), After);
   Call.eraseFromParent();
 }
 
@@ -208,7 +208,7 @@ static Function *defineVTableLoad(Module &M, ArrayRef<Slot> Slots) {
       cast<Function>(M.getOrInsertFunction("__kernelc_vtable_load", B.getPtrTy(), B.getPtrTy()).getCallee());
   BasicBlock *Entry = BasicBlock::Create(M.getContext(), "", F);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
-  emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("an object's class has no device code"));
+  emitFailure(B, "an object's class has no device code");
   BasicBlock *Unknown = B.CreateUnreachable()->getParent();
   B.SetInsertPoint(Entry);
   SwitchInst *Switch = B.CreateSwitch(B.CreatePtrToInt(F->getArg(0), B.getInt64Ty()), Unknown);

@@ -10,6 +10,7 @@
 // What comes before the cut still runs, so a message that the device can print or throw is kept.
 #include "Extract/FailurePaths.h"
 
+#include "Extract/Failure.h"
 #include "Extract/Unwinding.h"
 #include "IR/IRHelpers.h"
 #include "Portable/Legality.h"
@@ -105,7 +106,7 @@ void FailurePaths::cut(BasicBlock &Block) {
   for (Instruction &I : make_range(Block.getFirstNonPHIIt(), Block.end())) {
     if (const GlobalValue *Symbol = findHostSymbol(I)) {
       IRBuilder<> B(&I);
-      emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString(explainCut(*Symbol)));
+      emitFailure(B, explainCut(*Symbol));
       changeToUnreachable(&I);
       return;
     }

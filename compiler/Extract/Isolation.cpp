@@ -1,6 +1,7 @@
 #include "Extract/Isolation.h"
 
 #include "Analysis/NamedMembers.h"
+#include "Extract/Failure.h"
 #include "Extract/StackChecks.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
@@ -110,10 +111,10 @@ void isolateDeviceCode(Module &M, const UnitFacts &Facts, const LiveCode &Live) 
     Block.addAttr(Attribute::getWithAlignment(M.getContext(), Align(Kernel.Arguments.Align)));
     Body.addDereferenceableParamAttr(0, Kernel.Arguments.Size);
   }
-  Function *StackFailure = M.getFunction(StackFailureFunction);
+  Function *Fail = M.getFunction(FailFunction);
   const bool IsChecked = any_of(M, [](const Function &F) { return F.hasFnAttribute(CheckedAttribute); });
-  if (StackFailure && (IsChecked || mayOutgrowStack(M)))
-    StackFailure->setLinkage(GlobalValue::ExternalLinkage);
+  if (Fail && (IsChecked || mayOutgrowStack(M)))
+    Fail->setLinkage(GlobalValue::ExternalLinkage);
   dropUnused(M);
 }
 

@@ -3,6 +3,7 @@
 // virtual functions that only the host can run.
 #include "Extract/Reachability.h"
 
+#include "Extract/Failure.h"
 #include "Extract/FailurePaths.h"
 #include "Extract/SupportLibrary.h"
 #include "IR/IRHelpers.h"
@@ -67,7 +68,7 @@ public:
         Arguments.add(Parameter.type);
     }
     // Called wherever a dispatch finds no target.
-    reach("__kernelc_fail");
+    reach(FailFunction);
     std::size_t Visited = 0;
     do {
       for (; Visited < Live.Symbols.size(); ++Visited)

@@ -6,6 +6,7 @@
 //   place = 3; sync_threads(); if (place != 3) fail(); sync_threads();
 #include "Extract/RunTimeChecks.h"
 
+#include "Extract/Failure.h"
 #include "Extract/StackChecks.h"
 #include "IR/IRHelpers.h"
 #include "IR/PrimitiveCopy.h"
@@ -39,8 +40,7 @@ static void emitFailureIf(IRBuilderBase &B, Value *Condition, const Twine &Messa
   B.SetCurrentDebugLocation(Where);
   // Inlined, it reports the user's line.
   InlineFunctionInfo Info;
-  InlineFunction(*emitCall(B, StackFailureFunction, B.getVoidTy(), B.CreateGlobalString(Message.str())),
-                 Info);
+  InlineFunction(*emitFailure(B, Message.str()), Info);
   B.SetInsertPoint(&Next);
 }
 
@@ -106,7 +106,7 @@ static void hoistLocals(Function &F) {
       Local->moveBefore(Entry.begin());
 }
 
-static bool isBarrier(const Instruction &I) {
+static bool isBarrierPrimitive(const Instruction &I) {
   return is_contained({Primitive::sync_threads, Primitive::sync_count, Primitive::sync_grid},
                       primitiveCalledBy(I));
 }
@@ -130,7 +130,8 @@ static void inlineBarriers(Module &M, const SetVector<Function *> &Checked) {
       InlineFunctionInfo Info;
       InlineFunction(*Call, Info);
     }
-    if (!Recursive.contains(F) && any_of(instructions(*F), isBarrier) && isInlineViable(*F).isSuccess())
+    if (!Recursive.contains(F) && any_of(instructions(*F), isBarrierPrimitive) &&
+        isInlineViable(*F).isSuccess())
       WithBarrier.insert(F);
   }
 }
@@ -140,7 +141,7 @@ void insertRunTimeChecks(Module &M) {
   for (Function &F : M)
     if (F.hasFnAttribute(CheckedAttribute))
       Checked.insert_range(findCallees(F));
-  Function *Fail = M.getFunction(StackFailureFunction);
+  Function *Fail = M.getFunction(FailFunction);
   if (Checked.empty() || !Fail)
     return;
   // A check within these would make failing recursive.
@@ -158,7 +159,7 @@ void insertRunTimeChecks(Module &M) {
     F->removeFnAttr(Attribute::Memory);
     F->removeFnAttr(Attribute::WillReturn);
     for (Instruction &I : instructions(*F))
-      if (isBarrier(I))
+      if (isBarrierPrimitive(I))
         Barriers.push_back(cast<CallInst>(&I));
       else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I) ||
                asPrimitiveCopy(I))

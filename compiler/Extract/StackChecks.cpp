@@ -11,6 +11,7 @@
 // floor.
 #include "Extract/StackChecks.h"
 
+#include "Extract/Failure.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
 
@@ -202,7 +203,7 @@ static void hideSize(IRBuilderBase &B, AllocaInst &Slot) {
 }
 
 void insertStackChecks(Module &M) {
-  Function *Fail = M.getFunction(StackFailureFunction);
+  Function *Fail = M.getFunction(FailFunction);
   if (!Fail)
     return;
   const DenseSet<const Function *> Recursive = findRecursive(M);

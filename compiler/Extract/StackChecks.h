@@ -6,8 +6,6 @@
 
 namespace kernelc {
 
-/// Called when a thread's stack is too small. The simplifier must not drop it while `mayOutgrowStack` holds.
-inline constexpr llvm::StringLiteral StackFailureFunction = "__kernelc_fail";
 /// Stands for a thread's floor, until `bindGlobals` puts `emitStackFloor` in its place.
 inline constexpr llvm::StringLiteral StackFloorVariable = "__kernelc_stack_floor";
 
@@ -22,7 +20,8 @@ struct StackEstimate {
 /// One for each kernel.
 llvm::SmallVector<StackEstimate> estimateStacks(llvm::Module &M, const UnitFacts &Facts);
 
-/// Makes a thread fail before a recursive call or an allocation would take its stack below its floor.
+/// Makes a thread fail before a recursive call or an allocation would take its stack below its floor. Needs
+/// `FailFunction`, so the simplifier must not drop that while `mayOutgrowStack` holds.
 void insertStackChecks(llvm::Module &M);
 
 /// At the start of a kernel: returns the address of a floor that lies `Bytes`, an `i32`, further down the

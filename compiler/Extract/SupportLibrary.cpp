@@ -1,6 +1,7 @@
 #include "Extract/SupportLibrary.h"
 
 #include "Extract/EigenScratch.h"
+#include "Extract/Failure.h"
 #include "Extract/LibraryCalls.h"
 #include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
@@ -49,7 +50,7 @@ static Constant *defaultVersionOf(GlobalIFunc &Chosen) {
 
 /// Later passes add calls of the first two. The last brings the vtable of `host_owner` with it. The library's
 /// other functions are linked only where the program names them.
-constexpr StringLiteral AlwaysLinked[] = {"__kernelc_fail", "__kernelc_throw", "__kernelc_host_owner"};
+constexpr StringLiteral AlwaysLinked[] = {FailFunction, "__kernelc_throw", "__kernelc_host_owner"};
 
 Error linkSupportLibrary(Module &M) {
   const std::string Path = installedPath("lib/kernelc/support.bc");

@@ -1,5 +1,6 @@
 #include "Extract/Unwinding.h"
 
+#include "Extract/Failure.h"
 #include "Extract/ThreadLocals.h"
 #include "IR/IRHelpers.h"
 #include "IR/Primitives.h"
@@ -56,7 +57,7 @@ static Value *emitExceptionBase(IRBuilderBase &B, Value *Object, const Value *Ty
 static void emitThrow(IRBuilderBase &B, CallInst &Throw) {
   const Value *TypeInfo = Throw.getArgOperand(1);
   if (TypeInfo->getName() == "_ZTIPKc") { // A `const char*` is its own message.
-    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateLoad(B.getPtrTy(), Throw.getArgOperand(0)));
+    emitCall(B, FailFunction, B.getVoidTy(), B.CreateLoad(B.getPtrTy(), Throw.getArgOperand(0)));
     return;
   }
   Value *Exception = emitExceptionBase(B, Throw.getArgOperand(0), TypeInfo);
@@ -88,17 +89,16 @@ static bool rewriteCall(CallInst &Call, const Function &Callee) {
   } else if (Name == "__cxa_thread_atexit") {
     return markThreadExitCall(Call);
   } else if (Name == "llvm.trap" || Name == "llvm.debugtrap") {
-    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("trap"));
+    emitFailure(B, "trap");
   } else if (Name == "llvm.ubsantrap") { // With sanitizers off, only -ftrapv makes these.
-    emitCall(B, "__kernelc_fail", B.getVoidTy(), B.CreateGlobalString("signed integer overflow (-ftrapv)"));
+    emitFailure(B, "signed integer overflow (-ftrapv)");
   } else if (Callee.hasFnAttribute(InlinePtxAttribute)) {
     CallInst *OnGpu = emitCall(B, symbolOf(Primitive::on_gpu), B.getInt1Ty());
     // As on Clang's calls, so that the source's own test makes this one dead.
     OnGpu->addRetAttr(Attribute::ZExt);
     Value *OnCpu = B.CreateNot(OnGpu);
     B.SetInsertPoint(SplitBlockAndInsertIfThen(OnCpu, Call.getIterator(), /*Unreachable=*/true));
-    emitCall(B, "__kernelc_fail", B.getVoidTy(),
-             B.CreateGlobalString("inline PTX runs only on a CUDA device"));
+    emitFailure(B, "inline PTX runs only on a CUDA device");
     return false;
   } else {
     return false;
