@@ -13,6 +13,7 @@
 #include "Pipeline/Report.h"
 #include "Support/DiagnosticTable.h"
 #include "Support/Installation.h"
+#include "Unit/Mangling.h"
 #include "Unit/TypeQueries.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -56,7 +57,7 @@ static void distrustContested(Module &Next, const LinkInputs &Inputs) {
     if (Symbol.isDeclaration() || !(Symbol.hasExternalLinkage() || Symbol.hasWeakAnyLinkage()) ||
         Found == Inputs.Symbols.end() || Found->second.IsSettled || Found->second.Objects.size() < 2)
       continue;
-    if (auto *V = dyn_cast<GlobalVariable>(&Symbol); V && !V->getName().starts_with("_ZT")) {
+    if (auto *V = dyn_cast<GlobalVariable>(&Symbol); V && !isClassTable(V->getName())) {
       V->setInitializer(nullptr);
       V->setLinkage(GlobalValue::ExternalLinkage);
     } else if (auto *F = dyn_cast<Function>(&Symbol)) {

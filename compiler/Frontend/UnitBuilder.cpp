@@ -71,8 +71,6 @@ void dropUnmappedPaths(llvm::Module &M) {
     }
 }
 
-std::string guardOf(StringRef Symbol) { return ("_ZGV" + Symbol.substr(2)).str(); }
-
 /// Each generator numbers lambdas in its own order, and offers no way to name a vtable. But the class is
 /// mangled there as it is in the first parameter of a function.
 std::string vtableOf(const CXXRecordDecl &Class, CodeGenerator &Generator) {

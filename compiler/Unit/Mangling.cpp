@@ -25,6 +25,10 @@ SymbolKind kindOfSymbol(StringRef Symbol) {
   return SymbolKind::Plain;
 }
 
+bool isClassTable(StringRef Symbol) { return Symbol.starts_with("_ZT"); }
+
+std::string guardOf(StringRef Symbol) { return ("_ZGV" + Symbol.substr(2)).str(); }
+
 /// `Namespace` is encoded: its length and its name, or `S` for `std` and the abbreviations within it.
 static bool isInNamespace(StringRef Symbol, StringRef Namespace) {
   if (!Symbol.consume_front("_Z"))

@@ -22,6 +22,13 @@ enum class SymbolKind : std::uint8_t {
 
 SymbolKind kindOfSymbol(llvm::StringRef Symbol);
 
+/// Whether a variable is one of the tables that Clang makes for a class: a vtable, a `type_info` and their
+/// parts.
+bool isClassTable(llvm::StringRef Symbol);
+
+/// The symbol of the flag that says whether this static variable has been initialised.
+std::string guardOf(llvm::StringRef Symbol);
+
 /// Whether the symbol is in one of the C++ library's namespaces.
 bool isLibrarySymbol(llvm::StringRef Symbol);
 
