@@ -1,11 +1,7 @@
 // Writes into device IR what later stages must know about each function's source.
 #pragma once
 
-#include "llvm/ADT/ArrayRef.h"
-
 namespace clang {
-class CXXMethodDecl;
-class CodeGenerator;
 class FunctionDecl;
 } // namespace clang
 
@@ -21,11 +17,5 @@ void markSourceProblems(const clang::FunctionDecl &Source, llvm::Function &F);
 
 /// Notes the raw pointer members that the function's source names; see Analysis/NamedMembers.h.
 void markNamedMembers(const clang::FunctionDecl &Source, llvm::Function &F);
-
-/// The `size()` that bounds this `operator[]`, if `--check` covers its class.
-clang::CXXMethodDecl *findBound(const clang::CXXMethodDecl &Subscript);
-
-/// Makes `Subscript`'s code fail when its index is not below `Size`'s result.
-void insertBoundsCheck(const clang::CXXMethodDecl &Subscript, llvm::Function &F, llvm::Function &Size);
 
 } // namespace kernelc

@@ -5,6 +5,7 @@
 #include "Analysis/NamedMembers.h"
 #include "Frontend/Algorithms.h"
 #include "Frontend/Attributes.h"
+#include "Frontend/BoundsChecks.h"
 #include "Frontend/CudaVariables.h"
 #include "Frontend/DeviceCodeGen.h"
 #include "Frontend/Diagnostics.h"
