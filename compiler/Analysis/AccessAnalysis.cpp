@@ -66,7 +66,7 @@ DenseSet<const BasicBlock *> findBlocksThatMatter(const Function &Body) {
         continue;
       Found.insert(&Block);
       for (const Instruction &I : Block)
-        if (const Function *Callee = isa<CallInst>(I) ? definedCallee(cast<CallInst>(I)) : nullptr)
+        if (const Function *Callee = isa<CallInst>(I) ? analyzableCallee(cast<CallInst>(I)) : nullptr)
           Called.insert(Callee);
     }
   }
@@ -426,7 +426,7 @@ private:
         !isOpaque(Call))
       return;
     const Function *Callee = Call.getCalledFunction();
-    if (Callee && !Callee->isIntrinsic() && !definedCallee(Call) && !isOpaque(Call))
+    if (Callee && !Callee->isIntrinsic() && !analyzableCallee(Call) && !isOpaque(Call))
       return visitLibraryCall(Call, *Callee);
 
     for (const Use &Given : Call.args()) {

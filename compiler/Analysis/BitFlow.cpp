@@ -23,7 +23,7 @@ bool keeps(const Use &U) {
   if (const auto *Call = dyn_cast<CallInst>(&User)) {
     if (const auto *Fill = dyn_cast<MemIntrinsic>(Call))
       return isa<MemSetInst>(Fill) && U.getOperandNo() == 1;
-    return definedCallee(*Call) || (Call->isInlineAsm() && !Call->doesNotAccessMemory());
+    return analyzableCallee(*Call) || (Call->isInlineAsm() && !Call->doesNotAccessMemory());
   }
   if (const auto *Step = dyn_cast<GetElementPtrInst>(&User))
     return isa<ConstantData>(Step->getPointerOperand());
@@ -45,7 +45,8 @@ void BitFlow::findSeeds(const Instruction &I, const Origins &Pointers) {
   if (I.getType()->isPointerTy() || I.getType()->isVoidTy())
     return;
   const auto *Call = dyn_cast<CallInst>(&I);
-  const bool IsOpaque = Call && (definedCallee(*Call) || Call->isInlineAsm()) && !Call->doesNotAccessMemory();
+  const bool IsOpaque =
+      Call && (analyzableCallee(*Call) || Call->isInlineAsm()) && !Call->doesNotAccessMemory();
   const bool Loads = isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(I);
   if (IsOpaque || Loads)
     Copied.insert(&I);

@@ -11,7 +11,7 @@ using namespace llvm;
 namespace kernelc {
 
 bool isOpaque(const CallInst &Call) {
-  if (Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory() || definedCallee(Call))
+  if (Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory() || analyzableCallee(Call))
     return false;
   // PTX writes every address in brackets.
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
@@ -21,7 +21,7 @@ bool isOpaque(const CallInst &Call) {
 }
 
 static Ordering orderingOfCall(const CallInst &Call) {
-  if (definedCallee(Call) || Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory())
+  if (analyzableCallee(Call) || Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory())
     return Ordering::None;
   if (Call.isInlineAsm() || isOpaque(Call) ||
       is_contained({Intrinsic::nvvm_membar_cta, Intrinsic::nvvm_membar_gl, Intrinsic::nvvm_membar_sys},

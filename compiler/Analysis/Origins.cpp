@@ -83,7 +83,7 @@ static bool returnsItsArgument(const CallInst &Call) {
       Call.getIntrinsicID());
 }
 
-const Function *definedCallee(const CallInst &Call) {
+const Function *analyzableCallee(const CallInst &Call) {
   const Function *Callee = Call.getCalledFunction();
   return Callee && !Callee->isDeclaration() && !Callee->isVarArg() ? Callee : nullptr;
 }
@@ -152,7 +152,7 @@ OriginSet Origins::of(const Value &Pointer) const {
 bool Origins::isFollowed(const Use &U) const {
   const auto &User = *cast<Instruction>(U.getUser());
   if (const auto *Call = dyn_cast<CallInst>(&User))
-    return definedCallee(*Call) || returnsItsArgument(*Call);
+    return analyzableCallee(*Call) || returnsItsArgument(*Call);
   return mergesOperands(User) || isa<GetElementPtrInst, ReturnInst>(User) || TableOf.contains(&User);
 }
 
@@ -214,7 +214,7 @@ OriginSet Origins::originsOfLoad(const Instruction &Load, const Value &Address) 
 }
 
 void Origins::updateCall(const CallInst &Call) {
-  if (const Function *Callee = definedCallee(Call)) {
+  if (const Function *Callee = analyzableCallee(Call)) {
     for (auto [Parameter, Given] : zip(Callee->args(), Call.args()))
       add(Parameter, Parameter.hasByValAttr() ? OriginSet{{Origin::Private}} : of(*Given));
     add(Call, Known.lookup(Callee));

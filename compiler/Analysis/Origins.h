@@ -49,7 +49,7 @@ using OriginSet = llvm::SmallVector<Origin, 1>;
 bool holdsPointers(const llvm::Type &T);
 
 /// The function that is called, if the analysis can look into it.
-const llvm::Function *definedCallee(const llvm::CallInst &Call);
+const llvm::Function *analyzableCallee(const llvm::CallInst &Call);
 
 class Origins {
 public:

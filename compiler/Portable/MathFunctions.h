@@ -6,9 +6,6 @@
 
 namespace llvm {
 class CallBase;
-} // namespace llvm
-
-namespace llvm {
 class Module;
 } // namespace llvm
 

@@ -86,7 +86,7 @@ int copy_described_batch(driver_function function, const arguments& given) {
 
 /// The copy engine reads registered memory whatever its protection, so such a block no longer stays.
 int register_memory(driver_function function, const arguments& given) {
-  hand_over(pointer_to(given[0]));
+  keep_on_host(pointer_to(given[0]));
   return call(function, given);
 }
 

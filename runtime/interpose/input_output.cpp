@@ -148,10 +148,10 @@ KERNELC_FORWARD(aio_write64, expose_request(as<aiocb>(first), source))
 KERNELC_FORWARD(lio_listio, expose_requests(as<aiocb*>(second), static_cast<int>(third)))
 KERNELC_FORWARD(lio_listio64, expose_requests(as<aiocb*>(second), static_cast<int>(third)))
 
-KERNELC_FORWARD(setvbuf, hand_over(as(second)))
-KERNELC_FORWARD(setbuffer, hand_over(as(second)))
-KERNELC_FORWARD(pthread_attr_setstack, hand_over(as(second)))
-KERNELC_FORWARD(sigaltstack, hand_over(first != 0 ? as<stack_t>(first)->ss_sp : nullptr))
+KERNELC_FORWARD(setvbuf, keep_on_host(as(second)))
+KERNELC_FORWARD(setbuffer, keep_on_host(as(second)))
+KERNELC_FORWARD(pthread_attr_setstack, keep_on_host(as(second)))
+KERNELC_FORWARD(sigaltstack, keep_on_host(first != 0 ? as<stack_t>(first)->ss_sp : nullptr))
 
 // (data, size, count, file); the checking forms have the room second.
 KERNELC_FORWARD(fread, const pinned_range data(as(first), second* third, destination))

@@ -18,7 +18,7 @@ inline void expose(const void* start, std::size_t size, host_access access) noex
 }
 
 /// For memory that is handed over until it is freed. Such a block no longer stays on the device.
-inline void hand_over(const void* start) noexcept {
+inline void keep_on_host(const void* start) noexcept {
   if (large_block* block = block_map::find_large(address_of(start))) {
     block->is_registered = true;
     expose(*block, pointer_to(block->start), block->capacity, host_access::write);
