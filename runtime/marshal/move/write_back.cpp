@@ -349,23 +349,12 @@ void write_back::write_range(index position, address_range range, bool compares)
       staging_ + layout_.offset(position) + (range.begin - sent_.segments[position].start);
   std::byte* to = pointer_to(range.begin);
   const std::size_t size = range.end - range.begin;
-  if (const std::byte* sent = baseline_at(position, range.begin)) {
+  if (const std::byte* sent = baseline_at(position, range.begin))
     write_changes(to, from, sent, size);
-    return;
-  }
-  if (!compares) {
+  else if (compares) // Const data may lie in read-only pages, and other threads may be reading it.
+    write_changes(to, from, to, size);
+  else
     std::memcpy(to, from, size);
-    return;
-  }
-  // Const data may lie in read-only pages, and other threads may be reading it.
-  constexpr std::size_t stride = 256;
-  for (std::size_t offset = 0; offset < size; offset += stride) {
-    const std::size_t end = std::min(size, offset + stride);
-    if (std::memcmp(to + offset, from + offset, end - offset) != 0)
-      for (std::size_t i = offset; i < end; ++i)
-        if (to[i] != from[i])
-          to[i] = from[i];
-  }
 }
 
 } // namespace kernelc::detail
