@@ -96,6 +96,13 @@ std::optional<Problem> checkInlinePtx(const CallBase &Call) {
   return Found;
 }
 
+std::optional<Problem> checkShuffle(const CallBase &Call) {
+  const auto *Width = dyn_cast<ConstantInt>(Call.getArgOperand(4));
+  if (!Width || (Width->getValue().isPowerOf2() && Width->getZExtValue() <= 32))
+    return std::nullopt;
+  return Problem{diag::ShuffleWidth(Width->getSExtValue())};
+}
+
 std::optional<Problem> checkCall(const CallBase &Call) {
   if (Call.isInlineAsm())
     return Problem{diag::HostAssembly()};
@@ -105,6 +112,8 @@ std::optional<Problem> checkCall(const CallBase &Call) {
   if (StringRef Text;
       Callee->getName() == UnsupportedMarker && getConstantStringInfo(Call.getArgOperand(0), Text))
     return Problem{Text.str()};
+  if (primitiveOf(*Callee) == Primitive::shuffle_within)
+    return checkShuffle(Call);
   return Callee->hasFnAttribute(InlinePtxAttribute) ? checkInlinePtx(Call) : checkCallee(*Callee);
 }
 

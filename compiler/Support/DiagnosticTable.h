@@ -140,6 +140,7 @@ constexpr Entry HostAssembly{"host assembly is not supported in device code\n"
 constexpr Entry VariablePtx{"the text of inline PTX must be a string literal"};
 constexpr Entry VariablePtxImmediate{"operand %{0} of inline PTX is an immediate, but its value is not a constant"};
 constexpr Entry MissingPtxOperand{"inline PTX names operand %{0}, which it was not given"};
+constexpr Entry ShuffleWidth{"the width of a shuffle must be 1, 2, 4, 8, 16 or 32, but this one is {0}"};
 constexpr Entry MismatchedCall{"this call does not match the definition of the function that it calls"};
 constexpr Entry WideFloat{"'long double' and '__float128' are not supported in device code, except in constant "
                           "expressions\nuse double; for Boost.Math, define BOOST_MATH_PROMOTE_DOUBLE_POLICY=false"};

@@ -27,6 +27,7 @@ enum class waiting_for : std::uint8_t {
   counting_barrier,
   grid_barrier,
   others_to_run,
+  bad_width, ///< A shuffle that never completes, so that the block is stopped. `value` is its width.
   warp_sync,
   ballot,
   shuffle,
@@ -299,8 +300,8 @@ void block_runner::complete_warp_operations(std::size_t index) {
   std::uint32_t asking_who_runs = 0;
   for (std::uint32_t unseen = lanes.at_warp_operation; unseen != 0;) {
     const device_thread& first = lane_of(index, std::countr_zero(unseen));
-    if (first.state == waiting_for::active_mask) {
-      asking_who_runs |= 1U << std::countr_zero(unseen);
+    if (first.state == waiting_for::active_mask || first.state == waiting_for::bad_width) {
+      asking_who_runs |= first.state == waiting_for::active_mask ? 1U << std::countr_zero(unseen) : 0;
       unseen &= unseen - 1;
       continue;
     }
@@ -343,11 +344,14 @@ block_runner::deadlock block_runner::abort_block() {
   std::optional<deadlock> found;
   for (std::size_t index = 0; index < warps_.size(); ++index) {
     warp& lanes = warps_[index];
-    if (!found && lanes.at_warp_operation != 0) {
-      const device_thread& thread = lane_of(index, std::countr_zero(lanes.at_warp_operation));
+    for_each_lane(lanes.at_warp_operation, [&](int lane) {
+      const device_thread& thread = lane_of(index, lane);
       const unsigned* position = &thread.registers.special[special_thread];
-      found = {{position[0], position[1], position[2]}, thread.mask & lanes.alive};
-    }
+      const auto bad_width =
+          thread.state == waiting_for::bad_width ? std::optional(thread.value) : std::nullopt;
+      if (!found || (bad_width && !found->bad_width))
+        found = {{position[0], position[1], position[2]}, thread.mask & lanes.alive, bad_width};
+    });
     for_each_lane(lanes.alive, [&](int lane) { lane_of(index, lane).must_exit = true; });
     lanes = {lanes.alive, lanes.alive, 0, 0, 0};
     run_warp(index);
@@ -378,6 +382,8 @@ unsigned __kernelc_cpu_ballot(unsigned mask, bool predicate) {
 
 unsigned __kernelc_cpu_shuffle_within(int mode, unsigned mask, unsigned value, unsigned lane,
                                       unsigned width) {
+  if (!std::has_single_bit(width) || width > 32)
+    return warp_operation(waiting_for::bad_width, mask, width, 0);
   return warp_operation(waiting_for::shuffle, mask, value,
                         shuffle_source(mode, calling_thread().lane(), lane, width));
 }

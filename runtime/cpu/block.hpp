@@ -23,8 +23,9 @@ class grid_barrier;
 class block_runner {
 public:
   struct deadlock {
-    std::array<unsigned, 3> thread; ///< One that waits in a warp operation.
-    unsigned mask;                  ///< The lanes that it waits for.
+    std::array<unsigned, 3> thread;    ///< One that waits in a warp operation.
+    unsigned mask;                     ///< The lanes that it waits for.
+    std::optional<unsigned> bad_width; ///< Set if the cause is a shuffle of this impossible width.
   };
 
   block_runner();

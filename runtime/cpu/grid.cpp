@@ -226,11 +226,13 @@ private:
     const unsigned* index = &block.special[special_block];
     std::array<char, 16> mask{};
     std::snprintf(mask.data(), mask.size(), "0x%08x", found.mask);
-    throw kernel_error(
-        describe_failure(kernel_.info.name, {index[0], index[1], index[2]},
-                         {found.thread[0], found.thread[1], found.thread[2]}, "",
-                         std::string("deadlock: a warp operation waits for the lanes ") + mask.data() +
-                             ", but some of them wait at a barrier or in another warp operation"));
+    const std::string cause =
+        found.bad_width ? "the width of a shuffle must be 1, 2, 4, 8, 16 or 32, but this one is " +
+                              std::to_string(static_cast<int>(*found.bad_width))
+                        : std::string("deadlock: a warp operation waits for the lanes ") + mask.data() +
+                              ", but some of them wait at a barrier or in another warp operation";
+    throw kernel_error(describe_failure(kernel_.info.name, {index[0], index[1], index[2]},
+                                        {found.thread[0], found.thread[1], found.thread[2]}, "", cause));
   }
 
   const registered_kernel& kernel_;

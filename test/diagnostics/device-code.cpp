@@ -95,6 +95,8 @@ third:;
 [[kernel]] void short_ptx(int& out) { out = kernelc::inline_ptx<int>("add.s32 %0, %1, %2;", out); }
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: operand %0 of inline PTX is an immediate, but its value is not a constant
 [[kernel]] void variable_immediate(int n) { kernelc::inline_ptx<void>("bar.sync %0;", kernelc::immediate(n)); }
+// CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the width of a shuffle must be 1, 2, 4, 8, 16 or 32, but this one is 24
+[[kernel]] void odd_width(int& x) { x = kernelc::shuffle_down(x, 1, kernelc::all_lanes, 24); }
 
 // CHECK: device-code.cpp:[[@LINE+1]]:{{[0-9]+}}: error: '{{.*}}' has no source that kernelc can see
 [[kernel]] void reads_clock(long& out) { out = std::chrono::file_clock::now().time_since_epoch().count(); }

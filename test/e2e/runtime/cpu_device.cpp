@@ -35,6 +35,10 @@ namespace gpu = kernelc;
     values[0] = gpu::shuffle(values[1], 0);
 }
 
+[[kernel]] void shuffle_in_runs(int& value, unsigned width) {
+  value = gpu::shuffle(value, 0, gpu::all_lanes, width);
+}
+
 /// The first thread takes a lock and waits for the last, while the others wait for the lock.
 [[kernel]] void hold_a_lock(int& lock, int& flag, int& count) {
   if (gpu::thread_idx().x + 1 == gpu::block_dim().x)
@@ -55,6 +59,9 @@ int main() {
     CHECK_THROWS(gpu::kernel_error, "thread (16, 0, 0): deadlock",
                  gpu::launch(wait_in_two_places, {.block = 32}, values));
     CHECK_EQ(values[0], 1);
+    for (const unsigned width : {0, 24, 64})
+      CHECK_THROWS(gpu::kernel_error, "the width of a shuffle must be 1, 2, 4, 8, 16 or 32",
+                   gpu::launch(shuffle_in_runs, {.block = 40}, values[0], width));
   }
 
   std::vector<unsigned> votes(40);
