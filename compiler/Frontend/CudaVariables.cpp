@@ -5,6 +5,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/Lex/Lexer.h"
 #include "clang/Sema/Sema.h"
 
 using namespace clang;
@@ -14,6 +15,17 @@ namespace kernelc {
 bool usesCudaSpellings(ASTContext &Ctx) {
   return llvm::any_of(Ctx.getTranslationUnitDecl()->lookup(&Ctx.Idents.get("threadIdx")),
                       [](const Decl *Found) { return findMark(*Found, Mark::Special); });
+}
+
+bool isDeclaredGlobal(const FunctionDecl &Kernel) {
+  const ASTContext &Ctx = Kernel.getASTContext();
+  const AnnotateAttr *Marked = findMark(Kernel, Mark::Kernel);
+  const SourceManager &Sources = Ctx.getSourceManager();
+  SmallString<16> Buffer;
+  // This is what the macro expands to, so a preprocessed file has it too.
+  return Marked && Marked->getLocation().isValid() &&
+         Lexer::getSpelling(Sources.getSpellingLoc(Marked->getLocation()), Buffer, Sources,
+                            Ctx.getLangOpts()) == "kernelc_kernel";
 }
 
 std::size_t excuseExternShared(Sema &S, std::size_t Seen) {

@@ -5,6 +5,7 @@
 
 namespace clang {
 class ASTContext;
+class FunctionDecl;
 class Sema;
 class VarDecl;
 } // namespace clang
@@ -17,6 +18,9 @@ namespace kernelc {
 
 /// Whether the file includes <kernelc/cuda.hpp>.
 bool usesCudaSpellings(clang::ASTContext &Ctx);
+
+/// Whether the kernel was declared `__global__`, rather than `[[kernel]]`.
+bool isDeclaredGlobal(const clang::FunctionDecl &Kernel);
 
 /// Sema lists what is used but not defined, and in the end complains of whatever no other file could define.
 /// This takes `extern __shared__` arrays off that list. It skips the first `Seen` entries, and returns how

@@ -24,6 +24,7 @@
 #include "Support/DiagnosticTable.h"
 #include "Unit/Mangling.h"
 
+#include "format/marks.hpp"
 #include "kernelc/detail/abi.hpp"
 
 #include "clang/AST/DeclTemplate.h"
@@ -237,6 +238,8 @@ private:
     for (Location &Call : Described->Calls)
       Call.File = Paths.remapPath(Call.File);
     Described->Key = exportFunction(Kernel);
+    if (isDeclaredGlobal(Kernel))
+      Additions.Symbols[format::cuda_kernel_mark(Described->Key)] = Host.GetMangledName(&Kernel);
     Described->Signature = Describer.identity(Kernel.getType());
     Described->Body = "kernelc.body." + std::to_string(Kernels.size()) + "." + Facts.Id;
     Additions.Kernels.push_back({Host.GetMangledName(&Kernel).str(), Described->Name});

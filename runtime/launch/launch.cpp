@@ -15,6 +15,7 @@
 #include "device/validate.hpp"
 #include "launch/entry_choice.hpp"
 #include "launch/extents.hpp"
+#include "launch/lasting_heap.hpp"
 #include "launch/prepared_kernel.hpp"
 #include "launch/strays.hpp"
 #include "launch/tentative.hpp"
@@ -98,7 +99,7 @@ private:
   launch_blocks blocks_;
   std::size_t kept_bytes_sent_ = 0; ///< To memory that outlasts the launch.
   std::optional<transport> transport_;
-  memory_handle heap_; ///< Unless the residents provide one.
+  memory_handle heap_; ///< If the launch has one of its own.
 };
 
 void launch_job::perform(const launch_arguments& arguments, const std::optional<memo_key>& key,
@@ -290,6 +291,8 @@ void launch_job::provide_services() {
   if (residents_.must_settle()) {
     check_not_capturing("a kernel that may reallocate a resident's containers");
     store(bytes + info.heap_offset, residents_.open_heap());
+  } else if (uses_lasting_heap(kernel_)) {
+    store(bytes + info.heap_offset, lasting_heap(stream_));
   } else {
     heap_ = stream_.new_heap();
     store(bytes + info.heap_offset, heap_.data());
