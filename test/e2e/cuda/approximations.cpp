@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <cuComplex.h>
+#include <limits>
 #include <numbers>
 #include <vector>
 
@@ -78,7 +79,35 @@ void test_additions_to_math() {
               (3 * x * x - 12 * x - 6) / 25);
 }
 
+void test_additions_in_float() {
+  constexpr tolerance relative{6e-7}, absolute{2e-7, 1};
+  CHECK_CLOSE(0.1F, 100.F, relative, rcbrt(x), 1 / cbrtl(x));
+  CHECK_CLOSE(-9.F, 9.F, absolute, sinpi(x), sinl(pi * x));
+  CHECK_CLOSE(-9.F, 9.F, absolute, cospi(x), cosl(pi * x));
+  CHECK_CLOSE(-9.F, 20.F, relative, erfcx(x), expl(x * x) * erfcl(x));
+  CHECK_CLOSE(-0.999999F, 0.999999F, relative, erfinv(x), invert(erfl, x));
+  CHECK_CLOSE(1e-40F, 1.9F, relative, erfcinv(x), invert([](real t) { return -erfcl(t); }, -x));
+  CHECK_CLOSE(-12.F, 8.F, relative, normcdf(x), normal(x));
+  CHECK_CLOSE(1e-20F, 0.99F, relative, normcdfinv(x), invert(normal, x));
+  CHECK_CLOSE(0.1F, 50.F, relative, cyl_bessel_i0(x), std::cyl_bessel_il(0, x));
+  CHECK_CLOSE(0.1F, 50.F, relative, cyl_bessel_i1(x), std::cyl_bessel_il(1, x));
+  CHECK_CLOSE(1e-36F, 1e36F, relative, norm3df(x, -2 * x, 2 * x), 3 * x);
+  CHECK_CLOSE(1e-36F, 1e36F, relative, rhypotf(3 * x, 4 * x), 1 / (5 * x));
+}
+
+void test_special_values() {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  CHECK(erfinvf(1) == infinity && erfcinvf(2) == -infinity && normcdfinvf(0) == -infinity);
+  CHECK(std::isnan(erfinvf(1.5F)) && std::isnan(erfcinvf(3e38F)) && std::signbit(erfinvf(-0.F)));
+  CHECK(erfcxf(-20) == infinity && erfcxf(-infinity) == infinity && erfcxf(infinity) == 0);
+  CHECK(sinpif(3) == 0 && cospif(1e30F) == 1 && normcdff(-infinity) == 0);
+  CHECK(cyl_bessel_i1f(-infinity) == -infinity && norm3df(NAN, infinity, 1) == infinity);
+  CHECK(std::isnan(norm3df(NAN, 0, 1)) && rhypotf(0, 0) == infinity);
+}
+
 int main() {
+  test_additions_in_float();
+  test_special_values();
   test_fast_math();
   test_additions_to_math();
 }

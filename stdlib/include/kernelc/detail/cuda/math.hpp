@@ -1,121 +1,16 @@
-// The functions that CUDA adds to <math.h>. `rsqrt` is nvcc's instruction. The others are computed in
-// `double`, also for `float`, and may differ from NVIDIA's in the last bits.
+// The functions that CUDA adds to <math.h>. `rsqrt` is nvcc's instruction. The others may differ from
+// NVIDIA's in the last bits.
 #pragma once
 
 #include <kernelc/detail/cuda/asm.hpp>
 #include <kernelc/detail/cuda/fast_math.hpp>
+#include <kernelc/detail/cuda/special_functions.hpp>
 
 #include <concepts>
 #include <math.h>
 #include <numbers>
 #include <type_traits>
-
-namespace kernelc::detail::cuda {
-
-inline constexpr double two_by_root_of_pi = 2 * std::numbers::inv_sqrtpi;
-
-/// The sine of `x` half turns and `quarters` quarter turns.
-inline double sine_of_turns(double x, int quarters) {
-  if (!__builtin_isfinite(x))
-    return __builtin_nan("");
-  // Each step of the reduction is exact.
-  const double within_turn = x - 2 * ::trunc(x / 2);
-  const double nearest = ::rint(2 * within_turn);
-  const double rest = within_turn - nearest / 2;
-  const int quadrant = (static_cast<int>(nearest) + quarters) & 3;
-  if (rest == 0 && quadrant % 2 == 0)
-    return quarters == 0 ? ::copysign(0.0, x) : 0;
-  constexpr double rest_of_pi = 0x1.1a62633145c07p-53;
-  const double angle = ::fma(rest, std::numbers::pi, rest * rest_of_pi);
-  const double size = quadrant % 2 == 0 ? ::sin(angle) : ::cos(angle);
-  return quadrant < 2 ? size : -size;
-}
-
-inline double scaled_erfc(double x) {
-  if (x > 25) { // Where `erfc` soon underflows, eight terms of the asymptotic series suffice.
-    double sum = 1;
-    for (int odd = 15; odd > 0; odd -= 2)
-      sum = 1 - sum * odd / (2 * x * x);
-    return sum * std::numbers::inv_sqrtpi / x;
-  }
-  if (x < -27)
-    return __builtin_inf();
-  const double square = x * x;
-  return ::exp(square) * ::erfc(x) * (1 + ::fma(x, x, -square));
-}
-
-/// The x with erf(x) = y to about three digits, from log(1 - y * y). The formula is Winitzki's.
-inline double estimate_inverse_erf(double logarithm) {
-  constexpr double fit = 0.147;
-  const double middle = 2 / (std::numbers::pi * fit) + logarithm / 2;
-  return ::sqrt(::sqrt(middle * middle - logarithm / fit) - middle);
-}
-
-/// For a `y` of size at most 1/2, by Newton's method.
-inline double inverse_erf_near_zero(double y) {
-  double x = y / two_by_root_of_pi * (1 + std::numbers::pi / 12 * y * y);
-  for (int step = 0; step < 3 && y != 0; ++step)
-    x -= (::erf(x) - y) * ::exp(x * x) / two_by_root_of_pi;
-  return x;
-}
-
-/// For a `y` of at most 1/2, by Newton's method on the logarithm of `erfc`.
-inline double inverse_erfc_of_tail(double y) {
-  if (y == 0)
-    return __builtin_inf();
-  const double wanted = ::log(y);
-  double x = estimate_inverse_erf(wanted + ::log(2 - y));
-  for (int step = 0; step < 3; ++step) {
-    const double scaled = scaled_erfc(x);
-    x += (::log(scaled) - ::fma(x, x, wanted)) * scaled / two_by_root_of_pi;
-  }
-  return x;
-}
-
-inline double inverse_erf(double y) {
-  return ::fabs(y) <= 0.5 ? inverse_erf_near_zero(y) : ::copysign(inverse_erfc_of_tail(1 - ::fabs(y)), y);
-}
-
-inline double inverse_erfc(double y) { return y < 0.5 ? inverse_erfc_of_tail(y) : inverse_erf(1 - y); }
-
-inline double normal_distribution(double x) {
-  constexpr double factor = -std::numbers::sqrt2 / 2;
-  constexpr double rest_of_factor = 0x1.bdd3413b26456p-55;
-  const double scaled = x * factor;
-  if (!(scaled > 1 && scaled < 30))
-    return ::erfc(scaled) / 2;
-  // In the tail, the rounding error of the argument would be multiplied many times.
-  const double error = ::fma(x, factor, -scaled) + x * rest_of_factor;
-  return ::erfc(scaled) / 2 * (1 - 2 * scaled * error);
-}
-
-/// The modified Bessel function of the first kind, of order 0 or 1.
-inline double modified_bessel(int order, double x) {
-  const double size = ::fabs(x);
-  double sum = 1;
-  if (size < 20) { // The power series.
-    for (int k = 40; k > 0; --k)
-      sum = 1 + sum * (size / (2 * k)) * (size / (2 * (k + order)));
-    return order == 0 ? sum : sum * x / 2;
-  }
-  for (int k = 30; k > 0; --k) // The asymptotic one.
-    sum = 1 + sum * ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * size);
-  const double root_of_growth = ::exp(size / 2);
-  const double value = size > 720
-                           ? __builtin_inf()
-                           : root_of_growth * sum / ::sqrt(2 * std::numbers::pi * size) * root_of_growth;
-  return order == 0 ? value : ::copysign(value, x);
-}
-
-template <class Real>
-double length(int count, const Real* elements) {
-  double result = 0;
-  for (int i = 0; i < count; ++i)
-    result = ::hypot(result, double{elements[i]});
-  return result;
-}
-
-} // namespace kernelc::detail::cuda
+#include <utility>
 
 // Newer versions of glibc declare some of these names, for functions that device code cannot call.
 #if __GLIBC_PREREQ(2, 41)
@@ -133,7 +28,7 @@ namespace kernelc::detail::cuda {
 
 /// What the functions without an `f` return for an argument of type `T`.
 template <class T>
-using real_for = std::conditional_t<std::is_same_v<T, float>, float, double>;
+using real_for = std::conditional_t<is_float<decltype(std::sqrt(std::declval<T>()))>, float, double>;
 
 } // namespace kernelc::detail::cuda
 
@@ -142,8 +37,8 @@ using real_for = std::conditional_t<std::is_same_v<T, float>, float, double>;
   template <std::convertible_to<double> T>                                                                   \
   kernelc::detail::cuda::real_for<T> name(T argument) {                                                      \
     using namespace kernelc::detail::cuda;                                                                   \
-    const auto x = static_cast<double>(argument);                                                            \
-    return static_cast<real_for<T>>(expression);                                                             \
+    const auto x = static_cast<real_for<T>>(argument);                                                       \
+    return expression;                                                                                       \
   }                                                                                                          \
   template <class = void>                                                                                    \
   float float_name(float x) {                                                                                \
@@ -157,9 +52,9 @@ KERNELC_DETAIL_FUNCTION(erfcx, erfcxf, scaled_erfc(x))
 KERNELC_DETAIL_FUNCTION(erfinv, erfinvf, inverse_erf(x))
 KERNELC_DETAIL_FUNCTION(erfcinv, erfcinvf, inverse_erfc(x))
 KERNELC_DETAIL_FUNCTION(normcdf, normcdff, normal_distribution(x))
-KERNELC_DETAIL_FUNCTION(normcdfinv, normcdfinvf, 0 - std::numbers::sqrt2 * inverse_erfc(2 * x))
-KERNELC_DETAIL_FUNCTION(cyl_bessel_i0, cyl_bessel_i0f, modified_bessel(0, x))
-KERNELC_DETAIL_FUNCTION(cyl_bessel_i1, cyl_bessel_i1f, modified_bessel(1, x))
+KERNELC_DETAIL_FUNCTION(normcdfinv, normcdfinvf, 0 - std::numbers::sqrt2_v<real_for<T>> * inverse_erfc(2 * x))
+KERNELC_DETAIL_FUNCTION(cyl_bessel_i0, cyl_bessel_i0f, modified_bessel<0>(x))
+KERNELC_DETAIL_FUNCTION(cyl_bessel_i1, cyl_bessel_i1f, modified_bessel<1>(x))
 
 #undef KERNELC_DETAIL_FUNCTION
 
@@ -170,7 +65,7 @@ float rsqrtf(float x) {
 
 template <std::convertible_to<double> T>
 kernelc::detail::cuda::real_for<T> rsqrt(T x) {
-  if constexpr (std::is_same_v<T, float>)
+  if constexpr (std::is_same_v<kernelc::detail::cuda::real_for<T>, float>)
     return rsqrtf(x);
   else
     return kernelc::on_gpu()
@@ -181,11 +76,11 @@ kernelc::detail::cuda::real_for<T> rsqrt(T x) {
 #define KERNELC_DETAIL_SEVERAL(suffix, T)                                                                    \
   template <class = void>                                                                                    \
   T norm##suffix(int count, const T* elements) {                                                             \
-    return static_cast<T>(kernelc::detail::cuda::length(count, elements));                                   \
+    return kernelc::detail::cuda::length_of(count, elements, /*is_reciprocal=*/false);                       \
   }                                                                                                          \
   template <class = void>                                                                                    \
   T rnorm##suffix(int count, const T* elements) {                                                            \
-    return static_cast<T>(1 / kernelc::detail::cuda::length(count, elements));                               \
+    return kernelc::detail::cuda::length_of(count, elements, /*is_reciprocal=*/true);                        \
   }                                                                                                          \
   template <class = void>                                                                                    \
   T rhypot##suffix(T x, T y) {                                                                               \
