@@ -10,6 +10,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace cooperative_groups {
 
@@ -73,6 +74,13 @@ public:
   static dim3 dim_blocks() { return gridDim; }
   static dim3 group_dim() { return gridDim; }
   static dim3 block_index() { return blockIdx; }
+  static dim3 dim_threads() {
+    return {gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z};
+  }
+  static dim3 thread_index() {
+    return {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+            blockIdx.z * blockDim.z + threadIdx.z};
+  }
 };
 
 class thread_block : public thread_group {
@@ -105,7 +113,7 @@ public:
 
   template <class T>
   T shfl(T value, unsigned rank) const {
-    return kernelc::shuffle(value, __fns(lanes_, 0, static_cast<int>(rank) + 1), lanes_);
+    return kernelc::shuffle(value, lane_of(rank), lanes_);
   }
   template <class T>
   T shfl_up(T value, unsigned distance) const {
@@ -132,6 +140,13 @@ public:
   }
 
 private:
+  /// `__fns` is slow, and the usual cases need none.
+  [[nodiscard]] unsigned lane_of(unsigned rank) const {
+    if (rank == 0)
+      return std::countr_zero(lanes_);
+    return lanes_ == kernelc::all_lanes ? rank : __fns(lanes_, 0, static_cast<int>(rank) + 1);
+  }
+
   [[nodiscard]] unsigned ranks_of(unsigned lanes) const {
     unsigned ranks = 0;
     for (unsigned rest = lanes & lanes_; rest != 0; rest &= rest - 1)
@@ -141,6 +156,8 @@ private:
 
   template <class Label>
   friend coalesced_group labeled_partition(const coalesced_group& parent, Label label);
+  friend coalesced_group binary_partition(const coalesced_group& parent, bool predicate);
+  friend coalesced_group tiled_partition(const coalesced_group& parent, unsigned size);
 
   unsigned rank_in_parent_;
   unsigned groups_in_parent_;
@@ -210,26 +227,62 @@ thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
           static_cast<unsigned>((parent.size() + Size - 1) / Size)};
 }
 
-/// `size` is a power of two, up to 32.
-inline thread_group tiled_partition(const thread_group& parent, unsigned size) {
+// In these two, `size` is a power of two, up to 32.
+
+inline coalesced_group tiled_partition(const coalesced_group& parent, unsigned size) {
   if (!std::has_single_bit(size) || size > 32)
     __builtin_trap();
-  const auto rank = static_cast<unsigned>(parent.thread_rank());
-  const unsigned first = rank / size * size;
-  if (parent.extent_ != thread_group::extent::lanes)
-    return coalesced_group(kernelc::all_lanes >> (32 - size) << kernelc::lane_id() / size * size);
-  const unsigned from_first = parent.lanes_ & kernelc::all_lanes
-                                                  << __fns(parent.lanes_, 0, static_cast<int>(first) + 1);
+  if (parent.size() <= size)
+    return parent;
+  const unsigned tile = parent.thread_rank() / size;
+  const unsigned from_first = parent.lanes_ & kernelc::all_lanes << parent.lane_of(tile * size);
   const unsigned end = __fns(from_first, 0, static_cast<int>(size) + 1);
-  return coalesced_group(end < 32 ? from_first & ((1U << end) - 1) : from_first);
+  return coalesced_group(end < 32 ? from_first & ((1U << end) - 1) : from_first, tile,
+                         (parent.size() + size - 1) / size);
 }
 
+inline thread_group tiled_partition(const thread_group& parent, unsigned size) {
+  if (parent.extent_ == thread_group::extent::lanes)
+    return tiled_partition(coalesced_group(parent.lanes_), size);
+  if (!std::has_single_bit(size) || size > 32)
+    __builtin_trap();
+  // The block may end within the last tile.
+  const unsigned first = kernelc::detail::thread_rank() / size * size;
+  const unsigned count = ::min(size, thread_group::threads_in_block() - first);
+  return coalesced_group(kernelc::all_lanes >> (32 - count) << first % 32);
+}
+
+/// The group whose `predicate` is false comes first.
+inline coalesced_group binary_partition(const coalesced_group& parent, bool predicate) {
+  const unsigned with_true = kernelc::ballot(predicate, parent.lanes_);
+  const unsigned alike = predicate ? with_true : parent.lanes_ & ~with_true;
+  return alike == parent.lanes_ ? coalesced_group(alike) : coalesced_group(alike, predicate ? 1 : 0, 2);
+}
+
+/// The groups stand in the order of their first lanes.
 template <class Label>
 coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
-  return coalesced_group(kernelc::match_any(label, parent.lanes_));
+  if constexpr (std::is_same_v<Label, bool>) {
+    return binary_partition(parent, label);
+  } else {
+    const unsigned alike = kernelc::match_any(label, parent.lanes_);
+    const unsigned firsts = kernelc::ballot((alike & kernelc::lanes_below()) == 0, parent.lanes_);
+    return coalesced_group(alike, __popc(firsts & (alike - 1) & ~alike), __popc(firsts));
+  }
 }
-inline coalesced_group binary_partition(const coalesced_group& parent, bool predicate) {
-  return labeled_partition(parent, predicate);
+
+template <class Group, class Function, class... Arguments>
+void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0)
+    std::forward<Function>(function)(std::forward<Arguments>(arguments)...);
+}
+
+template <std::derived_from<coalesced_group> Group, class Function, class... Arguments>
+auto invoke_one_broadcast(const Group& group, Function&& function, Arguments&&... arguments) {
+  std::remove_cvref_t<std::invoke_result_t<Function, Arguments...>> result{};
+  if (group.thread_rank() == 0)
+    result = std::forward<Function>(function)(std::forward<Arguments>(arguments)...);
+  return group.shfl(result, 0);
 }
 
 template <class Group>
@@ -290,6 +343,9 @@ template <std::derived_from<coalesced_group> Group, class T, class Operation>
 auto reduce(const Group& group, T operand, Operation operation) {
   auto value = static_cast<std::remove_cvref_t<decltype(operation(operand, operand))>>(operand);
   if constexpr (std::is_same_v<Group, coalesced_group>) {
+    // A whole warp combines in a tile's order, so that floats round as under nvcc.
+    if (group.size() == 32)
+      return cooperative_groups::reduce(thread_block_tile<32>(0, 1), value, operation);
     return group.shfl(cooperative_groups::inclusive_scan(group, value, operation), group.size() - 1);
   } else {
     for (unsigned bits = group.size() / 2; bits > 0; bits /= 2)
