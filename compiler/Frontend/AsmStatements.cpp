@@ -102,8 +102,12 @@ bool isPtx(StringRef Text) {
       "\n"
       R"()[[:space:]]*(@!?[^[:space:]]+[[:space:]]+)?)"
       R"(([a-z][a-z0-9_]*\.[a-z0-9]|\.(reg|pragma|shared|local|param)[^a-z]|(trap|exit|brkpt|bra|pmevent)[^a-z]))");
-  static const llvm::Regex BraceOrComment("^([{}]|//.*)$");
-  return (Text.contains(';') && Instruction.match(Text)) || BraceOrComment.match(Text.trim());
+  return (Text.contains(';') && Instruction.match(Text)) || Text.trim() == "{" || Text.trim() == "}";
+}
+
+bool hasOnlyComments(StringRef Text) {
+  static const llvm::Regex Comments("^([[:space:]]*(//[^\n]*|/\\*[^*]*\\*/))+[[:space:]]*$");
+  return Comments.match(Text);
 }
 
 /// Without `volatile`, nvcc may move, merge or drop any statement that has outputs. kernelc must also know
@@ -214,7 +218,7 @@ void rewriteAsmStatement(Preprocessor &PP, SourceLocation Keyword) {
       });
 
   Rewriter Output(PP, Keyword);
-  if (HidesRegisters)
+  if (HidesRegisters || hasOnlyComments(Text))
     Output.addCall("asm_empty", Parsed);
   else if (isPtx(Text))
     Output.addCall(Parsed.HasSideEffects || Read.front().is(tok::kw_volatile) || !onlyComputes(Text)

@@ -1,5 +1,6 @@
 #include "Frontend/DeviceCodeGen.h"
 
+#include "Frontend/CudaArithmetic.h"
 #include "Frontend/CudaVariables.h"
 #include "Frontend/ParseLog.h"
 #include "Frontend/PathMap.h"
@@ -22,6 +23,8 @@ static CodeGenOptions makeDeviceOptions(const CompilerInstance &CI) {
   Device.StructPathTBAA = true;
   Device.UnrollLoops = true;
   Device.EnableNoundefAttrs = false; // Shuffles and copies move padding bytes.
+  // Under nvcc a cast saturates, and a function that lacks its `return` returns all the same.
+  Device.StrictFloatCastOverflow = Device.StrictReturn = !usesCudaSpellings(CI.getASTContext());
   Device.MainFileName = Host.MainFileName;
   Device.DebugCompilationDir = Host.DebugCompilationDir;
   Device.RelocationModel = llvm::Reloc::PIC_;
@@ -88,8 +91,10 @@ llvm::Module *DeviceCodeGen::finish() {
   Generator->HandleTranslationUnit(CI.getASTContext());
   llvm::Module *M = Generator->GetModule();
   const bool IsCuda = usesCudaSpellings(CI.getASTContext());
-  if (M && IsCuda)
+  if (M && IsCuda) {
     makeClockCountCycles(*M);
+    defineArithmeticAsCuda(*M);
+  }
   // Type-based alias information was generated regardless, since it is what marks loads of vtable pointers.
   // Code for nvcc freely reads memory as another type, such as floats as a `float4`.
   if (M && (CI.getCodeGenOpts().RelaxedAliasing || IsCuda))

@@ -84,9 +84,11 @@ static std::string readLaunchBounds(const FunctionDecl &Kernel, KernelFacts &Fac
   unsigned *Target = &Facts.MaxThreads;
   for (const Expr *Argument : Bounds->args()) {
     const std::optional<llvm::APSInt> Value = Argument->getIntegerConstantExpr(Kernel.getASTContext());
-    if (!Value || *Value < 1 || *Value > 1024)
+    const bool IsInRange = Value && *Value >= 1 && *Value <= 1024;
+    // nvcc ignores such a bound, and templates pass 0 for none.
+    if (!Value || !(IsInRange || isDeclaredGlobal(Kernel)))
       return diag::LaunchBoundOutOfRange();
-    *std::exchange(Target, &Facts.MinBlocks) = Value->getZExtValue();
+    *std::exchange(Target, &Facts.MinBlocks) = IsInRange ? Value->getZExtValue() : 0;
   }
   return "";
 }

@@ -24,6 +24,7 @@
 #include "Gpu/PackedConversions.h"
 #include "Gpu/Printf.h"
 #include "Gpu/Reciprocals.h"
+#include "Gpu/SaturatingConversions.h"
 #include "Gpu/Symbols.h"
 #include "IR/IRHelpers.h"
 #include "IR/Inlining.h"
@@ -148,6 +149,7 @@ static constexpr Pass Passes[] = {
     {"division-groups", Gpu, Optional, groupDivisionsOfTunedEntries},
     {"early-loads", AnyGpu, Optional, onFunctions<startLoadsEarly>},
     {"reciprocals", Gpu, Optional, onFunctions<restoreReciprocals>},
+    {"saturating-conversions", Gpu, Optional, onFunctions<dropSaturationTests>},
     {"late-addresses", AnyGpu, Optional, onFunctions<computeAddressesLate>},
 
     // What the NVPTX back end would get wrong. These come last, since the optimiser would undo them.

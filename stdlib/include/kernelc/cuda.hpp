@@ -19,12 +19,20 @@
 #include <assert.h>
 #include <float.h>
 #include <limits.h>
-#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+// Under nvcc's default, C++17, <math.h> has no `lerp`, and many programs define their own. So its line `using
+// std::lerp` is made to repeat another.
+#include <cmath>
+#pragma push_macro("lerp")
+#undef lerp
+#define lerp abs
+#include <math.h>
+#pragma pop_macro("lerp")
 
 #include <kernelc/detail/cuda/asm.hpp>
 #include <kernelc/detail/cuda/atomics.hpp>

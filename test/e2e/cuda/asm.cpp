@@ -36,7 +36,10 @@ __global__ void compute(results* all) {
   __shared__ unsigned tile[64];
   const unsigned t = threadIdx.x;
   results& r = all[t];
-  asm("mov.u32 %0, %laneid;" : "=r"(r.lane));
+  volatile unsigned lane = 0;
+  asm("mov.u32 %0, %laneid;" : "=r"(lane));
+  asm("add.u32 %0, %0, %0;" : "+r"(lane));
+  r.lane = lane / 2;
   r.shifted = shifted<4>(t);
   BINARY(mul.lo.u32, r.product, t, 7U);
   asm("add.cc.u32 %0, %1, 0xffffffff;" : "=r"(r.low) : "r"(t));
@@ -63,6 +66,7 @@ __global__ void compute(results* all) {
 __global__ void hide(float& x, int& n) {
   asm volatile("" : "+f"(x)::"memory");
   asm volatile("" : "+r"(n));
+  asm volatile("// A comment runs anywhere.\n/* So does this one. */");
   x += n;
 }
 

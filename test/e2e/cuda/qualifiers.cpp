@@ -12,6 +12,7 @@
 #include <cuda.h>
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
+#include <sm_61_intrinsics.h>
 
 #include <algorithm>
 #include <numeric>
@@ -36,6 +37,12 @@ static_assert(is_same_v<decltype(min(1, 1U)), unsigned> && is_same_v<decltype(ma
               max(-1, 1U) == ~0U);
 static_assert(is_same_v<decltype(::sin(1.F)), float> && is_same_v<decltype(rsqrt(1.F)), float> &&
               is_same_v<decltype(rsqrt(1)), double>);
+
+static_assert(is_same_v<decltype(rsqrt(half())), float>);
+
+// The name is free, as under C++17.
+__host__ __device__ constexpr float lerp(float t, float a, float b) { return a + t * (b - a); }
+static_assert(::lerp(0.5, 2, 4) == 3);
 
 struct __align__(32) padded {
   int value;
@@ -192,6 +199,21 @@ void test_classes() {
   CHECK_EQ(view::alive, 0);
 }
 
+#pragma clang diagnostic ignored "-Wreturn-type"
+__device__ int store_without_return(int* to, int value) { *to = value; }
+
+__global__ void mark_row(cudaPitchedPtr array, cudaExtent size) {
+  int* row = reinterpret_cast<int*>(static_cast<char*>(array.ptr) + (size.height - 1) * array.pitch);
+  store_without_return(row, 1);
+  row[1] = 2;
+}
+
+void test_missing_return() {
+  gpu::buffer<int> cells(vector<int>(4));
+  gpu::launch(mark_row, {}, make_cudaPitchedPtr(cells.data(), 8, 2, 2), make_cudaExtent(2, 2, 1));
+  CHECK(cells.to_vector() == vector{0, 0, 1, 2});
+}
+
 // What only the device has.
 
 __global__ void architecture(int& out) {
@@ -200,13 +222,14 @@ __global__ void architecture(int& out) {
 #endif
 }
 
-__global__ void stop() { __trap(); }
+__global__ void __launch_bounds__(0, 0) stop() { __trap(); }
 
 int main() {
   test_indices();
   test_shared_memory();
   test_globals();
   test_classes();
+  test_missing_return();
   int seen = 0;
   gpu::launch(architecture, {}, seen);
   CHECK_EQ(seen, 750);

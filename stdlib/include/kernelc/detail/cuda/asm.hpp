@@ -43,6 +43,28 @@ template <char Constraint, class T>
   return kernelc::in_out(variable);
 }
 
+/// Takes a volatile variable's place in a statement, and assigns to it at the end of the caller's expression.
+template <class T>
+struct volatile_operand {
+  volatile T* variable;
+  T value;
+
+  [[gnu::always_inline]] ~volatile_operand() { *variable = value; }
+};
+
+template <char Constraint, class T>
+[[gnu::always_inline]] inline auto asm_out(volatile T& variable, volatile_operand<T>&& copy = {}) {
+  copy.variable = &variable;
+  return asm_out<Constraint>(copy.value);
+}
+
+template <char Constraint, class T>
+[[gnu::always_inline]] inline auto asm_in_out(volatile T& variable, volatile_operand<T>&& copy = {}) {
+  copy.variable = &variable;
+  copy.value = variable;
+  return asm_in_out<Constraint>(copy.value);
+}
+
 template <auto Value>
 [[gnu::always_inline]] inline auto asm_immediate() {
   return kernelc::immediate(Value);

@@ -24,6 +24,12 @@
 #define CUDART_LN2_F std::numbers::ln2_v<float>
 #define CUDART_LNT_F std::numbers::ln10_v<float>
 #define CUDART_MAX_NORMAL_F std::numeric_limits<float>::max()
+#define CUDART_NORM_HUGE_F CUDART_MAX_NORMAL_F
+#define CUDART_3PIO4_F static_cast<float>(CUDART_3PIO4)
+#define CUDART_SQRT_2_OVER_PI_F static_cast<float>(CUDART_SQRT_2OPI)
+#define CUDART_L2T_F static_cast<float>(CUDART_L2T)
+#define CUDART_LG2_F static_cast<float>(CUDART_LG2)
+#define CUDART_LNPI_F static_cast<float>(CUDART_LNPI)
 
 #define CUDART_INF std::numeric_limits<double>::infinity()
 #define CUDART_NAN std::numeric_limits<double>::quiet_NaN()
@@ -42,6 +48,14 @@
 #define CUDART_LGE std::numbers::log10e_v<double>
 #define CUDART_LN2 std::numbers::ln2_v<double>
 #define CUDART_LNT std::numbers::ln10_v<double>
+#define CUDART_TWOTHIRD (2.0 / 3)
+#define CUDART_3PIO4 2.356194490192345
+#define CUDART_SQRT_2PI 2.5066282746310007
+#define CUDART_SQRT_PIO2 1.2533141373155003
+#define CUDART_SQRT_2OPI 0.7978845608028654
+#define CUDART_L2T 3.321928094887362
+#define CUDART_LG2 0.3010299956639812
+#define CUDART_LNPI 1.1447298858494002
 
 #define CUDART_INF_FP16 std::numeric_limits<__half>::infinity()
 #define CUDART_NAN_FP16 __half::from_bits(0x7fff)

@@ -150,12 +150,12 @@ float fma_rounding_to_odd(float a, float b, float c) {
 }
 
 template <class T>
-T fused_multiply_add(T a, T b, T c) {
+T float16_fma(T a, T b, T c) {
   constexpr bool is_half = std::is_same_v<T, half> || std::is_same_v<T, float16_pair<half>>;
   if (gpu_architecture() >= (is_half ? 53 : 80))
     return from_native<T>(__builtin_elementwise_fma(to_native(a), to_native(b), to_native(c)));
   if constexpr (sizeof(T) == 4)
-    return {fused_multiply_add(a.x, b.x, c.x), fused_multiply_add(a.y, b.y, c.y)};
+    return {float16_fma(a.x, b.x, c.x), float16_fma(a.y, b.y, c.y)};
   else
     return fma_rounding_to_odd(a, b, c);
 }
@@ -175,11 +175,11 @@ inline constexpr Number canonical_nan = Number::from_bits(0x7fff);
 
 /// A number wins over a NaN, and +0 counts as more than -0.
 template <class T>
-T smaller(T a, T b) {
+T float16_min(T a, T b) {
   return from_native<T>(__builtin_elementwise_minimumnum(to_native(a), to_native(b)));
 }
 template <class T>
-T larger(T a, T b) {
+T float16_max(T a, T b) {
   return from_native<T>(__builtin_elementwise_maximumnum(to_native(a), to_native(b)));
 }
 

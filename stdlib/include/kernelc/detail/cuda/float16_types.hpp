@@ -50,6 +50,8 @@ using __nv_half2 = __half2;
 using nv_half2 = __half2;
 using __half_raw = kernelc::detail::cuda::float16_raw<__half>;
 using __half2_raw = kernelc::detail::cuda::float16_pair_raw<__half>;
+using __nv_half_raw = __half_raw;
+using __nv_half2_raw = __half2_raw;
 
 using __nv_bfloat16 = kernelc::bfloat16;
 using nv_bfloat16 = kernelc::bfloat16;

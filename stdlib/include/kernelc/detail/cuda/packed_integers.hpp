@@ -154,7 +154,23 @@ KERNELC_DETAIL_DOT(__dp2a_hi, "dp2a.hi.u32.u32", unsigned, ushort2, std::uint16_
   T __viadd##extreme##_##suffix##_relu(T a, T b, T c) {                                                      \
     return larger(__viadd##extreme##_##suffix(a, b, c), 0);                                                  \
   }
+// A `__vib` form also tells whether the result is `a`.
+#define KERNELC_DETAIL_TELLING(extreme, letter, T)                                                           \
+  inline T __vib##extreme##_##letter##32(T a, T b, bool* is_first) {                                         \
+    *is_first = extreme(a, b) == a;                                                                          \
+    return extreme(a, b);                                                                                    \
+  }                                                                                                          \
+  template <class = void>                                                                                    \
+  unsigned __vib##extreme##_##letter##16x2(unsigned a, unsigned b, bool* high_is_first,                      \
+                                           bool* low_is_first) {                                             \
+    const unsigned picked = __v##extreme##letter##2(a, b);                                                   \
+    *high_is_first = (picked ^ a) >> 16 == 0;                                                                \
+    *low_is_first = (picked ^ a) << 16 == 0;                                                                 \
+    return picked;                                                                                           \
+  }
 #define KERNELC_DETAIL_EXTREME(extreme)                                                                      \
+  KERNELC_DETAIL_TELLING(extreme, s, int)                                                                    \
+  KERNELC_DETAIL_TELLING(extreme, u, unsigned)                                                               \
   KERNELC_DETAIL_THREE_WAY(extreme, s32, int, extreme, static_cast<unsigned>(a) + b)                         \
   KERNELC_DETAIL_THREE_WAY(extreme, u32, unsigned, extreme, a + b)                                           \
   KERNELC_DETAIL_THREE_WAY(extreme, s16x2, unsigned, __v##extreme##s2, __vadd2(a, b))                        \
@@ -174,4 +190,5 @@ KERNELC_DETAIL_EXTREME(max)
 #undef KERNELC_DETAIL_DOT
 #undef KERNELC_DETAIL_THREE_WAY
 #undef KERNELC_DETAIL_RELU
+#undef KERNELC_DETAIL_TELLING
 #undef KERNELC_DETAIL_EXTREME

@@ -1,8 +1,10 @@
-// `float4` and its relatives, with CUDA's sizes and alignments, and `dim3`.
+// `float4` and its relatives, with CUDA's sizes and alignments, `dim3`, and the structs that describe a
+// pitched array.
 #pragma once
 
 #include <kernelc/config.hpp>
 
+#include <cstddef>
 #include <type_traits>
 
 #define KERNELC_DETAIL_FOUR(name, T, alignment)                                                              \
@@ -51,3 +53,23 @@ struct dim3 : kernelc::dim3 {
   constexpr dim3(Base extents) noexcept : kernelc::dim3(extents) {}
   constexpr operator uint3() const noexcept { return {x, y, z}; }
 };
+
+struct cudaPitchedPtr {
+  void* ptr;
+  std::size_t pitch, xsize, ysize;
+};
+struct cudaExtent {
+  std::size_t width, height, depth;
+};
+struct cudaPos {
+  std::size_t x, y, z;
+};
+
+constexpr cudaPitchedPtr make_cudaPitchedPtr(void* data, std::size_t pitch, std::size_t xsize,
+                                             std::size_t ysize) {
+  return {data, pitch, xsize, ysize};
+}
+constexpr cudaExtent make_cudaExtent(std::size_t width, std::size_t height, std::size_t depth) {
+  return {width, height, depth};
+}
+constexpr cudaPos make_cudaPos(std::size_t x, std::size_t y, std::size_t z) { return {x, y, z}; }
