@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -27,11 +28,11 @@ static Type *registerType(Type *T) {
 }
 
 /// Whether the text is one of the instructions that <kernelc/fast_math.hpp> uses, or of their relatives. They
-/// only compute, so they may move and merge like any arithmetic.
+/// only compute, so they may move and merge like any arithmetic, unless they name a register of their own.
 static bool isFastMathInstruction(StringRef Ptx) {
-  static constexpr StringLiteral Opcodes[] = {"ex2",  "lg2",   "sin", "cos", "tanh",
-                                              "sqrt", "rsqrt", "rcp", "div"};
-  return is_contained(Opcodes, Ptx.split('.').first) && Ptx.count(';') == 1;
+  static const Regex OnOperands(
+      R"(^(ex2|lg2|sin|cos|tanh|sqrt|rsqrt|rcp|div)\.[.a-z0-9]+ +%0(, *%[0-9]+)+;$)");
+  return OnOperands.match(Ptx.trim());
 }
 
 namespace {

@@ -27,7 +27,7 @@ __device__ __noinline__ T shifted(T x) {
 
 struct results {
   unsigned lane, shifted, product, low, high, chosen, stored, from_shared;
-  float sum;
+  float sum, root;
   double scaled;
   unsigned short half_bits;
 };
@@ -57,6 +57,9 @@ __global__ void compute(results* all) {
   asm("add.f32 %0, %0, %3; mul.f64 %1, %1, %4; cvt.rn.f16.f32 %2, %3;"
       : "+f"(r.sum), "+d"(r.scaled), "=h"(r.half_bits)
       : "f"(2.F), "d"(0.5));
+  asm volatile("{ .reg .f32 root;");
+  asm volatile("sqrt.rn.f32 root, %0;" ::"f"(1.F * t * t));
+  asm volatile("mov.f32 %0, root; }" : "=f"(r.root));
   tile[t] = t * t;
   asm volatile("bar.sync 0;");
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&tile[63 - t]));
@@ -93,7 +96,7 @@ int main() {
     CHECK(r.lane == t % 32 && r.shifted == t * 16 && r.product == t * 7 && r.chosen == 4 - t % 2);
     CHECK(r.low == t - 1 && r.high == (t == 0 ? 10 : 11));
     CHECK(r.stored == t + 1 && r.from_shared == (63 - t) * (63 - t));
-    CHECK(r.sum == 3 && r.scaled == t / 2.0 && r.half_bits == 0x4000);
+    CHECK(r.sum == 3 && r.root == t && r.scaled == t / 2.0 && r.half_bits == 0x4000);
     ++t;
   }
 }
