@@ -23,9 +23,8 @@ bool is_narrow(const config& asked) {
 bool merging_pays(const prepared_kernel& kernel, const format::entry& entry, const config& asked,
                   backend& device) {
   const double threads = 1.0 * asked.grid.x * asked.grid.y * asked.grid.z * threads_in(asked.block);
-  const double wave = static_cast<double>(device.resident_threads()) * entry.transform.divisor;
-  // Streaming kernels are short, so they need more blocks to even out their ends.
-  if (threads < (takes_extent(entry) ? 2 : 0.5) * wave)
+  // What is left after merging must fill half of the device.
+  if (2 * threads < static_cast<double>(device.resident_threads()) * entry.transform.divisor)
     return false;
   const config real = transformed(asked, entry.transform);
   const unsigned block_threads = threads_in(real.block);
