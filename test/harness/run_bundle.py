@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sanitizer", nargs="?", const="memcheck", help="run under this compute-sanitizer tool")
     parser.add_argument("--track-memory", action="store_true", help="run as if linked with that option")
     parser.add_argument("--timeout", type=float, default=60, help="seconds for each test (default: 60)")
-    parser.add_argument("--log", type=Path, help="write every test's whole output to this file")
+    parser.add_argument("--log", type=argparse.FileType("w"), help="write each test's output to this file as it ends")
     parser.add_argument("-j", "--jobs", type=int, default=min(8, os.cpu_count() or 1))
     return parser.parse_args()
 
@@ -59,7 +59,11 @@ def run_test(record: Path, options: argparse.Namespace) -> Outcome:
         environment["KERNELC_POOL"] = "0"
     start = time.monotonic()
     status, output = run_script(json.loads(record.read_text())["commands"], folder, environment, options.timeout)
-    return Outcome(name_of(record), status, output, time.monotonic() - start)
+    outcome = Outcome(name_of(record), status, output, time.monotonic() - start)
+    if options.log:
+        options.log.write(f"== {outcome.name} (status {status}, {outcome.seconds:.1f} s)\n{output}")
+        options.log.flush()
+    return outcome
 
 
 def name_of(record: Path) -> str:
@@ -80,8 +84,6 @@ def main() -> int:
         outcomes = list(pool.map(lambda record: run_test(record, options), together))
     outcomes += [run_test(record, options) for record in alone]
 
-    if options.log:
-        options.log.write_text("".join(f"== {o.name} ({o.seconds:.1f} s)\n{o.output}" for o in outcomes))
     failed = [outcome for outcome in outcomes if outcome.status not in (0, SKIPPED)]
     skipped = [outcome for outcome in outcomes if outcome.status == SKIPPED]
     for outcome in failed:
