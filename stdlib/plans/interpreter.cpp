@@ -4,6 +4,8 @@
 #include "builtin.hpp"
 #include "program.hpp"
 
+#include <kernelc/ptx.hpp>
+
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -185,7 +187,7 @@ void compute_own(element_function function, lanes<std::int32_t>& a, lanes<std::i
 
 template <std::floating_point T>
 void compute_own(element_function function, lanes<T>& a, lanes<T>& b) {
-  constexpr unsigned several = std::is_same_v<T, float> ? 4 : 1;
+  constexpr unsigned several = std::is_same_v<T, float> ? 8 : 1;
   switch (function) {
   case element_function::abs:
     return map(a, b, [](T x, T) { return std::abs(x); });
@@ -251,6 +253,16 @@ void compute(element_function function, lanes<T>& a, lanes<T>& b) {
   }
 }
 
+template <class Stored, class T>
+T rounded_to(T x) {
+  // Rounding a pair is several times faster than rounding one number, and with a zero it makes a float's
+  // bits.
+  if constexpr (std::is_same_v<Stored, bfloat16>)
+    if (gpu_architecture() >= 80)
+      return ptx_with_effect<float, ptx_effect::none>("cvt.rn.bf16x2.f32 %0, %1, 0f00000000;", x);
+  return static_cast<T>(static_cast<Stored>(x));
+}
+
 template <class T>
 void fetch(const operand_source& source, std::span<const strided_axis> axes, const share<T>& mine,
            const lanes<T>& accumulator, lanes<T>& operand) {
@@ -287,7 +299,7 @@ interpret(std::span<const instruction> program, std::span<const strided_axis> ax
     fetch(step.operand, axes, mine, accumulator, operand);
     compute(step.function, accumulator, operand);
     with_stored_type<T>(step.type, [&]<class Stored> {
-      map(accumulator, accumulator, [](T x, T) { return static_cast<Stored>(x); });
+      map(accumulator, accumulator, [](T x, T) { return rounded_to<Stored>(x); });
     });
     if (step.saved_to != instruction::not_saved) {
 #pragma unroll
