@@ -5,10 +5,15 @@
 namespace kernelc::detail::builtin {
 namespace {
 
-using large = tiling<128, 256, 64, 256, 4>;
+// A product waits for its `wgmma` once in each step, so deep steps are faster. Older cards have no room for
+// them.
+struct large : tiling<128, 256, 64, 256, 4> {
+  static constexpr bool doubles_steps = true;
+};
 using small = tiling<64, 64, 64, 128, 4>;
-// Gathering the pixels takes longer than multiplying them, and many small blocks hide its waits best.
-using for_conv = tiling<64, 64, 64, 128, 2>;
+// While one block gathers pixels, the others of its multiprocessor multiply.
+using large_for_conv = tiling<128, 64, 64, 128, 3, 3>;
+using small_for_conv = tiling<64, 64, 64, 128, 3, 4>;
 
 template <class Tiling, class Sizes>
 void enqueue(const invocation& call, const Sizes& sizes) {
@@ -30,11 +35,12 @@ bool enqueue_16_bit_product(const invocation& call, const product_layout& layout
   return true;
 }
 
-bool enqueue_16_bit_conv(const invocation& call, const geometry& layout) {
-  const std::optional<conv_shape> shape = as_product(call, layout);
-  if (shape)
-    enqueue<for_conv>(call, *shape);
-  return shape.has_value();
+void enqueue_16_bit_conv(const invocation& call, const geometry& layout) {
+  const conv_shape shape = as_product(call, layout);
+  if (fills<large_for_conv>(shape))
+    enqueue<large_for_conv>(call, shape);
+  else
+    enqueue<small_for_conv>(call, shape);
 }
 
 } // namespace kernelc::detail::builtin

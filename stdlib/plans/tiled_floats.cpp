@@ -9,12 +9,6 @@ namespace {
 using large = tiling<128, 64, 32, 64, 2>;
 using small = tiling<64, 32, 16, 64, 2>;
 
-/// They are a fifth faster, if they keep the device busy and few of their rows lie beyond the last filter.
-bool suits_large_tiles(const conv_shape& shape) {
-  const std::size_t rows = divide_up(shape.filters, large::rows) * large::rows;
-  return count_tiles<large>(shape) >= 3 * multiprocessors() && shape.filters > rows - (rows / 5);
-}
-
 } // namespace
 
 bool enqueue_float_product(const invocation& call, const product_layout& layout) {
@@ -24,15 +18,12 @@ bool enqueue_float_product(const invocation& call, const product_layout& layout)
   return true;
 }
 
-bool enqueue_float_conv(const invocation& call, const geometry& layout) {
-  const std::optional<conv_shape> shape = as_product(call, layout);
-  if (!shape)
-    return false;
-  if (suits_large_tiles(*shape))
-    enqueue_on_tiles<float, large>(call, *shape);
+void enqueue_float_conv(const invocation& call, const geometry& layout) {
+  const conv_shape shape = as_product(call, layout);
+  if (fills<large>(shape))
+    enqueue_on_tiles<float, large>(call, shape);
   else
-    enqueue_on_tiles<float, small>(call, *shape);
-  return true;
+    enqueue_on_tiles<float, small>(call, shape);
 }
 
 } // namespace kernelc::detail::builtin

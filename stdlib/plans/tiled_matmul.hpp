@@ -32,9 +32,19 @@ template <class T, class Tiling>
   const unsigned matrix = block_idx().x / (tiles_down * tiles_across);
   const auto [row, column] =
       origin_of_tile<Tiling>(block_idx().x % (tiles_down * tiles_across), tiles_down, tiles_across);
-  const auto total = Tiling::product(matrix_in(a, layout.a_matrix(matrix), layout.m, layout.k),
-                                     matrix_in(b, layout.b_matrix(matrix), layout.k, layout.n), row, column);
-  total.store(matrix_in(c, matrix, layout.m, layout.n), row, column);
+  const matrix_view left = matrix_in(a, layout.a_matrix(matrix), layout.m, layout.k);
+  const matrix_view right = matrix_in(b, layout.b_matrix(matrix), layout.k, layout.n);
+  typename Tiling::sums total;
+  const auto add_products = [&]<int Depth, int Stages>() __attribute__((always_inline)) {
+    for_each_tile<Stages>(across<Tiling::rows, Depth>(left, row), down<Depth, Tiling::columns>(right, column),
+                          [&](const auto& one, const auto& other) { total.add_product(one, other); });
+  };
+  constexpr int factor = Tiling::doubles_steps ? 2 : 1;
+  if (Tiling::doubles_steps && tiles::has_warpgroups())
+    add_products.template operator()<Tiling::depth * factor, Tiling::stages / factor>();
+  else
+    add_products.template operator()<Tiling::depth, Tiling::stages>();
+  Tiling::template finish<T>(total).store(matrix_in(c, matrix, layout.m, layout.n), row, column);
 }
 
 template <class T, class Tiling>

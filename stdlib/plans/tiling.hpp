@@ -7,21 +7,23 @@
 namespace kernelc::detail::builtin {
 
 /// A block of `Threads` computes `Rows` by `Columns` of the result, and sums over `Depth` at each step.
-template <int Rows, int Columns, int Depth, int Threads, int Stages>
+/// A convolution takes so few registers that a multiprocessor has room for `Blocks` of them.
+template <int Rows, int Columns, int Depth, int Threads, int Stages, int Blocks = 1>
 struct tiling {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
+  static constexpr int depth = Depth;
   static constexpr int threads = Threads;
+  static constexpr int stages = Stages;
+  static constexpr int blocks = Blocks;
+  /// Whether, with `wgmma`, a matrix product takes steps of twice the depth, in half as many stages.
+  static constexpr bool doubles_steps = false;
+  using sums = tile<float, Rows, Columns, Threads>;
 
-  /// The tile of `left` times `right` that starts at (`row`, `column`).
+  /// NVIDIA's assembler keeps sums that are stored together in neighbouring registers, whose banks then
+  /// conflict with the factors'. An addition in between frees them, and makes a product of floats 8% faster.
   template <class T>
-  [[gnu::always_inline]] static auto product(const matrix_view<const T>& left, const auto& right, int row,
-                                             int column) {
-    tile<float, Rows, Columns, Threads> total;
-    for_each_tile<Stages>(across<Rows, Depth>(left, row), down<Depth, Columns>(right, column),
-                          [&](const auto& a, const auto& b) { total.add_product(a, b); });
-    // NVIDIA's assembler keeps sums that are stored together in neighbouring registers, whose banks then
-    // conflict with the factors'. An addition in between frees them, and makes the whole product 8% faster.
+  [[gnu::always_inline]] static sums finish(const sums& total) {
     if constexpr (std::is_same_v<T, float>)
       return total.map([](float sum) { return sum + 0.F; });
     else

@@ -2,6 +2,9 @@
 // Most convolutions run on the kernel of tiled_conv.hpp instead.
 #include "window.hpp"
 
+#include "channels_last.hpp"
+#include "tiling.hpp"
+
 #include <limits>
 
 namespace kernelc::detail::builtin {
@@ -17,11 +20,19 @@ template <class T>
   const std::size_t image = plane / channels_out * channels_in * layout.pixels();
   const std::size_t filter = plane % channels_out * channels_in * layout.taps();
   working<T> total = 0;
-  layout.for_each_tap(i % layout.places(), [&](std::size_t pixel, std::size_t tap) {
-    for (std::size_t c = 0; c < channels_in; ++c)
-      total += widen(images[image + (c * layout.pixels()) + pixel]) *
-               widen(filters[filter + (c * layout.taps()) + tap]);
-  });
+  const auto [row_place, column_place] = layout.split(i % layout.places());
+  for (std::size_t down = 0, tap = 0; down < layout.rows.window; ++down) {
+    for (std::size_t across = 0; across < layout.columns.window; ++across, ++tap) {
+      const std::size_t row = layout.rows.at(row_place, down);
+      const std::size_t column = layout.columns.at(column_place, across);
+      const bool is_inside = row < layout.rows.extent && column < layout.columns.extent;
+      const std::size_t pixel = image + (row * layout.columns.extent) + column;
+      // The zeros of the padding are multiplied too, as on tiles, since a weight may be infinite.
+      for (std::size_t c = 0; c < channels_in; ++c)
+        total += (is_inside ? widen(images[pixel + (c * layout.pixels())]) : 0) *
+                 widen(filters[filter + (c * layout.taps()) + tap]);
+    }
+  }
   result[i] = static_cast<T>(total);
 }
 
@@ -33,7 +44,7 @@ template <class T>
   const std::size_t plane = i / layout.places() * layout.pixels();
   working<T> total = averages ? 0 : -std::numeric_limits<working<T>>::infinity();
   std::size_t count = 0;
-  layout.for_each_tap(i % layout.places(), [&](std::size_t pixel, std::size_t /*tap*/) {
+  layout.for_each_pixel(i % layout.places(), [&](std::size_t pixel) {
     const working<T> value = widen(images[plane + pixel]);
     total = averages ? total + value : larger(total, value);
     ++count;
@@ -65,6 +76,18 @@ geometry conv_geometry(const signature& applied) {
   return {along(0), along(1)};
 }
 
+/// Not if the convolution is too large for tiles, or has so few filters that most of each would be wasted.
+bool runs_on_tiles(const signature& applied, const tensor_type& result) {
+  constexpr std::size_t fewest_filters = 16;
+  const tensor_type& images = applied.operands[0];
+  const tensor_type& filters = applied.operands[1];
+  const std::size_t count = filters.shape[0];
+  if (result.dtype == dtype::f64 || count < fewest_filters || images.size() == 0)
+    return false;
+  const std::size_t depth = filters.shape[2] * filters.shape[3] * padded_channels(filters);
+  return fits_in_a_matrix({count, depth, result.size() / count, count_chunks(images)});
+}
+
 requirements check_conv(const signature& applied) {
   const dtype type = common_type(applied);
   const shape& images = image_shape(applied);
@@ -72,15 +95,19 @@ requirements check_conv(const signature& applied) {
   require(filters.size() == 4, "the filters must be [output channel, input channel, row, column]");
   require(filters[1] == images[1], "the images and the filters differ in their number of input channels");
   const geometry layout = conv_geometry(applied);
-  return {.result = {type, {images[0], filters[0], layout.rows.places(), layout.columns.places()}}};
+  requirements needs{
+      .result = {type, {images[0], filters[0], layout.rows.places(), layout.columns.places()}}};
+  if (runs_on_tiles(applied, needs.result))
+    needs.scratch_bytes =
+        (count_chunks(applied.operands[0]) + count_chunks(applied.operands[1])) * sizeof(chunk);
+  return needs;
 }
 
 void enqueue_conv(const invocation& call) {
   const geometry layout = conv_geometry(call.signature);
   const dtype type = call.result_type.dtype;
-  if ((type == dtype::f32 && enqueue_float_conv(call, layout)) ||
-      (has_16_bits(type) && enqueue_16_bit_conv(call, layout)))
-    return;
+  if (runs_on_tiles(call.signature, call.result_type))
+    return has_16_bits(type) ? enqueue_16_bit_conv(call, layout) : enqueue_float_conv(call, layout);
   const shape& filters = call.signature.operands[1].shape;
   with_real_type(type, [&]<class T> {
     launch_async(call.stream, convolve<T>, cover(call.result_type.size()), layout, filters[1], filters[0],

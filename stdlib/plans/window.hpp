@@ -25,22 +25,26 @@ struct geometry {
   [[nodiscard]] std::size_t taps() const { return rows.window * columns.window; }
   [[nodiscard]] std::size_t places() const { return rows.places() * columns.places(); }
 
-  /// Calls `visit(pixel, tap)` wherever the window at `place` covers the image.
+  /// A place's row and column.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> split(std::size_t place) const {
+    return {place / columns.places(), place % columns.places()};
+  }
+
+  /// Calls `visit(pixel)` wherever the window at `place` covers the image.
   template <class Visit>
-  void for_each_tap(std::size_t place, const Visit& visit) const {
-    const std::size_t row_place = place / columns.places();
-    const std::size_t column_place = place % columns.places();
+  void for_each_pixel(std::size_t place, const Visit& visit) const {
+    const auto [row_place, column_place] = split(place);
     for (std::size_t i = 0; i < rows.window; ++i) {
       const std::size_t row = rows.at(row_place, i);
       for (std::size_t j = 0; j < columns.window && row < rows.extent; ++j)
         if (const std::size_t column = columns.at(column_place, j); column < columns.extent)
-          visit((row * columns.extent) + column, (i * columns.window) + j);
+          visit((row * columns.extent) + column);
     }
   }
 };
 
-/// Each runs the convolution on tiles. It returns false, and does nothing, if the sizes do not suit those.
-bool enqueue_float_conv(const invocation& call, const geometry& layout);
-bool enqueue_16_bit_conv(const invocation& call, const geometry& layout);
+/// Each runs the convolution on tiles, with scratch memory for the copies of channels_last.hpp.
+void enqueue_float_conv(const invocation& call, const geometry& layout);
+void enqueue_16_bit_conv(const invocation& call, const geometry& layout);
 
 } // namespace kernelc::detail::builtin

@@ -7,7 +7,6 @@
 #include <kernelc/device.hpp>
 #include <kernelc/plan.hpp>
 
-#include <algorithm>
 #include <cmath>
 
 using namespace kernelc::plans;
@@ -52,6 +51,7 @@ void products() {
   // Large tiles, whole and ragged, with rows that are aligned and rows that are not.
   CHECK(multiplies({processors, 250, 72}, {processors, 72, 264}));
   CHECK(multiplies({processors, 250, 67}, {processors, 67, 257}));
+  CHECK(multiplies({processors / 2 + 1, 128, 392}, {processors / 2 + 1, 392, 256})); // Four deep steps.
   // The last patch of tiles is lower than the others.
   CHECK(multiplies({2048 * (1 + processors / 16) + 130, 8}, {8, 272}));
 }
@@ -65,6 +65,7 @@ void convolutions() {
   CHECK(convolves({5, 3, 9, 8}, {19, 3, 3, 2}, {.stride = {2, 1}, .padding = {1, 2}, .dilation = {1, 3}}));
   CHECK(convolves({2, 11, 7, 30}, {70, 11, 2, 5}, {.stride = {1, 3}, .padding = {6, 0}, .dilation = {4, 2}}));
   CHECK(convolves({1, 2, 2, 2}, {16, 2, 2, 2}, {.stride = {1U << 30U, 1}, .padding = {(1U << 31U) - 1, 0}}));
+  CHECK(convolves({3, 17, 5, 6}, {16, 17, 3, 3}, {.padding = {1, 1}})); // A pixel is an odd number of chunks.
   // Large tiles, which lie in one image and in two.
   CHECK(convolves({processors, 8, 16, 16}, {128, 8, 3, 3}, {.padding = {1, 1}}));
   CHECK(convolves({processors, 9, 17, 15}, {250, 9, 3, 3}, {}));
@@ -80,18 +81,43 @@ void floats_keep_every_bit() {
   CHECK(evaluate<float>({min(product), min(convolved)}) == vector<vector<float>>{{2 * fine}, {2 * fine}});
 }
 
-/// Where the window covers padding, a thread reads the image's first pixel and must not use it.
-void a_nan_stays_under_its_windows() {
-  vector<float> image(64, 1);
+int count_nans(const value& x) { return evaluate<int>(sum(1 - cast(equal(x, x), dtype::i32)))[0]; }
+
+/// Nothing of the images may be taken for the padding, or for the zeros that fill up channels and tiles.
+void a_nan_stays_under_its_windows(dtype type) {
+  vector<float> image(3 * 64, 1);
   image[0] = NAN;
-  const vector<float> got = evaluate<float>(
-      conv2d(constant(image, {1, 1, 8, 8}), fill({dtype::f32, {16, 1, 3, 3}}, 1), {.padding = {1, 1}}));
-  CHECK_EQ(std::ranges::count_if(got, [](float x) { return std::isnan(x); }), 16 * 4);
+  const value images = cast(constant(image, {1, 3, 8, 8}), type);
+  CHECK_EQ(count_nans(conv2d(images, fill({type, {16, 3, 3, 3}}, 1), {.padding = {1, 1}})), 16 * 4);
+}
+
+/// Infinity times the padding's zero is a NaN, whichever kernel the number of filters leads to.
+void padding_is_zeros(dtype type) {
+  constexpr int places_on_the_edge = 28;
+  for (const int filters : {15, 16})
+    CHECK_EQ(count_nans(conv2d(fill({type, {1, 1, 8, 8}}, 1),
+                               fill({type, {static_cast<size_t>(filters), 1, 3, 3}}, INFINITY),
+                               {.padding = {1, 1}})),
+             filters * places_on_the_edge);
+}
+
+void operands_need_no_alignment() {
+  using kernelc::bfloat16;
+  kernelc::buffer<bfloat16> storage(vector<bfloat16>(1 + (64 * 64), 2));
+  const kernelc::buffer<bfloat16> odd = storage.slice(1, 64 * 64);
+  const value square = borrow(odd, {64, 64});
+  CHECK(evaluate<float>(cast(matmul(square, square), dtype::f32)) == vector<float>(64 * 64, 256));
+  CHECK(evaluate<float>(cast(conv2d(borrow(odd, {1, 64, 8, 8}), borrow(odd, {64, 64, 1, 1})), dtype::f32)) ==
+        vector<float>(64 * 64, 256));
 }
 
 int main() {
   products();
   convolutions();
   floats_keep_every_bit();
-  a_nan_stays_under_its_windows();
+  for (const dtype type : {dtype::f32, dtype::f64, dtype::f16, dtype::bf16}) {
+    a_nan_stays_under_its_windows(type);
+    padding_is_zeros(type);
+  }
+  operands_need_no_alignment();
 }
