@@ -6,7 +6,8 @@
 // One thread of each block adds itself to those that wait, and polls until the phase changes. The block whose
 // arrival or end makes the two counts add up to the grid's size changes the phase and clears those that wait.
 // So a block that has returned or failed counts as arrived, and cannot hang the rest. To know when it has
-// ended, a block counts its running threads in shared memory.
+// ended, a block counts its running threads in shared memory. That word also says whether its first thread
+// has ended.
 #include "Gpu/GridBarriers.h"
 
 #include "Gpu/AtomicScopes.h"
@@ -30,6 +31,7 @@ namespace {
 constexpr unsigned CountBits = 15; ///< No GPU holds 2^15 blocks at once.
 constexpr std::uint32_t OneEnded = 1U << CountBits;
 constexpr std::uint32_t Phase = 1U << 31;
+constexpr std::uint32_t FirstThreadEnded = 1U << 16; ///< Above the count of running threads.
 
 class BarrierEmitter {
 public:
@@ -63,9 +65,11 @@ public:
   void emitEnd(Instruction &At) {
     B.SetInsertPoint(&At);
     B.CreateFence(AtomicOrdering::AcquireRelease, Block);
-    Value *Before = B.CreateAtomicRMW(AtomicRMWInst::Add, Running, B.getInt32(-1), Align(4),
-                                      AtomicOrdering::Monotonic, Block);
-    onlyIf(B.CreateICmpEQ(Before, B.getInt32(1)), [&] {
+    Value *Change =
+        B.CreateSelect(B.CreateIsNull(threadRank()), B.getInt32(FirstThreadEnded - 1), B.getInt32(-1));
+    Value *Before =
+        B.CreateAtomicRMW(AtomicRMWInst::Add, Running, Change, Align(4), AtomicOrdering::Monotonic, Block);
+    onlyIf(B.CreateICmpEQ(B.CreateAnd(Before, FirstThreadEnded - 1), B.getInt32(1)), [&] {
       B.CreateFence(AtomicOrdering::AcquireRelease, Device);
       Value *Word = gridWord();
       openIfComplete(Word, addToWord(Word, B.getInt32(OneEnded)));
@@ -108,13 +112,16 @@ private:
 
   void syncBlock() { B.CreateIntrinsic(nvvm_barrier_cta_sync_all, B.getInt32(0)); }
 
-  /// True in one thread: the first, unless it has ended.
+  /// True in one thread: the first, unless it has ended. A barrier that also votes could tell that, but ptxas
+  /// gives a diverged warp a copy of its own, and compute-sanitizer's synccheck then stops the kernel.
   Value *syncBlockAndElect() {
     Value *Rank = threadRank();
-    Value *HasFirst = B.CreateIntrinsic(nvvm_barrier_cta_red_or_all, {B.getInt32(0), B.CreateIsNull(Rank)});
+    syncBlock();
+    Value *LacksFirst =
+        B.CreateIsNotNull(B.CreateAnd(B.CreateLoad(B.getInt32Ty(), Running), FirstThreadEnded));
     BasicBlock *Usual = B.GetInsertBlock();
     LoadInst *Winner = nullptr;
-    onlyIf(B.CreateNot(HasFirst), [&] {
+    onlyIf(LacksFirst, [&] {
       B.CreateAtomicRMW(AtomicRMWInst::Xchg, Elected, Rank, Align(4), AtomicOrdering::Monotonic, Block);
       syncBlock();
       Winner = B.CreateLoad(B.getInt32Ty(), Elected);

@@ -4,9 +4,10 @@ declare void @__kernelc_sync_grid()
 
 ; CHECK-LABEL: define {{.*}} @meets(
 ; CHECK: store i32 {{.*}} @__kernelc_running_threads
+; CHECK-NOT: barrier.cta.red
 ; CHECK: @llvm.nvvm.read.ptx.sreg.envreg1
 ; CHECK: call void [[COPY:@fail.+]]()
-; CHECK: atomicrmw add {{.*}} @__kernelc_running_threads, i32 -1
+; CHECK: atomicrmw add {{.*}} @__kernelc_running_threads
 define ptx_kernel void @meets() {
   call void @__kernelc_sync_grid()
   call void @fail()
@@ -25,7 +26,7 @@ define ptx_kernel void @alone() {
 ; CHECK-LABEL: define {{.*}} @fail(
 ; CHECK-NEXT: call void @llvm.nvvm.exit()
 ; CHECK: define {{.*}} [[COPY]](
-; CHECK: atomicrmw add {{.*}} @__kernelc_running_threads, i32 -1
+; CHECK: atomicrmw add {{.*}} @__kernelc_running_threads
 define internal void @fail() {
   call void @llvm.nvvm.exit()
   unreachable

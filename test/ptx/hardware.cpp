@@ -61,7 +61,7 @@ namespace gpu = kernelc;
 }
 
 // CHECK-LABEL: .entry leaves_grid(
-// CHECK: atom.shared.add.u32 {{.*}}, [__kernelc_running_threads], -1;
+// CHECK: atom.shared.add.u32 {{.*}}, [__kernelc_running_threads]
 // CHECK: begin inline asm
 // CHECK-NEXT: exit;
 [[kernel]] void leaves_grid() {
