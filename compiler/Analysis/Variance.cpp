@@ -2,7 +2,9 @@
 // its post-dominator, so all that lies between varies too, and so does what is merged from there.
 #include "Analysis/Variance.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -18,6 +20,9 @@ public:
   VarianceFinder(Function &Entry, Intrinsic::ID Register)
       : Order(&Entry), PostDominators(Entry), HasBarriers(any_of(instructions(Entry), isBarrier)) {
     Found.Register = Register;
+    for (auto Component = scc_begin(&Entry); !Component.isAtEnd(); ++Component)
+      if (Component.hasCycle())
+        InLoops.insert_range(*Component);
   }
 
   Variance run() {
@@ -56,9 +61,15 @@ private:
       partAfter(Block);
   }
 
+  /// A return after the last loop is not early: starting again would repeat most of the kernel.
+  bool followsLastLoop(const BasicBlock &Block) const {
+    auto IsInLoop = [&](const BasicBlock *Other) { return InLoops.contains(Other); };
+    return any_of(inverse_depth_first(&Block), IsInLoop) && none_of(depth_first(&Block), IsInLoop);
+  }
+
   bool takeAsGuard(const BasicBlock &Block) {
     const auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
-    if (!Branch || Committed.contains(&Block))
+    if (!Branch || Committed.contains(&Block) || followsLastLoop(Block))
       return false;
     for (unsigned Side : {0, 1})
       if (isa<ReturnInst>(Branch->getSuccessor(1 - Side)->front()))
@@ -81,6 +92,7 @@ private:
   const ReversePostOrderTraversal<Function *> Order;
   const PostDominatorTree PostDominators;
   const bool HasBarriers;
+  DenseSet<const BasicBlock *> InLoops;
   DenseSet<const BasicBlock *> Committed; ///< By the end of these, it is too late to start again.
   Variance Found;
 };

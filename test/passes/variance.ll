@@ -32,3 +32,34 @@ joined:
 done:
   ret void
 }
+
+; A return between two loops is still a guard. One after the last loop is too late to start again.
+; CHECK: between: guards
+; CHECK: after: forks
+; CHECK: report: apart
+define ptx_kernel void @returns_late(i32 %count, ptr %out) {
+start:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  br label %first
+first:
+  %i = phi i32 [ 0, %start ], [ %next_i, %first ]
+  %next_i = add i32 %i, 1
+  %more_i = icmp ult i32 %next_i, %count
+  br i1 %more_i, label %first, label %between
+between:
+  %is_inside = icmp ult i32 %thread, %count
+  br i1 %is_inside, label %second, label %done
+second:
+  %k = phi i32 [ 0, %between ], [ %next_k, %second ]
+  %next_k = add i32 %k, 1
+  %more_k = icmp ult i32 %next_k, %count
+  br i1 %more_k, label %second, label %after
+after:
+  %is_first = icmp eq i32 %thread, 0
+  br i1 %is_first, label %report, label %done
+report:
+  store i32 %next_k, ptr %out
+  br label %done
+done:
+  ret void
+}

@@ -56,6 +56,32 @@ void rows_share_a_column(int rows, int columns, int depth, gpu::dim3 block) {
     CHECK_EQ(got[i], 7 + product_at(i / columns, i % columns, depth, columns, a, b));
 }
 
+unsigned hash_of(unsigned key, input table) {
+  for (const unsigned entry : table)
+    key = (key * 31) + entry;
+  return key;
+}
+
+// Only after the loop do some threads turn out to have nothing to store.
+// CHECK-DAG: .entry search_merged(
+[[kernel]] void search(int n, input table, output out) {
+  const int i = index_x();
+  if (i >= n)
+    return;
+  if (const unsigned hash = hash_of(i, table); hash % 3 == 0)
+    out[i] += hash;
+}
+
+void some_threads_store(int n, unsigned block) {
+  const auto table = noise(21);
+  std::vector<unsigned> got(n, 7);
+  gpu::launch(search, gpu::cover(n, block), n, table, got);
+  for (int i = 0; i < n; ++i) {
+    const unsigned hash = hash_of(i, table);
+    CHECK_EQ(got[i], hash % 3 == 0 ? 7 + hash : 7);
+  }
+}
+
 unsigned window_at(int i, int taps, input signal, input weights) {
   unsigned hash = 1;
   for (int k = 0; k < taps; ++k)
@@ -221,6 +247,7 @@ int main() {
   windows_overlap(n, 19, 100, 0);
   for (const unsigned block : {128, 256, 1024, 96, 250}) {
     paths_part_and_meet(n - 37, block);
+    some_threads_store(n - 37, block);
     barriers_hold<scan>(n - 37, block);
   }
   barriers_hold<scan_after_exits>(n - 37, 256);
