@@ -14,13 +14,20 @@ namespace {
 struct Product {
   Instruction *Multiply = nullptr;
   bool IsNegated = false;
+  bool IsFrozen = false; ///< The optimiser moves a `freeze` of a loop's sum onto its terms.
 };
 
 Product findProduct(const Instruction &Sum, unsigned Side, const LoopInfo &Loops) {
   Product Found{dyn_cast<Instruction>(Sum.getOperand(Side)),
                 Side == 1 && Sum.getOpcode() == Instruction::FSub};
-  if (Found.Multiply && Found.Multiply->getOpcode() == Instruction::FNeg)
-    Found = {dyn_cast<Instruction>(Found.Multiply->getOperand(0)), !Found.IsNegated};
+  while (Found.Multiply &&
+         (Found.Multiply->getOpcode() == Instruction::FNeg || isa<FreezeInst>(Found.Multiply))) {
+    if (isa<FreezeInst>(Found.Multiply))
+      Found.IsFrozen = true;
+    else
+      Found.IsNegated = !Found.IsNegated;
+    Found.Multiply = dyn_cast<Instruction>(Found.Multiply->getOperand(0));
+  }
   // Fusing a product from outside the loop saves nothing, and holds one more register throughout.
   const bool IsFusable = Found.Multiply && Found.Multiply->getOpcode() == Instruction::FMul &&
                          Found.Multiply->hasAllowContract() &&
@@ -38,12 +45,17 @@ void fuse(Instruction &Sum, const LoopInfo &Loops) {
     return;
   IRBuilder<> B(&Sum);
   Value *Factor = Taken.Multiply->getOperand(0);
+  Value *OtherFactor = Taken.Multiply->getOperand(1);
   Value *Addend = Sum.getOperand(TakesLeft ? 1 : 0);
+  if (Taken.IsFrozen) {
+    Factor = B.CreateFreeze(Factor);
+    OtherFactor = B.CreateFreeze(OtherFactor);
+  }
   if (Taken.IsNegated)
     Factor = B.CreateFNeg(Factor);
   if (TakesLeft && Sum.getOpcode() == Instruction::FSub)
     Addend = B.CreateFNeg(Addend);
-  Sum.replaceAllUsesWith(B.CreateFMA(Factor, Taken.Multiply->getOperand(1), Addend));
+  Sum.replaceAllUsesWith(B.CreateFMA(Factor, OtherFactor, Addend));
   Sum.eraseFromParent();
 }
 

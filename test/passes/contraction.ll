@@ -30,3 +30,17 @@ loop:
   %sum = fadd contract float %before, %product
   br label %loop
 }
+
+; The factors are frozen in place of the product, so the sum is still never poison.
+; CHECK-LABEL: @frozen(
+; CHECK: [[A:%.*]] = freeze float %a
+; CHECK: [[B:%.*]] = freeze float %b
+; CHECK: [[NEGATED:%.*]] = fneg float [[A]]
+; CHECK: call float @llvm.fma.f32(float [[NEGATED]], float [[B]], float %c)
+define float @frozen(float %a, float %b, float %c) {
+  %product = fmul contract float %a, %b
+  %negated = fneg float %product
+  %term = freeze float %negated
+  %sum = fadd contract float %c, %term
+  ret float %sum
+}

@@ -2,6 +2,8 @@
 // RUN: %kernelc --emit=ptx %s -o - | FileCheck %s --check-prefix=DEFAULT
 // RUN: %kernelc --emit=ptx %s -ffp-contract=off -o - | FileCheck %s --check-prefix=OFF
 // RUN: %kernelc --emit=ptx %s -ffast-math -o - | FileCheck %s --check-prefix=FAST
+#include <kernelc/kernelc.hpp>
+
 #include <cmath>
 
 // DEFAULT-LABEL: .entry formula(
@@ -22,3 +24,17 @@
 // DEFAULT: bra
 // DEFAULT: sqrt.rn.f32
 [[kernel]] void guarded(float a, float& out) { out = a > 0 ? std::sqrt(a) : 1; }
+
+// The terms of a sum are also fused where a warp goes on to reduce it.
+// DEFAULT-LABEL: .entry dot(
+// DEFAULT-NOT: mul.rn.f32
+// DEFAULT: fma.rn.f32
+[[kernel]] void dot(int n, const float* a, const float* b, float& total) {
+  float sum = 0;
+  for (int i = kernelc::thread_idx().x; i < n; i += 32)
+    sum += a[i] * b[i];
+  for (int bits = 16; bits > 0; bits /= 2)
+    sum += kernelc::shuffle_xor(sum, bits);
+  if (kernelc::thread_idx().x == 0)
+    kernelc::atomic_add(total, sum);
+}
