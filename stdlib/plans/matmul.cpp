@@ -87,7 +87,9 @@ product_layout layout_of(const invocation& call) {
           a.back()};
 }
 
-void enqueue(const invocation& call) {
+} // namespace
+
+void enqueue_product(const invocation& call) {
   const product_layout layout = layout_of(call);
   const dtype type = call.result_type.dtype;
   if ((type == dtype::f32 && enqueue_float_product(call, layout)) ||
@@ -100,8 +102,8 @@ void enqueue(const invocation& call) {
   });
 }
 
-} // namespace
-
-void add_matmul(table& operations) { operations.emplace_back("matmul", plans::operation{check, enqueue}); }
+void add_matmul(table& operations) {
+  operations.emplace_back("matmul", plans::operation{check, enqueue_product});
+}
 
 } // namespace kernelc::detail::builtin

@@ -16,6 +16,9 @@ struct product_layout {
   }
 };
 
+/// The `enqueue` of `matmul`.
+void enqueue_product(const invocation& call);
+
 /// Each runs the product on tiles. It returns false, and does nothing, if the sizes do not suit those.
 bool enqueue_float_product(const invocation& call, const product_layout& layout);
 bool enqueue_16_bit_product(const invocation& call, const product_layout& layout);

@@ -3,6 +3,7 @@
 #include "window.hpp"
 
 #include "channels_last.hpp"
+#include "product.hpp"
 #include "tiling.hpp"
 
 #include <limits>
@@ -76,6 +77,34 @@ geometry conv_geometry(const signature& applied) {
   return {along(0), along(1)};
 }
 
+/// With a window of one pixel, each image as it stands is a matrix that the filters multiply. That is faster
+/// where copying the images would take most of the time, and their rows are long and aligned.
+bool runs_as_plain_product(const signature& applied, const geometry& layout) {
+  const auto takes_each_pixel = [](const sweep<std::size_t>& axis) {
+    return axis.window == 1 && axis.stride == 1 && axis.padding == 0;
+  };
+  constexpr std::size_t fewest_pixels = 256;
+  const tensor_type& filters = applied.operands[1];
+  return has_16_bits(filters.dtype) && takes_each_pixel(layout.rows) && takes_each_pixel(layout.columns) &&
+         filters.shape[1] >= 2 * filters.shape[0] && layout.pixels() >= fewest_pixels &&
+         layout.pixels() * element_bytes(filters) % sizeof(chunk) == 0;
+}
+
+void enqueue_as_plain_product(const invocation& call, const geometry& layout) {
+  const dtype type = call.result_type.dtype;
+  const std::size_t batch = call.result_type.shape[0];
+  const std::size_t filters = call.result_type.shape[1];
+  const std::size_t channels = call.signature.operands[0].shape[1];
+  const signature factors{{{type, {filters, channels}}, {type, {batch, channels, layout.pixels()}}}, {}};
+  enqueue_product({.signature = factors,
+                   .result_type = {type, {batch, filters, layout.pixels()}},
+                   .stream = call.stream,
+                   .operand_data = {call.operand_data[1], call.operand_data[0]},
+                   .result_data = call.result_data,
+                   .scratch = {},
+                   .state = {}});
+}
+
 /// Not if the convolution is too large for tiles, or has so few filters that most of each would be wasted.
 bool runs_on_tiles(const signature& applied, const tensor_type& result) {
   constexpr std::size_t fewest_filters = 16;
@@ -97,7 +126,7 @@ requirements check_conv(const signature& applied) {
   const geometry layout = conv_geometry(applied);
   requirements needs{
       .result = {type, {images[0], filters[0], layout.rows.places(), layout.columns.places()}}};
-  if (runs_on_tiles(applied, needs.result))
+  if (!runs_as_plain_product(applied, layout) && runs_on_tiles(applied, needs.result))
     needs.scratch_bytes =
         (count_chunks(applied.operands[0]) + count_chunks(applied.operands[1])) * sizeof(chunk);
   return needs;
@@ -106,6 +135,8 @@ requirements check_conv(const signature& applied) {
 void enqueue_conv(const invocation& call) {
   const geometry layout = conv_geometry(call.signature);
   const dtype type = call.result_type.dtype;
+  if (runs_as_plain_product(call.signature, layout))
+    return enqueue_as_plain_product(call, layout);
   if (runs_on_tiles(call.signature, call.result_type))
     return has_16_bits(type) ? enqueue_16_bit_conv(call, layout) : enqueue_float_conv(call, layout);
   const shape& filters = call.signature.operands[1].shape;

@@ -224,7 +224,8 @@ void softmax_of_any_length() {
       CHECK_NEAR(double{got[i]}, expected, expected * tolerance<T> + std::numeric_limits<T>::denorm_min());
     }
   }
-  const vector<T> odd = evaluate<T>(softmax(constant(vector<T>{1, NAN, -INFINITY, -INFINITY}, {2, 2})));
+  const vector<T> odd =
+      evaluate<T>(softmax(constant(vector<T>{1, NAN, -INFINITY, -INFINITY, 1, INFINITY}, {3, 2})));
   CHECK(std::ranges::all_of(odd, [](T v) { return std::isnan(v); }));
 }
 

@@ -66,6 +66,7 @@ void convolutions() {
   CHECK(convolves({2, 11, 7, 30}, {70, 11, 2, 5}, {.stride = {1, 3}, .padding = {6, 0}, .dilation = {4, 2}}));
   CHECK(convolves({1, 2, 2, 2}, {16, 2, 2, 2}, {.stride = {1U << 30U, 1}, .padding = {(1U << 31U) - 1, 0}}));
   CHECK(convolves({3, 17, 5, 6}, {16, 17, 3, 3}, {.padding = {1, 1}})); // A pixel is an odd number of chunks.
+  CHECK(convolves({3, 41, 11, 24}, {19, 41, 1, 1}, {})); // With 16 bits it runs as a plain product.
   // Large tiles, which lie in one image and in two.
   CHECK(convolves({processors, 8, 16, 16}, {128, 8, 3, 3}, {.padding = {1, 1}}));
   CHECK(convolves({processors, 9, 17, 15}, {250, 9, 3, 3}, {}));
