@@ -1,5 +1,6 @@
 // A failing thread exits. `wgmma` in a warpgroup that has lost one is a hardware fault, and a block must not
-// end while the copy engine writes to its shared memory. The instructions of sm_80 have neither problem.
+// end while the copy engine writes to its shared memory. The code for sm_80 counts a warp's lanes
+// before each product instead.
 //
 // Each operation on tiles asks `has_warpgroups`, and the first of them counts the block's threads at a
 // barrier. So a failure before the first question is harmless, as is one after the last:

@@ -67,6 +67,7 @@ template <arithmetic Kind, class Layout, class Sums, class Left, class Right>
 
 template <arithmetic Kind, class Layout, class Sums, class Left, class Right>
 [[gnu::always_inline]] inline void add_warp_product(Sums& sums, Left left, Right right) {
+  require_all_lanes();
   KERNELC_DETAIL_UNROLL
   for (int step = 0; step < steps_of<Left>; ++step)
     add_warp_step<Kind, Layout>(sums, left, right, step);
