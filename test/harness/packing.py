@@ -121,6 +121,7 @@ class PackedTest(ScriptTest):
         prefixes = {line: "env $TRACKING $WRAPPER" if line in trackable else "env $WRAPPER" for line in running}
         script = expand(test, [re.sub(r"%(run|gpu)\b", prefixes[line], line) for line in running], folder, base)
         relocated = [self.relocate(line, source, folder) for line in script]
-        is_alone = "RUNS ALONE:" in source.read_text(errors="replace")
-        record.write_text(json.dumps({"fingerprint": fingerprint, "commands": relocated, "alone": is_alone}))
+        text = source.read_text(errors="replace")
+        marks = {"alone": "RUNS ALONE:" in text, "sanitized": "NOT SANITIZED:" not in text}
+        record.write_text(json.dumps({"fingerprint": fingerprint, "commands": relocated, **marks}))
         return lit.Test.Result(lit.Test.PASS)

@@ -40,8 +40,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_test(record: Path, options: argparse.Namespace) -> Outcome:
     folder = record.parent
+    packed = json.loads(record.read_text())
     wrapper = ""
     if options.sanitizer:
+        if not packed.get("sanitized"):
+            return Outcome(name_of(record), SKIPPED, "", 0)
         # The runtime handles the driver's errors, and tests provoke them.
         wrapper = f"compute-sanitizer --tool {options.sanitizer} --error-exitcode 99 --report-api-errors no -q"
     libraries = [str(BUNDLE / "lib"), str(folder), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
@@ -58,7 +61,7 @@ def run_test(record: Path, options: argparse.Namespace) -> Outcome:
         # An overrun within a pool's block would go unseen.
         environment["KERNELC_POOL"] = "0"
     start = time.monotonic()
-    status, output = run_script(json.loads(record.read_text())["commands"], folder, environment, options.timeout)
+    status, output = run_script(packed["commands"], folder, environment, options.timeout)
     outcome = Outcome(name_of(record), status, output, time.monotonic() - start)
     if options.log:
         options.log.write(f"== {outcome.name} (status {status}, {outcome.seconds:.1f} s)\n{output}")

@@ -3,7 +3,7 @@
 // RUN: mkdir tbb && echo '#error TBB is not needed' > tbb/tbb.h
 // RUN: %kernelc --stdpar -std=c++17 -Wall -Werror -I. %s -o %t 2> messages
 // RUN: FileCheck %s < messages && test $(grep -c warning: messages) = 4
-// RUN: %run KERNELC_HEAP=1M %t 2>&1 | FileCheck %s --check-prefix=LAUNCH --implicit-check-not='runs on'
+// RUN: %run env KERNELC_HEAP=1M %t 2>&1 | FileCheck %s --check-prefix=LAUNCH --implicit-check-not='runs on'
 #include "check.hpp"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
 // One kernel library, run by name from C and from C++.
+// NOT SANITIZED: it trims the memory pool, which such a run turns off.
 // RUN: %kernelc -shared -fPIC %S/Inputs/kernels.cpp -o %t.so
 // RUN: %cc -std=c11 -Wall -Werror -I%build/include -c %S/Inputs/host.c -o %t.o
 // RUN: %cc %t.o -L%build/lib -Wl,-rpath,%build/lib -lkernelc -ldl -o %t.c

@@ -2,7 +2,7 @@
 // the driver compiles it function by function, unless it has been compiled ahead.
 // RUN: %kernelc -O2 %s -o %t
 // RUN: %run %t
-// RUN: %run KERNELC_SPECIALIZE=0 %t
+// RUN: %run env KERNELC_SPECIALIZE=0 %t
 #include <check.hpp>
 #include <kernelc/kernelc.hpp>
 

@@ -1,4 +1,5 @@
 // A child forked before the first use has a device of its own. One forked later is told why it has none.
+// NOT SANITIZED: a forked child crashes under compute-sanitizer.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
 #include "check.hpp"

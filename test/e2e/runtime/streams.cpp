@@ -1,4 +1,5 @@
-// Streams and events. compute-sanitizer runs one kernel at a time, so it cannot run this.
+// Streams and events.
+// NOT SANITIZED: compute-sanitizer runs one kernel at a time.
 // RUN: %kernelc %s -o %t
 // RUN: %run %t
 #include "check.hpp"

@@ -44,8 +44,8 @@ inline thread_local constinit bool relies_on_all_threads = false;
     reject_block("a thread has left a block whose other threads go on to work on tiles");
 }
 
-/// `ldmatrix` and `mma.sync` take operands from every lane. Where `has_warpgroups`, none can have failed since
-/// the last barrier; elsewhere no bulk copy is under way.
+/// `ldmatrix` and `mma.sync` take operands from every lane. Where `has_warpgroups`, none can have failed
+/// since the last barrier; elsewhere no bulk copy is under way.
 [[gnu::always_inline]] inline void require_all_lanes() {
   if (!has_warpgroups() && ballot(true) != ~0U)
     reject("a thread has left a warp whose other threads go on to multiply tiles");
