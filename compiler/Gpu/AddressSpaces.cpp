@@ -3,13 +3,12 @@
 // the constant's address would be read as a local one. So a `freeze` hides each local from the inference.
 #include "Gpu/AddressSpaces.h"
 
-#include "llvm/IR/IRBuilder.h"
-
 #include "IR/Optimizer.h"
-#include "llvm/IR/IntrinsicInst.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 

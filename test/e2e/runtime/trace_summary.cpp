@@ -1,4 +1,5 @@
 // A trace ends with each kernel's totals, and names the remedy for data that went up again and again.
+// NOT SANITIZED: it forks, and then does not end under compute-sanitizer.
 // RUN: %kernelc -c %s -o %t.o && %kernelc %t.o -o %t && %kernelc --track-memory %t.o -o %t.tracked
 // RUN: %run env KERNELC_TRACE=1 %t 2>&1 | grep -v ' entry)' > %t.out
 // RUN: FileCheck %s --check-prefix=ARRAY < %t.out && FileCheck %s --check-prefix=MAP < %t.out
