@@ -31,8 +31,11 @@ template <class Bits>
   const auto count = static_cast<unsigned>(std::min<std::size_t>(layout.channels - channel, in_chunk));
   packed<Bits, in_chunk> gathered;
 #pragma unroll
-  for (unsigned i = 0; i < in_chunk; ++i)
-    gathered.values[i] = i < count ? first[i * layout.pixels] : 0;
+  for (unsigned i = 0; i < in_chunk; ++i) {
+    // With no branch between them, the loads go out together.
+    const Bits loaded = first[std::min(i, count - 1) * layout.pixels];
+    gathered.values[i] = i < count ? loaded : 0;
+  }
   result[(((outer * layout.pixels) + pixel) * layout.pixel_chunks) + in_pixel] =
       std::bit_cast<chunk>(gathered);
 }
