@@ -9,6 +9,10 @@
 // "Local variables" include those of the callees that are not checked themselves. How many registers each
 // frame saves is known only to the driver. They are covered by a margin, which the runtime adds below the
 // floor.
+//
+// The checks must stay even where the depth is known. Unless a recursive function can end its thread,
+// ptxas 13.0 assumes that a warp returns from it together. On Hopper it may not, and a later shuffle then
+// reads wrong values.
 #include "Extract/StackChecks.h"
 
 #include "Extract/Failure.h"
